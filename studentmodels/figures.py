@@ -1,0 +1,37 @@
+from dataclasses import dataclass, fields
+from typing import Any
+
+
+@dataclass(frozen=True, eq=False)
+class Figures:
+    """One KC model's line on a leaderboard. `leaderboard.COLUMNS` explains each figure."""
+
+    name: str
+    kcs: int
+    observations: int
+    students: int
+    parameters: int
+    log_likelihood: float
+    plain_log_likelihood: float
+    aic: float
+    bic: float
+    aicc: float | None
+    rmse_student: float | None
+    rmse_item: float | None
+    rmse_unstratified: float | None
+    rmse_student_step: float | None
+    trained_student: int | None
+    trained_item: int | None
+    trained_unstratified: int | None
+    trained_student_step: int | None
+    rows_without_kc: int
+    converged: bool
+    seed: int
+    fingerprint: str
+    """Equal for two models of one log exactly when they cover the same rows."""
+    notes: dict[str, str]
+    """By field: why a figure is absent, or what to know about it."""
+
+    def as_row(self) -> dict[str, Any]:
+        """The figures as plain values that JSON can hold."""
+        return {field.name: getattr(self, field.name) for field in fields(Figures)}
