@@ -1,8 +1,10 @@
 """Read tutor logs and KC models, and evaluate them. Needs no server."""
 
 from studentmodels.errors import InputError
+from studentmodels.evaluation import evaluate, warm_up
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
 from studentmodels.log import Log
+from studentmodels.result import Result
 
-__all__ = ["InputError", "KCModel", "Log", "rank_models"]
+__all__ = ["InputError", "KCModel", "Log", "Result", "evaluate", "rank_models", "warm_up"]

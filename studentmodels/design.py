@@ -1,0 +1,119 @@
+"""The observations that a KC model covers, with their opportunities counted."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.compiled import kernel
+from studentmodels.errors import InputError
+from studentmodels.kc_model import NO_KC, KCModel
+from studentmodels.log import Log, Outcome
+from studentmodels.ordering import sort_rows
+from studentmodels.solver import Observations
+from studentmodels.solver.structure import Indices, feature
+
+AFM_BOUNDED = (False, True)
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    rows: NDArray[np.int32]
+    """Positions in the log. Students are in order of name, so the file's order cannot move a figure."""
+    data: Observations
+    rows_without_kc: int
+    fingerprint: str
+
+    @property
+    def students(self) -> int:
+        return int(np.count_nonzero(np.diff(self.data.student_starts)))
+
+
+def build_design(log: Log, model: KCModel) -> Design:
+    outcome, student = log.column("outcome"), log.column("student")
+    sets = model.row_sets(log.column("step"))
+    graded, correct = outcome <= Outcome.HINT.value, outcome == Outcome.CORRECT.value
+    covered = graded & (sets != NO_KC)
+    rows = sort_rows(np.flatnonzero(covered).astype(np.int32), student)
+    if not len(rows):
+        raise InputError(
+            f"The KC model “{model.name}” has no KC on any graded row, so there is nothing to fit."
+        )
+
+    student_starts = np.searchsorted(student.take(rows), np.arange(len(log.students) + 1, dtype=np.int32))
+    layout = tuple(
+        each.astype(np.uint32) for each in (student_starts, sets.take(rows), model.set_starts, model.set_kcs)
+    )
+    opportunities = np.empty(int(np.diff(model.set_starts).take(layout[1]).sum()), np.float32)
+    _count_opportunities(*layout, np.full((len(model.kcs), 2), -1, np.int32), opportunities)
+    data = Observations._make(
+        (*layout, correct.take(rows).view(np.uint8), opportunities, len(model.kcs), AFM_BOUNDED)
+    )
+    fingerprint = hashlib.sha256(np.packbits([covered, covered & correct]).tobytes()).hexdigest()
+    return Design(rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint)
+
+
+@kernel
+def _count_opportunities(
+    student_starts: Indices,
+    row_sets: Indices,
+    set_starts: Indices,
+    set_kcs: Indices,
+    tally: NDArray[np.int32],
+    opportunities: NDArray[np.float32],
+) -> None:
+    """T: the student's earlier observations of the KC. `tally` holds each KC's last student and count."""
+    entry = 0
+    for student in range(len(student_starts) - 1):
+        for row in range(student_starts[student], student_starts[student + 1]):
+            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
+                kc = set_kcs[place]
+                earlier = tally[kc, 1] * (tally[kc, 0] == student)
+                opportunities[entry] = earlier
+                tally[kc, 0], tally[kc, 1] = student, earlier + 1
+                entry += 1
+
+
+def predict(
+    data: Observations,
+    fits: NDArray[np.float64],
+    fit_of_row: NDArray[np.uint8],
+    untrained: NDArray[np.float64],
+) -> tuple[NDArray[np.float64], int]:
+    """Each row's chance of success under its own fit, and how many rows had a trained KC.
+
+    `fits` has a row of parameters for each fit, with NaN for KCs that it never saw. A row with only such
+    KCs gets that fit's `untrained` logit, plus the student's proficiency.
+    """
+    odds = np.empty(len(data.correct))
+    trained = _negative_logits(data, fits, fit_of_row, untrained, odds)
+    with np.errstate(over="ignore"):
+        np.exp(odds, out=odds)
+    odds += 1
+    return np.reciprocal(odds, out=odds), trained
+
+
+@kernel
+def _negative_logits(
+    data: Observations,
+    fits: NDArray[np.float64],
+    fit_of_row: NDArray[np.uint8],
+    untrained: NDArray[np.float64],
+    out: NDArray[np.float64],
+) -> int:
+    student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
+    width = len(bounded)
+    entry = trained_rows = 0
+    for student in range(len(student_starts) - 1):
+        for row in range(student_starts[student], student_starts[student + 1]):
+            fit, logit, trained = fit_of_row[row], 0.0, False
+            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
+                if not np.isnan(fits[fit, set_kcs[place] * width]):
+                    trained = True
+                    for f in range(width):
+                        logit += fits[fit, set_kcs[place] * width + f] * feature(counts, width, entry, f)
+                entry += 1
+            out[row] = -(fits[fit, kcs * width + student] + (logit if trained else untrained[fit]))
+            trained_rows += trained
+    return trained_rows

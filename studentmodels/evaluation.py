@@ -1,0 +1,174 @@
+"""Fit AFM and score it: information criteria and four kinds of cross-validation."""
+
+import math
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.cross_validation import Scheme
+from studentmodels.design import Design, build_design
+from studentmodels.estimates import Estimates
+from studentmodels.folds import FOLDS, SCHEMES, deal_folds
+from studentmodels.kc_model import KCModel
+from studentmodels.log import Log
+from studentmodels.progress import Progress, ignore_progress
+from studentmodels.report import ImportReport
+from studentmodels.result import Result
+from studentmodels.solver import WIDTH, Fit, Solver
+from studentmodels.threads import thread_pool, usable_cores
+
+FOLD_KC_RIDGE = 0.01
+
+_START_TOLERANCE, _FOLD_TOLERANCE, _FIT_TOLERANCE = 0.5, 0.02, 1e-5
+_ROWS_WORTH_A_THREAD = 10_000
+_TYPICAL_STEPS = 5
+
+
+def evaluate(
+    log: Log,
+    model: str | KCModel,
+    *,
+    seed: int = 0,
+    threads: int | None = None,
+    progress: Progress = ignore_progress,
+) -> Result:
+    """Fits AFM with a KC model of the log, and cross-validates it on the folds that `seed` deals.
+
+    `threads` defaults to the usable cores, and has no effect on the figures.
+    """
+    model = log.kc_model(model) if isinstance(model, str) else model
+    with thread_pool(min(threads or usable_cores(), len(log.rows) // _ROWS_WORTH_A_THREAD)) as pool:
+        dealing = pool.submit(deal_folds, log, seed)
+        design = build_design(log, model)
+        fitting = _Fitting(design, progress)
+        schemes = [Scheme(name, folds, design) for name, folds in dealing.result().items()]
+        fit, fold_parameters, folds_converged = fitting.run(schemes, pool)
+        scores = list(pool.map(_score, schemes, fold_parameters))
+    progress(1.0)
+
+    estimates = Estimates(
+        parameters=_with_untrained_missing(fit, design),
+        fold_parameters=fold_parameters,
+        student_observations=np.diff(design.data.student_starts).astype(np.int64),
+        student_squared_errors=np.array([score.student_squared_errors for score in scores]),
+    )
+    figures = information_criteria(design, fit)
+    notes = {f"rmse_{scheme.name}": scheme.note for scheme in schemes if scheme.note}
+    if figures["aicc"] is None:
+        notes["aicc"] = "AICc needs at least two more observations than parameters."
+    if not (converged := fit.converged and folds_converged):
+        stopped = "A fold's fit" if fit.converged else "The fit"
+        notes["converged"] = f"{stopped} stopped short of its optimum, so the figures are approximate."
+    for name, score in zip(SCHEMES, scores, strict=True):
+        figures |= {f"rmse_{name}": score.rmse, f"trained_{name}": score.trained_rows}
+    return Result(
+        **figures,
+        name=model.name,
+        rows_without_kc=design.rows_without_kc,
+        converged=converged,
+        seed=seed,
+        fingerprint=design.fingerprint,
+        notes=notes,
+        estimates=estimates,
+        log=log,
+        model=model,
+    )
+
+
+def information_criteria(design: Design, fit: Fit) -> dict[str, Any]:
+    n, kcs, width = len(design.rows), int(np.count_nonzero(fit.trained)), len(design.data.bounded)
+    k = design.students + width * kcs
+    aic = 2 * k + 2 * fit.loss
+    proficiencies = fit.parameters[design.data.kcs * width :]
+    return {
+        "kcs": kcs,
+        "observations": n,
+        "students": design.students,
+        "parameters": k,
+        "log_likelihood": -fit.loss,
+        "plain_log_likelihood": float(np.square(proficiencies).sum()) / 2 - fit.loss,
+        "aic": aic,
+        "bic": k * math.log(n) + 2 * fit.loss,
+        "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None,
+    }
+
+
+class _Fitting:
+    """The fit and its folds, in batches that do not depend on the number of threads."""
+
+    def __init__(self, design: Design, progress: Progress) -> None:
+        self.design = design
+        self.progress = progress
+        self.solver = Solver(design.data)
+        self.steps = [0] * (2 + math.ceil(len(SCHEMES) * FOLDS / WIDTH))
+        self.every_row = np.ones(len(design.rows), np.bool_)
+        # Under the folds' penalty, so that KCs with no finite estimate do not start them far away.
+        self.start: NDArray[np.float64] | None = None
+        self.start = self._fit(0, [self.every_row], FOLD_KC_RIDGE, _START_TOLERANCE)[0].parameters
+
+    def run(self, schemes: list[Scheme], pool: Executor) -> tuple[Fit, NDArray[np.float64], bool]:
+        """The fit, the parameters by scheme and fold, and whether every fold converged."""
+        assert self.start is not None
+        wanted = [(number, fold) for number, scheme in enumerate(schemes) for fold in scheme.folds]
+        parameters = np.full((len(schemes), FOLDS, len(self.start)), np.nan)
+
+        def fit_batch(first: int) -> bool:
+            batch = wanted[first : first + WIDTH]
+            subsets = [schemes[number].fold_of_row != fold for number, fold in batch]
+            fits = self._fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE)
+            for place, fit in zip(batch, fits, strict=True):
+                parameters[place] = _with_untrained_missing(fit, self.design)
+            return all(fit.converged for fit in fits)
+
+        whole = pool.submit(self._fit, 1, [self.every_row], 0.0, _FIT_TOLERANCE)
+        converged = list(pool.map(fit_batch, range(0, len(wanted), WIDTH)))
+        return whole.result()[0], parameters, all(converged)
+
+    def _fit(self, batch: int, subsets: list[NDArray[np.bool_]], ridge: float, tolerance: float) -> list[Fit]:
+        def report() -> None:
+            self.progress(sum(min(steps / _TYPICAL_STEPS, 0.98) for steps in self.steps) / len(self.steps))
+            self.steps[batch] += 1
+
+        fits = self.solver.fit(
+            subsets, kc_ridge=ridge, tolerance=tolerance, start=self.start, between_steps=report
+        )
+        self.steps[batch] += _TYPICAL_STEPS
+        return fits
+
+
+def _with_untrained_missing(fit: Fit, design: Design) -> NDArray[np.float64]:
+    parameters = fit.parameters.copy()
+    parameters[np.flatnonzero(~np.repeat(fit.trained, len(design.data.bounded)))] = np.nan
+    return parameters
+
+
+@dataclass(frozen=True, eq=False)
+class _Score:
+    rmse: float | None
+    trained_rows: int | None
+    student_squared_errors: NDArray[np.float64]
+
+
+def _score(scheme: Scheme, fold_parameters: NDArray[np.float64]) -> _Score:
+    data = scheme.design.data
+    present = np.diff(data.student_starts) > 0
+    if not scheme.folds:
+        return _Score(None, None, np.full(len(present), np.nan))
+    held_out = scheme.held_out(fold_parameters)
+    errors = held_out.predicted - data.correct
+    by_student = np.zeros(len(present))
+    by_student[present] = np.add.reduceat(np.square(errors, out=errors), data.student_starts[:-1][present])
+    return _Score(math.sqrt(by_student.sum() / len(errors)), held_out.trained_rows, by_student)
+
+
+def warm_up() -> None:
+    """Compiles the kernels, or loads them from the disk cache, so that no real fit waits for that."""
+    codes = np.array([0, 1], np.int32)
+    rows = {"student": codes, "step": codes, "view": codes, "outcome": codes.astype(np.int8)}
+    names = pa.array(["a", "b"])
+    log = Log(pa.table(rows), names, pa.table({"name": names}), {}, ImportReport("", "", len(codes)))
+    evaluate(log, KCModel("", ("a",), codes, codes[:1], np.zeros(2, np.int32), by_step=True))

@@ -1,0 +1,129 @@
+"""Damped Newton iterations with a backtracking line search, for up to eight fits at once."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.compiled import kernel
+from studentmodels.solver.direction import find_step
+from studentmodels.solver.lanes import ALL_LANES, absolute, load, maximum, minimum, spread, store, where
+from studentmodels.solver.preconditioner import FactorPattern, plan_factor
+from studentmodels.solver.structure import Observations, Structure, find_structure
+from studentmodels.solver.sweep import add_kc_penalty, complete_blocks, sweep
+from studentmodels.solver.workspace import Workspace, allocate
+
+MOST_STEPS = 200
+
+_LOSS, _SLOPE, _LENGTH, _DAMPING = range(4)
+_FIRST_DAMPING, _LEAST_DAMPING = 1e-7, 1e-12
+_NEGLIGIBLE_GAIN = 1e-8  # Ends the fits whose parameters run off to infinity.
+_LOSS_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    parameters: NDArray[np.float64]
+    """KC coefficients, then proficiencies."""
+    trained: NDArray[np.bool_]
+    """Which KCs had a training row."""
+    loss: float
+    """Minus the penalised log-likelihood."""
+    converged: bool
+    steps: int
+
+
+class Solver:
+    """Fits a logistic model with an effect for each student and a few coefficients for each KC."""
+
+    def __init__(self, data: Observations, student_ridge: float = 1.0) -> None:
+        self.data = data
+        self.student_ridge = student_ridge
+        self.structure = find_structure(data)
+        self.pattern = plan_factor(data, self.structure)
+
+    def fit(
+        self,
+        subsets: Sequence[NDArray[np.bool_]],
+        *,
+        kc_ridge: float,
+        tolerance: float,
+        start: NDArray[np.float64] | None = None,
+        between_steps: Callable[[], None] = lambda: None,
+    ) -> list[Fit]:
+        """A fit for each of up to `WIDTH` subsets of the rows.
+
+        A fit ends by taking a step that moves no parameter by more than `tolerance` logits. Convergence is
+        quadratic, so the error that remains is far smaller.
+        """
+        data, structure, pattern = self.data, self.structure, self.pattern
+        training = np.zeros(len(data.correct), np.uint8)
+        for lane, subset in enumerate(subsets):
+            training |= subset.view(np.uint8) * np.uint8(1 << lane)
+        sizes = len(structure.pair_later), len(structure.cell_parameters), len(pattern.columns)
+        work = allocate(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes)
+        if start is not None:
+            work.accepted[:] = work.trial[:] = start[:, None]
+        work.search_state[_LOSS], work.search_state[_DAMPING] = np.inf, _FIRST_DAMPING
+
+        running, steps = 2 ** len(subsets) - 1, 0
+        while running and steps < MOST_STEPS:
+            between_steps()
+            settings = (self.student_ridge, kc_ridge, tolerance)
+            running = _newton_step(data, structure, pattern, work, training, running, *settings)
+            steps += 1
+        return [_read_lane(work, lane, not running >> lane & 1, steps) for lane in range(len(subsets))]
+
+
+def _read_lane(work: Workspace, lane: int, converged: bool, steps: int) -> Fit:
+    loss, slope = work.search_state[[_LOSS, _SLOPE], lane].tolist()
+    # No sweep follows the last step: the quadratic model gives its gain.
+    parameters, loss = (work.trial, loss + slope / 2) if converged else (work.accepted, loss)
+    return Fit(parameters[:, lane].copy(), work.trained & (1 << lane) > 0, loss, converged, steps)
+
+
+@kernel
+def _newton_step(
+    data: Observations,
+    structure: Structure,
+    pattern: FactorPattern,
+    work: Workspace,
+    training: NDArray[np.uint8],
+    running: int,
+    student_ridge: float,
+    kc_ridge: float,
+    tolerance: float,
+) -> int:
+    """Judges `work.trial`, puts the next point to try in its place, and returns the lanes still running."""
+    accepted, trial, direction, step = work.accepted, work.trial, work.direction, work.step
+    state, gradient, reach = work.search_state, work.gradient, work.reach
+    before, length, damping = load(state, _LOSS), load(state, _LENGTH), load(state, _DAMPING)
+    loss = sweep(data, structure, work, training, student_ridge) + add_kc_penalty(data, work, kc_ridge)
+    allowed = before + load(state, _SLOPE) * length * 1e-4 + (before + 1.0) * _LOSS_ROUNDING
+    improved = running & (loss <= allowed)
+
+    complete_blocks(data, work, kc_ridge, damping)
+    settled = find_step(data, structure, pattern, work, improved)
+    slope, largest = spread(0.0), spread(0.0)
+    for j in range(len(step)):
+        slope += load(gradient, j) * load(step, j)
+        change = absolute(load(step, j))
+        largest = maximum(largest, change * load(reach, j) if j < len(reach) else change)
+    small = (largest < tolerance) | (absolute(slope) < _NEGLIGIBLE_GAIN)
+    finished = improved & settled & small & (damping <= _FIRST_DAMPING)
+
+    # More damping makes the system more nearly diagonal, and there the active set cannot go wrong.
+    descends = slope < 0.0
+    troubled = improved & (ALL_LANES ^ (settled & (descends | small)))
+    eased = where(improved, maximum(damping * 0.03, _LEAST_DAMPING), damping)
+    store(state, _DAMPING, where(troubled, minimum(maximum(damping * 100.0, 1e-4), 1e4), eased))
+    length = where(improved, where(descends, 1.0, 0.0), where(running, length * 0.3, length))
+    store(state, _LENGTH, length)
+    store(state, _LOSS, where(improved, loss, before))
+    store(state, _SLOPE, where(improved, minimum(slope, 0.0), load(state, _SLOPE)))
+    for j in range(len(step)):
+        store(accepted, j, where(improved, load(trial, j), load(accepted, j)))
+        store(direction, j, where(improved, load(step, j), load(direction, j)))
+        store(trial, j, load(accepted, j) + length * load(direction, j))
+    return running & ~finished

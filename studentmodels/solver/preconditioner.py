@@ -1,0 +1,151 @@
+"""A sparse LDLᵀ factorisation of the KC block C.
+
+It is exact when that is cheap, which lets collinear and nested KCs converge as fast as any. Otherwise
+only KCs with few neighbours are eliminated, and the others keep just their own block. Either way the
+factorised matrix is positive definite.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.compiled import kernel, subroutine
+from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, maximum, spread, store, where
+from studentmodels.solver.structure import Indices, Observations, Structure
+from studentmodels.solver.workspace import Workspace
+
+_FEW_NEIGHBOURS = 8
+_PRODUCTS_PER_FACTORISATION = 20  # About what an exact factor saves in conjugate-gradient steps.
+_FREE_WORK = 1_000_000
+_LEAST_PIVOT = 1e-13  # As a share of the diagonal; below it, a pivot is rounding error.
+
+
+class FactorPattern(NamedTuple):
+    """The rows of L, by parameter, without the diagonal."""
+
+    order: Indices
+    starts: Indices
+    ends: Indices
+    columns: Indices
+    sources: Indices
+    """Where in `Workspace.blocks` each element starts out."""
+
+
+def plan_factor(data: Observations, structure: Structure) -> FactorPattern:
+    kcs, width = data.kcs, len(data.bounded)
+    later, earlier = structure.pair_later, structure.pair_earlier
+    neighbours = np.bincount(later, minlength=kcs) + np.bincount(earlier, minlength=kcs)
+    kc_order = np.argsort(neighbours, kind="stable")
+    position = np.argsort(kc_order)
+    ends = position[later], position[earlier]
+    pair_keys = np.maximum(*ends) * kcs + np.minimum(*ends)
+
+    product_work = 2 * (len(later) * width**2 + len(structure.cell_parameters))
+    budget = (_FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work) // width**3
+    sorted_keys = np.sort(pair_keys)
+    filled = np.empty(min(budget, kcs * kcs // 2, 4 * len(later) + _FREE_WORK), np.int64)
+    for eliminated in (kcs, np.count_nonzero(neighbours <= _FEW_NEIGHBOURS), 0):
+        found = _fill_in(sorted_keys, kcs, int(eliminated), budget, filled, *np.zeros((3, kcs), np.int64))
+        if found >= 0:
+            break
+    filled = filled[:found]
+
+    # Spread the pattern of KCs over their coefficients.
+    f, g = np.divmod(np.arange(width**2), width)
+    zero = (kcs + len(later)) * width**2
+    pair = np.argsort(pair_keys)[np.minimum(np.searchsorted(sorted_keys, filled), len(later) - 1)]
+    within = np.where((ends[0] > ends[1])[pair, None], f * width + g, g * width + f)
+    sources = np.where((pair_keys[pair] == filled)[:, None], (kcs + pair[:, None]) * width**2 + within, zero)
+    own, below = np.arange(kcs)[:, None] * width, f > g
+    rows = np.append(filled[:, None] // kcs * width + f, own + f[below])
+    columns = np.append(filled[:, None] % kcs * width + g, own + g[below])
+    sources = np.append(sources, kc_order[:, None] * width**2 + (f * width + g)[below])
+    by_row = np.argsort(rows * kcs * width + columns)
+
+    order = (kc_order[:, None] * width + np.arange(width)).ravel()
+    lengths = np.bincount(rows, minlength=kcs * width)
+    row_of = np.argsort(order)
+    row_ends = np.cumsum(lengths)[row_of]
+    pattern = (order, row_ends - lengths[row_of], row_ends, order[columns[by_row]], sources[by_row])
+    return FactorPattern(*(each.astype(np.uint32) for each in pattern))
+
+
+@kernel
+def _fill_in(
+    keys: NDArray[np.int64],
+    kcs: int,
+    eliminated: int,
+    budget: int,
+    filled: NDArray[np.int64],
+    parent: NDArray[np.int64],
+    seen_from: NDArray[np.int64],
+    row_lengths: NDArray[np.int64],
+) -> int:
+    """Lists L's elements in its first `eliminated` columns, and returns their count, or -1 if too costly.
+
+    A row of L holds the paths up the elimination tree from that row's elements of C. Row 0 is empty,
+    so 0 can stand for "none" in `parent` and `seen_from`.
+    """
+    found = work = 0
+    for key in keys:
+        row, column = key // kcs, key % kcs
+        while column < min(row, eliminated) and seen_from[column] != row:
+            work += row_lengths[column] + 1
+            if work > budget or found == len(filled):
+                return -1
+            filled[found] = row * kcs + column
+            found += 1
+            row_lengths[row] += 1
+            seen_from[column] = row
+            if parent[column] == 0:
+                parent[column] = row
+            column = parent[column]
+    return found
+
+
+@subroutine
+def factorise(pattern: FactorPattern, work: Workspace, width: int) -> None:
+    """A coefficient at its bound gets an inverse pivot of 0, which takes it out of the system."""
+    order, starts, ends, columns, sources = pattern
+    blocks, factor, row, inverse_pivots = work.blocks, work.factor, work.scratch, work.inverse_pivots
+    at_bound = work.at_bound
+    for i in order:
+        diagonal = load(blocks, i * width + i % width)
+        pivot = diagonal
+        for element in range(starts[i], ends[i]):
+            j = columns[element]
+            value = load(blocks, sources[element])
+            for other in range(starts[j], ends[j]):
+                value -= load(factor, other) * load(row, columns[other])
+            store(row, j, value)
+            store(factor, element, value * load(inverse_pivots, j))
+            pivot -= value * load(factor, element)
+        for element in range(starts[i], ends[i]):
+            store(row, columns[element], 0.0)
+        store(inverse_pivots, i, where(at_bound[i], 0.0, 1.0 / maximum(pivot, diagonal * _LEAST_PIVOT)))
+
+
+@subroutine
+def precondition(
+    pattern: FactorPattern, work: Workspace, right_side: LaneArray, solution: LaneArray
+) -> Lanes:
+    """Solves LDLᵀ · solution = right_side, and returns the dot product of the two."""
+    order, starts, ends, columns, _ = pattern
+    factor, inverse_pivots = work.factor, work.inverse_pivots
+    for i in order:
+        value = load(right_side, i)
+        for element in range(starts[i], ends[i]):
+            value -= load(factor, element) * load(solution, columns[element])
+        store(solution, i, value)
+    dot = spread(0.0)
+    for i in range(len(order)):
+        value = load(solution, i)
+        store(solution, i, value * load(inverse_pivots, i))
+        dot += value * load(solution, i)
+    for place in range(len(order) - 1, -1, -1):
+        i = order[place]
+        value = 0.0 - load(solution, i)
+        for element in range(starts[i], ends[i]):
+            add_to(solution, columns[element], load(factor, element) * value)
+    return dot
