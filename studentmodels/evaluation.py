@@ -24,7 +24,7 @@ from studentmodels.threads import thread_pool, usable_cores
 FOLD_KC_RIDGE = 0.01
 
 _START_TOLERANCE, _FOLD_TOLERANCE, _FIT_TOLERANCE = 0.5, 0.02, 1e-5
-_ROWS_WORTH_A_THREAD = 10_000
+ROWS_WORTH_A_THREAD = 10_000
 _TYPICAL_STEPS = 5
 
 
@@ -41,7 +41,7 @@ def evaluate(
     `threads` defaults to the usable cores, and has no effect on the figures.
     """
     model = log.kc_model(model) if isinstance(model, str) else model
-    with thread_pool(min(threads or usable_cores(), len(log.rows) // _ROWS_WORTH_A_THREAD)) as pool:
+    with thread_pool(min(threads or usable_cores(), len(log.rows) // ROWS_WORTH_A_THREAD)) as pool:
         dealing = pool.submit(deal_folds, log, seed)
         design = build_design(log, model)
         fitting = _Fitting(design, progress)

@@ -20,6 +20,7 @@ _LOSS, _SLOPE, _LENGTH, _DAMPING = range(4)
 _FIRST_DAMPING, _LEAST_DAMPING = 1e-7, 1e-12
 _NEGLIGIBLE_GAIN = 1e-8  # Ends the fits whose parameters run off to infinity.
 _LOSS_ROUNDING = 1e-11
+_SHORT_STEP = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,10 +119,12 @@ def _newton_step(
     troubled = improved & (ALL_LANES ^ (settled & (descends | small)))
     eased = where(improved, maximum(damping * 0.03, _LEAST_DAMPING), damping)
     store(state, _DAMPING, where(troubled, minimum(maximum(damping * 100.0, 1e-4), 1e4), eased))
-    length = where(improved, where(descends, 1.0, 0.0), where(running, length * 0.3, length))
+    # A last step goes unchecked, so it is taken only if it is short.
+    worth_taking = descends & (~finished | (largest < tolerance + _SHORT_STEP))
+    length = where(improved, where(worth_taking, 1.0, 0.0), where(running, length * 0.3, length))
     store(state, _LENGTH, length)
     store(state, _LOSS, where(improved, loss, before))
-    store(state, _SLOPE, where(improved, minimum(slope, 0.0), load(state, _SLOPE)))
+    store(state, _SLOPE, where(improved, slope * length, load(state, _SLOPE)))
     for j in range(len(step)):
         store(accepted, j, where(improved, load(trial, j), load(accepted, j)))
         store(direction, j, where(improved, load(step, j), load(direction, j)))

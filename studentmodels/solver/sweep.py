@@ -84,7 +84,7 @@ def sweep(
                     coefficient = load(trial, set_kcs[first + np.uint64(a)] * width + f)
                     z += coefficient * feature(counts, width, entry + a, f)
 
-            # With e = exp(-|z|): loss = max(z towards the wrong answer, 0) + ln(1 + e), weight = e / (1 + e)².
+            # With e = exp(-|z|): loss = max(wrongness, 0) + ln(1 + e), and weight = e / (1 + e)².
             sign = 1.0 - 2.0 * correct[row]
             wrongness = where(training[row], z * sign, 0.0)
             e = where(training[row], _exp(0.0 - minimum(absolute(z), _SATURATED)), 0.0)

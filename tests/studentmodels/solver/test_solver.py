@@ -1,0 +1,132 @@
+"""The solver against dense, independent calculations on simulated problems."""
+
+import numba
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from studentmodels.errors import InputError
+from studentmodels.solver import Observations, Solver, newton, preconditioner, structure, sweep
+from studentmodels.solver.lanes import lane_arrays, load, store
+
+
+def simulate(seed, students, kcs, rows, most_kcs, spread=1.0, slopes=(-0.05, 0.3), steps=None):
+    """Observations, and their dense matrix with the columns in the solver's order."""
+    rng = np.random.default_rng(seed)
+    sizes = rng.integers(1, min(most_kcs, kcs) + 1, steps or 2 * kcs)
+    sets = [np.sort(rng.choice(kcs, size, replace=False)) for size in sizes]
+    student, row_sets = np.sort(rng.integers(students, size=rows)), rng.integers(len(sets), size=rows)
+    x, seen, counts = np.zeros((rows, 2 * kcs + students)), np.zeros((students, kcs)), []
+    for row, (who, kc_set) in enumerate(zip(student, row_sets, strict=True)):
+        own = sets[kc_set]
+        x[row, 2 * own], x[row, 2 * own + 1], x[row, 2 * kcs + who] = 1, seen[who, own], 1
+        counts.extend(seen[who, own])
+        seen[who, own] += 1
+    truth = np.column_stack([rng.normal(0, spread, kcs), rng.uniform(*slopes, kcs)])
+    correct = rng.random(rows) < expit(x @ np.append(truth, rng.normal(0, 0.7, students)))
+    starts = np.searchsorted(student, np.arange(students + 1))
+    layout = (starts, row_sets, np.append(0, np.cumsum(sizes)), np.concatenate(sets))
+    columns = (correct.astype(np.uint8), np.array(counts, np.float32), kcs, (False, True))
+    return Observations(*(each.astype(np.uint32) for each in layout), *columns), x
+
+
+def awkward(seed):
+    """Small, and often separated, collinear or both."""
+    rng = np.random.default_rng([seed, 1])
+    kcs = int(rng.integers(1, 25))
+    return simulate(
+        seed,
+        students=int(rng.integers(1, 15)),
+        kcs=kcs,
+        rows=int(rng.integers(1, 400)),
+        most_kcs=int(rng.choice([1, 2, 4, 8])),
+        spread=rng.choice([0.3, 1, 4]),
+        steps=int(rng.integers(1, 3 * kcs + 1)),
+    )
+
+
+def loss_and_gradient(weights, x, y, kcs, kc_ridge):
+    ridge = np.where(np.arange(len(weights)) < 2 * kcs, kc_ridge, 1.0)
+    z = x @ weights
+    return np.sum(np.logaddexp(0, z) - y * z) + ridge @ weights**2 / 2, x.T @ (expit(z) - y) + ridge * weights
+
+
+def fit_all(data, student_ridge=1.0, kc_ridge=0.0):
+    every_row = np.ones(len(data.correct), bool)
+    return Solver(data, student_ridge).fit([every_row], kc_ridge=kc_ridge, tolerance=1e-5)[0]
+
+
+@pytest.mark.parametrize("most_kcs", [1, 2])
+def test_matches_statsmodels_without_the_student_penalty(most_kcs):
+    data, x = simulate(1, students=20, kcs=4, rows=1200, most_kcs=most_kcs, spread=0.5, slopes=(0.05, 0.08))
+    # With one KC a step the design is singular, so one student's proficiency is fixed at 0.
+    columns = x[:, :-1] if most_kcs == 1 else x
+    expected = sm.GLM(data.correct, columns, family=sm.families.Binomial()).fit(tol=1e-12)
+    assert (expected.params[1:8:2] > 0).all(), "the case needs every slope off its bound"
+    fit = fit_all(data, student_ridge=1e-9)
+    assert -fit.loss == pytest.approx(expected.llf, abs=1e-6)
+    assert expit(x @ fit.parameters) == pytest.approx(expected.fittedvalues, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", [*range(60), 988, 2208])
+def test_reaches_the_supremum_of_awkward_problems(seed):
+    data, x = awkward(seed)
+    fit = fit_all(data)
+    problem = (x, data.correct, data.kcs, 0.0)
+    bounds = [(None, None), (0, None)] * data.kcs + [(None, None)] * (x.shape[1] - 2 * data.kcs)
+    options = {"ftol": 1e-15, "gtol": 1e-10, "maxiter": 500}
+    polished = minimize(loss_and_gradient, fit.parameters, problem, jac=True, bounds=bounds, options=options)
+    assert fit.converged
+    assert (fit.parameters[1 : 2 * data.kcs : 2] >= 0).all()
+    assert fit.loss == pytest.approx(loss_and_gradient(fit.parameters, *problem)[0], abs=1e-6)
+    assert fit.loss - polished.fun < 1e-5
+
+
+@pytest.mark.parametrize("exact_factor", [True, False])
+@pytest.mark.parametrize("seed", range(30))
+def test_every_lane_meets_the_optimality_conditions(seed, exact_factor, monkeypatch):
+    if not exact_factor:
+        monkeypatch.setattr(preconditioner, "_FREE_WORK", 0)
+        monkeypatch.setattr(preconditioner, "_PRODUCTS_PER_FACTORISATION", seed % 2)
+    data, x = awkward(seed)
+    rng = np.random.default_rng(seed)
+    subsets = list(rng.random((8, len(x))) < np.linspace(0, 1, 8)[:, None])
+    far_away = np.abs(rng.normal(0, 2, x.shape[1]))
+    fits = Solver(data).fit(subsets, kc_ridge=0.01, tolerance=1e-5, start=far_away)
+    is_slope = np.isin(np.arange(x.shape[1]), np.arange(1, 2 * data.kcs, 2))
+    for subset, fit in zip(subsets, fits, strict=True):
+        _, gradient = loss_and_gradient(fit.parameters, x[subset], data.correct[subset], data.kcs, 0.01)
+        held = is_slope & (fit.parameters == 0) & (gradient > 0)
+        assert fit.converged
+        assert np.abs(gradient[~held]).max() < 1e-4
+        assert (fit.trained == x[subset, : 2 * data.kcs : 2].any(axis=0)).all()
+
+
+def test_says_when_it_did_not_converge(monkeypatch):
+    monkeypatch.setattr(newton, "MOST_STEPS", 2)
+    data, x = simulate(0, students=10, kcs=3, rows=300, most_kcs=1)
+    fit = fit_all(data)
+    assert not fit.converged
+    assert fit.loss == pytest.approx(loss_and_gradient(fit.parameters, x, data.correct, 3, 0.0)[0])
+
+
+def test_refuses_too_many_pairs_of_kcs(monkeypatch):
+    monkeypatch.setattr(structure, "MOST_KC_PAIRS", 5)
+    with pytest.raises(InputError, match="too many KCs together"):
+        Solver(simulate(0, students=3, kcs=10, rows=30, most_kcs=4)[0])
+
+
+def test_vector_exponential_is_accurate():
+    exp = sweep._exp
+
+    @numba.njit
+    def apply(values):
+        for index in range(len(values)):
+            store(values, index, exp(load(values, index)))
+
+    (values,) = lane_arrays(1000)
+    values[:] = x = np.linspace(-50, 0, values.size).reshape(values.shape)
+    apply(values)
+    np.testing.assert_allclose(values, np.exp(x), rtol=2e-14)
