@@ -12,7 +12,7 @@ from studentmodels.kc_model import NO_KC, KCModel
 from studentmodels.log import Log, Outcome
 from studentmodels.ordering import sort_rows
 from studentmodels.solver import Observations
-from studentmodels.solver.structure import Indices, feature
+from studentmodels.solver.structure import feature
 
 AFM_BOUNDED = (False, True)
 
@@ -42,28 +42,26 @@ def build_design(log: Log, model: KCModel) -> Design:
         )
 
     student_starts = np.searchsorted(student.take(rows), np.arange(len(log.students) + 1, dtype=np.int32))
-    layout = tuple(
-        each.astype(np.uint32) for each in (student_starts, sets.take(rows), model.set_starts, model.set_kcs)
+    row_sets = sets.take(rows)
+    data = Observations(
+        student_starts=student_starts.astype(np.uint32),
+        row_sets=row_sets.view(np.uint32),
+        set_starts=model.set_starts.astype(np.uint32),
+        set_kcs=model.set_kcs.astype(np.uint32),
+        correct=correct.take(rows).view(np.uint8),
+        counts=np.empty(int(np.diff(model.set_starts).take(row_sets).sum()), np.float32),
+        kcs=len(model.kcs),
+        bounded=AFM_BOUNDED,
     )
-    opportunities = np.empty(int(np.diff(model.set_starts).take(layout[1]).sum()), np.float32)
-    _count_opportunities(*layout, np.full((len(model.kcs), 2), -1, np.int32), opportunities)
-    data = Observations._make(
-        (*layout, correct.take(rows).view(np.uint8), opportunities, len(model.kcs), AFM_BOUNDED)
-    )
+    _count_opportunities(data, np.full((data.kcs, 2), -1, np.int32))
     fingerprint = hashlib.sha256(np.packbits([covered, covered & correct]).tobytes()).hexdigest()
     return Design(rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint)
 
 
 @kernel
-def _count_opportunities(
-    student_starts: Indices,
-    row_sets: Indices,
-    set_starts: Indices,
-    set_kcs: Indices,
-    tally: NDArray[np.int32],
-    opportunities: NDArray[np.float32],
-) -> None:
+def _count_opportunities(data: Observations, tally: NDArray[np.int32]) -> None:
     """T: the student's earlier observations of the KC. `tally` holds each KC's last student and count."""
+    student_starts, row_sets, set_starts, set_kcs, _, opportunities, _, _ = data
     entry = 0
     for student in range(len(student_starts) - 1):
         for row in range(student_starts[student], student_starts[student + 1]):

@@ -77,7 +77,7 @@ def sweep(
         for row in range(student_starts[student], student_starts[student + 1]):
             kc_set = row_sets[row]
             first = np.uint64(set_starts[kc_set])
-            size = np.int64(set_starts[kc_set + 1] - first)
+            size = int(np.int64(set_starts[kc_set + 1] - first))
             z = theta
             for a in range(size):
                 for f in range(width):

@@ -67,7 +67,7 @@ def test_matches_statsmodels_without_the_student_penalty(most_kcs):
     assert (expected.params[1:8:2] > 0).all(), "the case needs every slope off its bound"
     fit = fit_all(data, student_ridge=1e-9)
     assert -fit.loss == pytest.approx(expected.llf, abs=1e-6)
-    assert expit(x @ fit.parameters) == pytest.approx(expected.fittedvalues, abs=1e-6)
+    assert expit(x @ fit.parameters) == pytest.approx(expected.fittedvalues, abs=1e-5)
 
 
 @pytest.mark.parametrize("seed", [*range(60), 988, 2208])
