@@ -1,0 +1,113 @@
+"""Ranked rows laid out as a table. Cells are built here: a template is too slow for thousands of them."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+
+from django.utils.html import escape, format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from evaluation.pages.board_options import BoardOptions
+from studentmodels.leaderboard import COLUMNS, Column, Row
+
+
+@dataclass(frozen=True)
+class Heading:
+    column: Column
+    direction: str | None
+    query: str
+
+
+@dataclass(frozen=True)
+class Family:
+    """A caption over neighbouring columns of one kind."""
+
+    label: str
+    span: int
+
+
+@dataclass(frozen=True)
+class Line:
+    row: Row
+    cells: SafeString
+
+
+@dataclass(frozen=True)
+class Group:
+    number: int
+    observations: int
+    lines: list[Line]
+
+
+@dataclass(frozen=True)
+class Figure:
+    column: Column
+    text: str
+    is_best: bool
+    note: str
+
+
+def figures_of(row: Row) -> dict[str, Figure]:
+    """Every figure of one model, by field."""
+    return {
+        field: Figure(column, column.show(row[field]), field in row["best"], _note_on(row, column))
+        for field, column in COLUMNS.items()
+        if field != "name"
+    }
+
+
+class BoardTable:
+    def __init__(self, listing: list[Row], options: BoardOptions) -> None:
+        self.headings = [
+            Heading(column, options.direction(column), options.after_click(column).query)
+            for column in options.columns
+        ]
+        self._figure_columns = [column for column in options.columns if column.field != "name"]
+        self.families = [
+            Family(label, len(list(columns))) for label, columns in groupby(self._figure_columns, _family_of)
+        ]
+        self.footnotes: dict[str, int] = {}
+        self.groups = [self._group(list(rows)) for _, rows in groupby(listing, itemgetter("group"))]
+
+    def _group(self, rows: list[Row]) -> Group:
+        widest_gap = max(row["delta_aic"] for row in rows)
+        lines = [Line(row, self._cells(row, widest_gap)) for row in rows]
+        return Group(rows[0]["group"], rows[0]["observations"], lines)
+
+    def _cells(self, row: Row, widest_gap: float) -> SafeString:
+        cells = []
+        for column in self._figure_columns:
+            content: str = escape(column.show(row[column.field]))
+            if column.field == "delta_aic":
+                content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
+            elif column.field in row["best"]:
+                content = f'<span class="best">{content}<span class="visually-hidden"> (best)</span></span>'
+            if note := _note_on(row, column):
+                content = self._note_mark(note) + content
+            cells.append(f"<td>{content}</td>")
+        return mark_safe("".join(cells))
+
+    def _note_mark(self, note: str) -> str:
+        number = self.footnotes.setdefault(note, len(self.footnotes) + 1)
+        return (
+            f'<button class="note-mark" type="button" popovertarget="note-{number}" '
+            f'aria-label="Note {number}">[{number}]</button>'
+        )
+
+
+def _family_of(column: Column) -> str:
+    if column.field.startswith("rmse_"):
+        return "Cross-validated RMSE"
+    return "Information criteria" if column.field in {"aic", "delta_aic", "bic"} else ""
+
+
+def _note_on(row: Row, column: Column) -> str:
+    """Why a figure is absent, or what to know about it. A count of trained rows goes with its RMSE."""
+    field = column.field.replace("trained_", "rmse_") if row[column.field] is None else column.field
+    return row["notes"].get(field, "")
+
+
+def _gap_bar(share: float) -> SafeString:
+    return format_html(
+        '<svg class="gap-bar" aria-hidden="true"><rect width="{}" height="100%"/></svg>', f"{share:.1%}"
+    )

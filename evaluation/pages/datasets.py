@@ -1,0 +1,47 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from evaluation import deletion
+from evaluation.pages.editing import edit_page
+from evaluation.pages.forms import DatasetForm
+from evaluation.pages.lookups import visible_dataset
+from jobs.models import Job
+from registry import services
+from registry.models import Dataset
+
+
+@require_safe
+def dataset_list(request: HttpRequest) -> HttpResponse:
+    datasets = list(Dataset.objects.visible_to(request.user).for_listing())
+    pending = any(dataset.status == Dataset.Status.IMPORTING for dataset in datasets)
+    return render(request, "pages/dataset_list.html", {"datasets": datasets, "pending": pending})
+
+
+@require_safe
+def imports(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    uploads = dataset.kc_model_uploads.select_related("job").prefetch_related("kc_models").reverse()
+    jobs = [dataset.job, *(upload.job for upload in uploads if upload.job)]
+    pending = any(job.state in Job.UNFINISHED for job in jobs)
+    return render(request, "pages/imports.html", {"dataset": dataset, "uploads": uploads, "pending": pending})
+
+
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    back_url = reverse("dataset-detail", args=[pk])
+    return edit_page(
+        request, dataset, DatasetForm, services.edit_dataset, back_url, dataset=dataset, noun="dataset"
+    )
+
+
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    if request.method == "POST":
+        deletion.delete_dataset(dataset)
+        messages.success(request, f"Deleted the dataset “{dataset.name}”.")
+        return redirect("dataset-list")
+    context = {"dataset": dataset, "deletion": deletion.dataset_deletion(dataset)}
+    return render(request, "pages/dataset_delete.html", context)

@@ -1,0 +1,30 @@
+"""The page that renames or describes something."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evaluation.pages.forms import errors_on
+from registry.models import Dataset, KCModel
+
+
+def edit_page(
+    request: HttpRequest,
+    subject: Dataset | KCModel,
+    form_class: type[Form],
+    save: Callable[..., object],
+    back_url: str,
+    **context: object,
+) -> HttpResponse:
+    initial = {field: getattr(subject, field) for field in form_class.base_fields}
+    form = form_class(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with errors_on(form, "name"):
+            save(subject, **form.cleaned_data)
+            messages.success(request, "Your changes are saved.")
+            return redirect(back_url)
+    context |= {"form": form, "back_url": back_url}
+    return render(request, "pages/edit.html", context, status=400 if form.errors else 200)

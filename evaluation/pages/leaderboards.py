@@ -1,0 +1,42 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from evaluation import boards
+from evaluation.pages.board_options import OPTIONAL_COLUMNS, BoardOptions
+from evaluation.pages.board_table import BoardTable
+from evaluation.pages.lookups import visible_dataset
+from evaluation.pages.work_summary import WorkSummary
+from registry.models import Dataset
+
+
+@require_safe
+def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    options = BoardOptions.from_query(request.GET)
+    board = boards.leaderboard(dataset, options.ordering)
+    upload = dataset.kc_model_uploads.filter(pk=options.upload).first() if options.upload else None
+    context = {
+        "dataset": dataset,
+        "options": options,
+        "optional_columns": OPTIONAL_COLUMNS,
+        "table": BoardTable(board.results, options),
+        "work": WorkSummary(board.jobs, finished=len(board.results)),
+        "upload": upload,
+        "new_models": set(upload.kc_models.values_list("pk", flat=True)) if upload else set(),
+        # If the import ended between the two reads, one more refresh brings the dataset's counts.
+        "pending": board.pending or dataset.status == Dataset.Status.IMPORTING,
+    }
+    return render(request, "pages/leaderboard.html", context)
+
+
+@require_safe
+def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
+    ordering = BoardOptions.from_query(request.GET).ordering
+    return boards.download(visible_dataset(request, pk), extension, ordering)
+
+
+@require_POST
+def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
+    boards.retry(visible_dataset(request, pk), job_id)
+    return redirect("dataset-detail", pk)

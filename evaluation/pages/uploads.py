@@ -1,0 +1,69 @@
+"""Upload forms. They answer a browser with pages, and upload.js with JSON."""
+
+from typing import cast
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from evaluation import deletion, uploads
+from evaluation.pages.forms import KCModelUploadForm, LogUploadForm, errors_on
+from evaluation.pages.lookups import visible_dataset, visible_upload
+from studentmodels import InputError
+
+
+def upload_log(request: HttpRequest) -> HttpResponse:
+    form = _form_for(request, LogUploadForm)
+    if form.is_valid():
+        with errors_on(form, "file"):
+            dataset = uploads.create_dataset(cast(User, request.user), **form.cleaned_data)
+            return _go_to(request, reverse("dataset-detail", args=[dataset.pk]))
+    return _show(request, "pages/dataset_upload.html", form, back_url=reverse("dataset-list"))
+
+
+def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    board_url = reverse("dataset-detail", args=[pk])
+    form = _form_for(request, KCModelUploadForm)
+    if form.is_valid():
+        with errors_on(form, "file"):
+            upload = uploads.add_kc_models(dataset, **form.cleaned_data)
+            return _go_to(request, f"{board_url}?upload={upload.pk}")
+    return _show(request, "pages/kc_model_upload.html", form, dataset=dataset, back_url=board_url)
+
+
+@require_POST
+def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = visible_upload(request, pk)
+    try:
+        deletion.delete_kc_model_upload(upload)
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("dataset-detail", upload.dataset_id)
+
+
+def _form_for(request: HttpRequest, form_class: type[Form]) -> Form:
+    return form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
+
+
+def _wants_json(request: HttpRequest) -> bool:
+    return not request.accepts("text/html")
+
+
+def _go_to(request: HttpRequest, url: str) -> HttpResponse:
+    return JsonResponse({"location": url}) if _wants_json(request) else redirect(url)
+
+
+def _show(request: HttpRequest, template: str, form: Form, **context: object) -> HttpResponse:
+    if form.errors and _wants_json(request):
+        errors = [
+            error if field.name == "file" else f"{field.label}: {error}"
+            for field in form
+            for error in field.errors
+        ]
+        return JsonResponse({"errors": errors}, status=400)
+    return render(request, template, {"form": form, **context}, status=400 if form.errors else 200)
