@@ -6,6 +6,19 @@ from studentmodels.evaluation import evaluate, warm_up
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
 from studentmodels.log import Log
+from studentmodels.reading import Limits, add_kc_models, read_log
 from studentmodels.result import Result
 
-__all__ = ["InputError", "KCModel", "Log", "Result", "evaluate", "evaluate_models", "rank_models", "warm_up"]
+__all__ = [
+    "InputError",
+    "KCModel",
+    "Limits",
+    "Log",
+    "Result",
+    "add_kc_models",
+    "evaluate",
+    "evaluate_models",
+    "rank_models",
+    "read_log",
+    "warm_up",
+]

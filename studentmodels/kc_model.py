@@ -1,4 +1,5 @@
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,3 +27,8 @@ class KCModel:
     def row_sets(self, row_steps: NDArray[np.int32]) -> NDArray[np.int32]:
         """The set of each row, given the step of each row."""
         return self.assigned[row_steps] if self.by_step else self.assigned
+
+    def set_names(self) -> list[tuple[str, ...]]:
+        """The names of the KCs in each set."""
+        names = [self.kcs[kc] for kc in self.set_kcs.tolist()]
+        return [tuple(names[start:end]) for start, end in pairwise(self.set_starts.tolist())]

@@ -11,6 +11,8 @@ from studentmodels.errors import InputError
 from studentmodels.kc_model import KCModel
 from studentmodels.report import ImportReport
 
+REQUIRED_COLUMNS = ("student", "step", "view", "outcome", "file_order")
+
 
 class Outcome(IntEnum):
     """A first attempt. Rows up to `HINT` are graded, and only they are observations."""
@@ -31,12 +33,23 @@ class Log:
 
     Always there, in one chunk and without nulls: `student` and `step` (int32 positions in `students`
     and `steps`), `view` (int32, not negative), `outcome` (int8, an `Outcome`) and `file_order` (int32).
-    Other columns are there when the file has them.
+
+    There when the file has them, and null where it is blank:
+
+    - `time` (which gives the order), `start_time`, `first_time`, `correct_time`, `end_time`: timestamps
+    - `duration` (of the step) and `first_duration` (of its first attempt): float32 seconds
+    - `incorrects`, `hints`, `corrects`: int32
+    - `skipped`: bool, never null, and true only for an incorrect row
+    - `condition`, `class`, `school` and each `CF (name)`: dictionary-encoded text
     """
     students: pa.Array
     """Student ids, sorted."""
     steps: pa.Table
-    """Sorted by its text columns `hierarchy`, `problem` and `name`."""
+    """Sorted by its text columns `hierarchy`, `problem` and `name`.
+
+    `levels` lists the `title` and `name` of each level of the hierarchy. `step_id` is there when the
+    file has DataShop's Step IDs.
+    """
     kc_models: Mapping[str, KCModel]
     report: ImportReport
 

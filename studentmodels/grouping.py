@@ -1,0 +1,89 @@
+"""Grouping and sorting by columns of whole numbers."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Integers = NDArray[np.integer[Any]]
+Selection = Integers | NDArray[np.bool_] | slice
+ALL = slice(None)
+_LARGEST_KEY = 2**62
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    of_row: NDArray[np.int32]
+    count: int
+
+    def first_rows(self) -> NDArray[np.int32]:
+        first = np.full(self.count, len(self.of_row), np.int32)
+        np.minimum.at(first, self.of_row, np.arange(len(self.of_row), dtype=np.int32))
+        return first
+
+
+def group_rows(*keys: Integers) -> Groups:
+    """Numbers the distinct combinations of the keys, in no particular order."""
+    packed, size = _from_zero(keys[0])
+    for key in keys[1:]:
+        key, span = _from_zero(key)
+        if size * span > _LARGEST_KEY:
+            left, right = _number(packed, size), _number(key, span)
+            packed, size, key, span = left.of_row, left.count, right.of_row, right.count
+        if span > 1:
+            packed, size = packed.astype(np.int64, copy=False) * span + key, size * span
+    return _number(packed, size)
+
+
+def _from_zero(key: Integers) -> tuple[Integers, int]:
+    low, high = (int(key.min()), int(key.max())) if len(key) else (0, 0)
+    return (key.astype(np.int64) - low if low else key), high - low + 1
+
+
+def _number(key: Integers, size: int) -> Groups:
+    if size > 4 * len(key):
+        encoded = pa.array(key).dictionary_encode()
+        return Groups(encoded.indices.to_numpy(), len(encoded.dictionary))
+    present = np.zeros(size, np.bool_)
+    present[key] = True
+    count = int(np.count_nonzero(present))
+    if count == size:
+        return Groups(key.astype(np.int32, copy=False), count)
+    return Groups((np.cumsum(present, dtype=np.int32) - 1).take(key), count)
+
+
+def sort_order(*keys: Integers) -> Integers | slice:
+    """The stable order of the keys, the first foremost, or `ALL` if the rows have it already."""
+    packed, size = _from_zero(keys[0])
+    for key in keys[1:]:
+        key, span = _from_zero(key)
+        size *= span
+        if size > _LARGEST_KEY:
+            return np.lexsort(keys[::-1])
+        packed = packed.astype(np.int64, copy=False) * span + key
+    return ALL if (packed[1:] >= packed[:-1]).all() else np.argsort(packed, kind="stable")
+
+
+def run_starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:
+    """Marks each row that differs from the one before it."""
+    starts = np.zeros(len(keys[0]), np.bool_)
+    starts[:1] = True
+    for key in keys:
+        starts[1:] |= key[1:] != key[:-1]
+    return starts
+
+
+def count_earlier(*keys: Integers) -> NDArray[np.int32]:
+    """For each row, the number of earlier rows with the same keys."""
+    order = sort_order(*keys)
+    places = np.arange(len(keys[0]), dtype=np.int32)
+    earlier = np.empty_like(places)
+    earlier[order] = places - np.maximum.accumulate(places * run_starts(*(key[order] for key in keys)))
+    return earlier
+
+
+def expand_ranges(starts: Integers, lengths: Integers) -> Integers:
+    """The ranges `start, … start + length - 1`, end to end."""
+    return np.repeat(starts - (np.cumsum(lengths) - lengths), lengths) + np.arange(lengths.sum())

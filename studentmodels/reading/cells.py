@@ -1,0 +1,86 @@
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded
+from studentmodels.errors import InputError
+from studentmodels.progress import Progress, ignore_progress
+from studentmodels.reading.dialect import find_header
+from studentmodels.reading.layouts import Fields, Layout, find_fields, score_headings
+from studentmodels.reading.source import Source
+from studentmodels.reading.table import Column, TextTable
+from studentmodels.report import counted, quoted
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """The columns of a file that matter, by position, still able to say where a bad value stands."""
+
+    table: TextTable
+    fields: Fields
+    columns: dict[int, Column]
+    file_rows: NDArray[np.int32]
+
+    def __len__(self) -> int:
+        return len(self.file_rows)
+
+    def text(self, at: int) -> Coded:
+        column = self.columns[at]
+        assert isinstance(column, Coded)
+        return column
+
+    def role(self, role: str) -> Coded:
+        """Blank throughout if the file has no such column."""
+        if role in self.fields.roles:
+            return self.text(self.fields.roles[role])
+        return Coded(np.zeros(len(self), np.int8), pa.array([""]))
+
+    def without(self, rows: NDArray[np.bool_]) -> "Cells":
+        if not rows.any():
+            return self
+        kept = ~rows
+        columns = {at: column[kept] for at, column in self.columns.items()}
+        return replace(self, columns=columns, file_rows=self.file_rows[kept])
+
+    def line(self, row: int) -> int:
+        return self.table.line_of(int(self.file_rows[row]))
+
+    def error(self, cause: str, row: int, at: int) -> InputError:
+        return self.table.source.error(cause, self.line(row), quoted(self.table.header.headings[at]))
+
+    def refuse(self, at: int, bad_values: NDArray[np.bool_], cause: str) -> None:
+        """Raises for the first row, if any, that has one of the column's bad values."""
+        column = self.text(at)
+        if bad_values.any() and (bad_rows := bad_values[column.codes]).any():
+            row = int(bad_rows.argmax())
+            raise self.error(f"{quoted(column.values[column.codes[row]].as_py())} {cause}", row, at)
+
+
+def read_cells(
+    source: Source, layouts: Sequence[Layout], notes: list[str], progress: Progress = ignore_progress
+) -> Cells:
+    """Reads a file as the layout that its headings fit, leaving out empty rows and repeated headings."""
+    header = find_header(source, partial(score_headings, layouts))
+    fields = find_fields(source, header, layouts)
+    required = [fields.roles[fields.layout.roles[heading]] for heading in fields.layout.required]
+    table = TextTable(source, header, fields.positions(), list(fields.times().values()), max(required) + 1)
+    columns = table.read(progress)
+    first = columns[required[0]]
+    assert isinstance(first, Coded)
+    cells = Cells(table, fields, columns, np.arange(len(first.codes), dtype=np.int32))
+    if table.short_rows:
+        notes.append(f"Read the missing last cells of {counted(table.short_rows, 'short line')} as blank.")
+    empty = first.equals("")
+    for column in columns.values() if empty.any() else ():
+        empty &= column.equals("") if isinstance(column, Coded) else np.isnat(column)
+    headings = np.logical_and.reduce([cells.text(at).equals(header.headings[at]) for at in required])
+    if headings.any():
+        notes.append(f"Left out {counted(int(headings.sum()), 'repeat')} of the line of headings.")
+    cells = cells.without(empty | headings)
+    if not len(cells):
+        raise source.error("There are no rows below the headings.", header.line)
+    return cells

@@ -1,0 +1,114 @@
+"""How a file separates and quotes its cells, and where its headings are."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from enum import Enum, auto
+from itertools import islice
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from studentmodels.reading.headings import is_mangled_by_r
+from studentmodels.reading.source import Source
+
+SEPARATORS = "\t,;| "
+_LINES_ABOVE_HEADER = 100
+_HEAD_BYTES = 2**16
+
+# The limit on a line is ours to set, and is checked before any cell is split.
+csv.field_size_limit(2**31 - 1)
+
+
+class Quoting(Enum):
+    DOUBLED = auto()
+    BACKSLASHED = auto()
+    """As R's `write.table` escapes a quote inside quotes."""
+    NONE = auto()
+    """As DataShop exports: a quote is a character like any other."""
+
+
+@dataclass(frozen=True)
+class Header:
+    headings: tuple[str, ...]
+    line: int
+    separator: str
+    width: int
+    """Cells to a row, with any trailing blank ones."""
+    quotings: tuple[Quoting, ...]
+    """To try in turn."""
+    from_r: bool
+    spaced: bool
+    """Whether a space follows each separator."""
+
+
+def split_records(text: bytes, separator: str, quoting: Quoting) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each line that is not empty, after the number of lines above it. Slow but forgiving."""
+    reader = csv.reader(
+        io.StringIO(text.decode()),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if quoting is Quoting.NONE else csv.QUOTE_MINIMAL,
+        skipinitialspace=separator in ",;|",
+    )
+    above = 0
+    for cells in reader:
+        if cells:
+            yield above, cells
+        above = reader.line_num
+
+
+def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Header:
+    """The first line with a score of 1, else the best. A title may stand above it."""
+    with closing(source.blocks(size=_HEAD_BYTES)) as blocks:
+        lines = (line for block in blocks for line in block.splitlines())
+        best, filled = (-1.0, 0, "\t", b""), False
+        for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
+            filled = filled or bool(line.strip())
+            for separator in SEPARATORS:
+                if best[0] < 1 and line.strip() and (found := score(_cells(line, separator))) > best[0]:
+                    best = found, number, separator, line
+            if best[0] >= 1:
+                break
+        first_row = next((line for line in islice(lines, _LINES_ABOVE_HEADER) if line.strip()), b"")
+    if not filled:
+        raise source.error("The file is empty.")
+    _, number, separator, line = best
+    headings, cells = _cells(line, separator), _cells(first_row, separator)
+    if len(headings) > source.limits.columns:
+        raise source.error(f"There are more columns than the limit of {source.limits.columns:,}.", number)
+    from_r = any(map(is_mangled_by_r, headings))
+    if from_r and len(cells) == len(headings) + 1 and not first_row.endswith(separator.encode()):
+        headings.insert(0, "")  # R gives its row names no heading.
+    spaced = line.count(f"{separator} ".encode()) >= len(headings) - 1
+    while headings and not headings[-1]:
+        headings.pop()
+    quotings = [Quoting.DOUBLED]
+    if line.startswith(b'"'):
+        quotings.append(Quoting.BACKSLASHED)
+    elif separator == "\t":
+        quotings.append(Quoting.NONE)
+    width = max(len(headings), min(len(cells), source.limits.columns))
+    return Header(tuple(headings), number, separator, width, tuple(quotings), from_r, spaced)
+
+
+def _cells(line: bytes, separator: str) -> list[str]:
+    return [cell.strip() for _, cells in split_records(line, separator, Quoting.DOUBLED) for cell in cells]
+
+
+def well_quoted_length(block: bytes, separator: str) -> int:
+    """The length of the leading lines in which every quote is where a spreadsheet would put it."""
+    if b'"' not in block:
+        return len(block)
+    if separator == "\t":
+        # Quotes around both a tab and a line end are two stray ones that would swallow the rows between.
+        cell = r'(?:"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"|[^"\t\n]*)'
+    else:
+        cell = rf'(?: *"(?:[^"]|"")*" *|(?:[^"{separator}\n][^{separator}\n]*)?)'
+    lines = rf"^(?:{cell}(?:{re.escape(separator)}{cell})*(?:\n|$))*"
+    text = pa.array([block], pa.large_binary())
+    if pc.match_substring_regex(text, lines + "$")[0].as_py():
+        return len(block)
+    return len(block) - len(pc.replace_substring_regex(text, lines, "", max_replacements=1)[0].as_py())

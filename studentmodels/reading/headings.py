@@ -1,0 +1,34 @@
+"""Recognises headings through changes of case and spacing, and the renaming that R and pandas do."""
+
+import re
+import unicodedata
+
+from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
+
+_REPEAT = r"(?:\.+\d+)?"
+_FAMILY = r"(kc|level|cf)(?:[ _.]?model)?"
+_BRACKETED = re.compile(rf"{_FAMILY}[\s_]*[(（](.*)[)）]{_REPEAT}", re.IGNORECASE | re.DOTALL)
+_DOTTED = re.compile(rf"{_FAMILY}\.\.?(?!category\.\.)(.+)\.(?:\.\d+)?", re.IGNORECASE)
+_DOTTED_COLUMNS = {"anon.student.id", "problem.name", "step.name", "step.id"}
+
+
+def heading_key(heading: str) -> str:
+    """Equal for `Duration (sec)`, `duration_sec` and `Duration..sec.`, and for a repeat of any of them."""
+    plain = unicodedata.normalize("NFKC", heading).casefold()
+    return re.sub(r"\.\d+$|[\W_]", "", plain)
+
+
+def split_family(heading: str) -> tuple[str, str]:
+    """`("kc", "Default")` for `KC (Default)`, likewise for `Level` and `CF`, and blanks for any other."""
+    match = _BRACKETED.fullmatch(heading) or _DOTTED.fullmatch(heading)
+    if match is None:
+        return "", ""
+    family, name = match[1].lower(), match[2].strip()
+    if family == "kc":
+        built_in = {re.sub("-", ".", each.lower()): each for each in (SINGLE_KC, UNIQUE_STEP)}
+        name = built_in.get(re.sub("[-_]", ".", name.lower()), name or "Unnamed")
+    return family, name
+
+
+def is_mangled_by_r(heading: str) -> bool:
+    return heading.lower() in _DOTTED_COLUMNS

@@ -1,0 +1,98 @@
+"""KC models from the `KC (…)` columns of a file."""
+
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from studentmodels.coded import Coded
+from studentmodels.grouping import Groups, Integers, Selection, group_rows
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import assign_rows, model_from_pairs, pool_sets
+from studentmodels.log import Outcome
+from studentmodels.reading.cells import Cells
+from studentmodels.reading.ordering import Rows
+from studentmodels.reading.steps import NO_STEP
+from studentmodels.reading.values import BLANK_LABELS
+from studentmodels.report import quoted
+
+KC_SEPARATOR = "~~"
+
+
+def read_kc_sets(cells: Cells, name: str, chosen: Selection) -> KCModel:
+    """A model with a set for each chosen row: the KCs of all the model's columns."""
+    columns = [cells.text(at)[chosen] for at in cells.fields.kc_models[name]]
+    groups = group_rows(*(column.codes for column in columns))
+    example = np.empty(groups.count, np.intp)
+    example[groups.of_row] = np.arange(len(groups.of_row))
+    lists = pc.split_pattern(pa.concat_arrays([each[example].texts() for each in columns]), KC_SEPARATOR)
+    kcs = Coded.of(pc.utf8_trim_whitespace(lists.flatten()))
+    named = ~np.logical_or.reduce([kcs.equals(blank) for blank in BLANK_LABELS])
+    owners = pc.list_parent_indices(lists).to_numpy()[named] % max(groups.count, 1)
+    model = model_from_pairs(name, groups.count, owners, kcs[named])
+    return replace(model, assigned=model.assigned.take(groups.of_row), by_step=False)
+
+
+def check_set_sizes(cells: Cells, model: KCModel, sets: Integers, sources: Integers) -> None:
+    """`sets` are those of the file's rows `sources`."""
+    sizes, limit = np.diff(model.set_starts), cells.table.source.limits.kcs_per_step
+    if sizes.max(initial=0) > limit:
+        row = sources[sets == sizes.argmax()].min()
+        cause = f"The step has {sizes.max():,} KCs, which is more than the limit of {limit:,}."
+        raise cells.error(cause, row, cells.fields.kc_models[model.name][0])
+
+
+def empty_model_note(name: str) -> str:
+    return f"Skipped the KC model {quoted(name)}, which gives no step a KC."
+
+
+class LogModels:
+    """Reads the KC models of a log, given its file's rows (`logged`) and its own (`rows`)."""
+
+    def __init__(self, cells: Cells, logged: Rows, rows: Rows, steps: int) -> None:
+        self._cells, self._logged, self._rows, self._steps = cells, logged, rows, steps
+        self._example = np.empty(steps, np.intp)
+        self._example[rows["step"]] = rows["source"]
+
+    def read(self, name: str) -> KCModel:
+        columns = [self._cells.text(at).codes for at in self._cells.fields.kc_models[name]]
+        if all(self._is_constant_within_steps(codes) for codes in columns):
+            model = replace(read_kc_sets(self._cells, name, self._example), by_step=True)
+        else:
+            rolls_up = self._cells.fields.layout.rolls_up
+            model = self._pooled(name) if rolls_up else read_kc_sets(self._cells, name, self._rows["source"])
+            model = assign_rows(model, model.assigned, self._rows["step"], self._steps)
+        sources = self._example if model.by_step else self._rows["source"]
+        check_set_sizes(self._cells, model, model.assigned, sources)
+        return model
+
+    def _is_constant_within_steps(self, codes: Integers) -> bool:
+        return np.array_equal(codes[self._example].take(self._row_steps), codes[self._with_step])
+
+    @cached_property
+    def _with_step(self) -> Selection:
+        named = self._logged["step"] != NO_STEP
+        return slice(None) if named.all() else named
+
+    @cached_property
+    def _row_steps(self) -> Integers:
+        return self._logged["step"][self._with_step].astype(np.intp)
+
+    @cached_property
+    def _pools(self) -> tuple[Groups, Integers]:
+        """The transactions of each student and step, and those of them whose KCs count."""
+        pools = group_rows(self._logged["student"], self._logged["step"])
+        correct = self._logged["outcome"] == Outcome.CORRECT.value
+        solved = np.zeros(pools.count, np.bool_)
+        solved[pools.of_row[correct]] = True
+        return pools, np.flatnonzero((correct | ~solved[pools.of_row]) & (self._logged["step"] != NO_STEP))
+
+    def _pooled(self, name: str) -> KCModel:
+        """A student's KCs for a step are those of the correct transactions, or of all if none is correct."""
+        pools, counting = self._pools
+        logged = read_kc_sets(self._cells, name, counting)
+        check_set_sizes(self._cells, logged, logged.assigned, counting)
+        pooled = pool_sets(logged, pools.count, pools.of_row[counting], logged.assigned)
+        return replace(pooled, assigned=pooled.assigned[pools.of_row[self._rows["source"]]], by_step=False)

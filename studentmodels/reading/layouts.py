@@ -1,0 +1,149 @@
+"""The kinds of file, each as a description of its columns. One pipeline reads them all."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from studentmodels.reading.dialect import Header
+from studentmodels.reading.headings import heading_key, split_family
+from studentmodels.reading.source import Source
+from studentmodels.report import quoted
+
+TIME_ROLES = ("time", "start_time", "first_time", "correct_time", "end_time", "problem_start")
+COUNT_ROLES = ("incorrects", "hints", "corrects")
+LABEL_ROLES = ("condition", "class", "school")
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    roles: Mapping[str, str]
+    """The role of each heading. Any layout may also have `KC (…)`, `Level (…)` and `CF (…)` columns."""
+    required: tuple[str, ...]
+    """Headings."""
+    rolls_up: bool = False
+    """Whether a row is one of several attempts at a step."""
+
+
+_STEP = {
+    "Step ID": "step_id",
+    "Problem Hierarchy": "hierarchy",
+    "Problem Name": "problem",
+    "Step Name": "step",
+}
+_DATASHOP_LOG = _STEP | {
+    "Anon Student Id": "student",
+    "Sample": "sample",
+    "Sample Name": "sample",
+    "Problem View": "view",
+    "Condition": "condition",
+    "Condition Name": "condition",
+    "Class": "class",
+    "School": "school",
+    "Skipped": "skipped",
+}
+STUDENT_STEPS = Layout(
+    "DataShop student-step export",
+    _DATASHOP_LOG
+    | {
+        "First Attempt": "outcome",
+        "Step Start Time": "start_time",
+        "First Transaction Time": "first_time",
+        "Correct Transaction Time": "correct_time",
+        "Step End Time": "end_time",
+        "Step Duration (sec)": "duration",
+        "Incorrects": "incorrects",
+        "Hints": "hints",
+        "Corrects": "corrects",
+    },
+    required=("Anon Student Id", "Problem Name", "Step Name", "First Attempt"),
+)
+TRANSACTIONS = Layout(
+    "DataShop transaction export",
+    _DATASHOP_LOG
+    | {
+        "Outcome": "outcome",
+        "Time": "time",
+        "Problem Start Time": "problem_start",
+        "Duration (sec)": "duration",
+        "Attempt At Step": "attempt",
+    },
+    required=("Anon Student Id", "Problem Name", "Step Name", "Outcome"),
+    rolls_up=True,
+)
+LOG_LAYOUTS = (STUDENT_STEPS, TRANSACTIONS)
+KC_LAYOUTS = (
+    Layout("DataShop KC model file", _STEP, required=("Step ID",)),
+    Layout("DataShop KC model file", _STEP, required=("Problem Name", "Step Name")),
+)
+
+
+@dataclass(frozen=True)
+class Fields:
+    """Where a file has each thing, as positions of columns."""
+
+    layout: Layout
+    roles: dict[str, int]
+    labels: dict[str, list[int]]
+    """Condition, class, school and custom fields, by their names in a log."""
+    levels: list[tuple[str, int]]
+    kc_models: dict[str, list[int]]
+
+    def positions(self) -> list[int]:
+        repeatable = [at for each in (*self.labels.values(), *self.kc_models.values()) for at in each]
+        return sorted({*self.roles.values(), *repeatable, *(at for _, at in self.levels)})
+
+    def times(self) -> dict[str, int]:
+        return {role: at for role, at in self.roles.items() if role in TIME_ROLES}
+
+
+def score_headings(layouts: Sequence[Layout], headings: Sequence[str]) -> float:
+    """The largest share of any layout's required columns that is there."""
+    keys = set(map(heading_key, headings))
+    return max(_share_present(layout.required, keys) for layout in layouts)
+
+
+def _share_present(headings: Sequence[str], keys: set[str]) -> float:
+    return sum(heading_key(heading) in keys for heading in headings) / len(headings)
+
+
+def find_fields(source: Source, header: Header, layouts: Sequence[Layout]) -> Fields:
+    keys = [heading_key(heading) for heading in header.headings]
+    present = set(keys)
+    layout = max(
+        layouts,
+        key=lambda each: (_share_present(each.required, present), _share_present([*each.roles], present)),
+    )
+    _check_required(source, header, layout, layouts, present)
+    roles = {heading_key(heading): role for heading, role in layout.roles.items()}
+    fields = Fields(layout, {}, defaultdict(list), [], defaultdict(list))
+    for at, (heading, key) in enumerate(zip(header.headings, keys, strict=True)):
+        family, name = split_family(heading)
+        role = roles.get(key)
+        if family == "kc":
+            fields.kc_models[name].append(at)
+        elif family == "level":
+            fields.levels.append((name, at))
+        elif family == "cf":
+            fields.labels[f"CF ({name})"].append(at)
+        elif role in LABEL_ROLES:
+            fields.labels[role].append(at)
+        elif role in fields.roles:
+            cause = f"Columns {fields.roles[role] + 1} and {at + 1} are both {quoted(heading)}. Remove one."
+            raise source.error(cause, header.line)
+        elif role:
+            fields.roles[role] = at
+    return fields
+
+
+def _check_required(
+    source: Source, header: Header, layout: Layout, layouts: Sequence[Layout], keys: set[str]
+) -> None:
+    missing = [heading for heading in layout.required if heading_key(heading) not in keys]
+    if len(missing) == len(layout.required):
+        needs = "; or ".join(", ".join(map(quoted, each.required)) for each in layouts)
+        start = quoted(", ".join(header.headings))
+        raise source.error(f"No line has the headings that are needed: {needs}. The file begins {start}.")
+    if missing:
+        cause = f"There is no column {' or '.join(map(quoted, missing))}, which a {layout.name} needs."
+        raise source.error(cause, header.line)

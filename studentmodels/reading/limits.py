@@ -1,0 +1,23 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    """A file past any of these is refused."""
+
+    file_bytes: int = 10 * 10**9
+    """After decompression."""
+    rows: int = 50_000_000
+    columns: int = 20_000
+    line_bytes: int = 10**6
+    kcs_per_step: int = 100
+
+
+DEFAULT_LIMITS = Limits()
+
+
+def size_in_words(size: int) -> str:
+    for unit, factor in (("GB", 10**9), ("MB", 10**6)):
+        if size >= factor:
+            return f"{size / factor:g} {unit}"
+    return f"{size:,} bytes"

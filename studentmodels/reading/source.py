@@ -1,0 +1,131 @@
+"""A file on disk as blocks of whole lines of UTF-8."""
+
+import codecs
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
+from charset_normalizer import from_bytes
+
+from studentmodels.errors import InputError
+from studentmodels.progress import Progress, ignore_progress
+from studentmodels.reading.limits import Limits, size_in_words
+
+BLOCK_BYTES = 2**24
+_GZIP = b"\x1f\x8b"
+_CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]
+_NARROW_ENCODINGS = ["utf_8", "cp1252"]
+_NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252. Give a tab- or comma-separated file."
+
+
+class _BadTextError(Exception):
+    """Something wrong in the line that follows the text given so far."""
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    name: str
+    limits: Limits
+
+    def error(self, cause: str, line: int | None = None, column: str | None = None) -> InputError:
+        place = self.name + (f", line {line}" if line else "") + (f", column {column}" if column else "")
+        return InputError(f"{place}: {cause}")
+
+    def blocks(
+        self, progress: Progress = ignore_progress, size: int | None = None
+    ) -> Generator[bytes, None, None]:
+        """Every line ends in a line feed, except a last line that has no ending in the file."""
+        size = size or BLOCK_BYTES
+        try:
+            yield from self._whole_lines(size, progress)
+        except _BadTextError as problem:
+            raise self.error(str(problem), self._line_of_bad_text(size)) from None
+
+    def _line_of_bad_text(self, size: int) -> int:
+        """Reads the file again, which spares sound files the counting of their lines."""
+        line = 1
+        try:
+            for block in self._whole_lines(size, ignore_progress):
+                line += block.count(b"\n")
+        except _BadTextError:
+            pass
+        return line
+
+    def _whole_lines(self, size: int, progress: Progress) -> Iterator[bytes]:
+        longest, rest = self.limits.line_bytes, b""
+        for chunk in _with_line_feeds(self._as_utf8(self._chunks(size, progress))):
+            text, end = rest + chunk, 0
+            while (found := text.rfind(b"\n", end, end + longest + 1)) >= 0:
+                end = found + 1
+            if end:
+                yield text[:end]
+            rest = text[end:]
+            if len(rest) > longest:
+                raise _BadTextError(f"The line is longer than the limit of {size_in_words(longest)}.")
+        if rest:
+            yield rest
+
+    def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+        """ASCII passes through; the first chunk that is something else settles the encoding."""
+        decoder = None
+        for chunk in chunks:
+            if decoder is None and (not chunk.isascii() or b"\0" in chunk[:200]):
+                decoder = codecs.getincrementaldecoder(self._encoding_of(chunk))("replace_with_nul")
+            text = decoder.decode(chunk).removeprefix("\ufeff").encode() if decoder else chunk
+            if (bad := text.find(b"\0")) >= 0:
+                yield text[:bad]
+                raise _BadTextError("The line holds bytes that are not text. The file may be damaged.")
+            yield text
+        if decoder and decoder.decode(b"", final=True):
+            raise _BadTextError("The file ends in the middle of a character, so it seems to be cut short.")
+
+    def _encoding_of(self, chunk: bytes) -> str:
+        if chunk.startswith(_CONTAINERS):
+            raise self.error("It is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")
+        encodings = _WIDE_ENCODINGS if b"\0" in chunk[:200] else _NARROW_ENCODINGS
+        # The sample must not end inside a character.
+        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
+        sample = chunk[: end + end % 2] if end > 0 else chunk
+        # Ids and codes look like noise, so no encoding is ruled out for giving untidy text.
+        matches = from_bytes(sample, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
+        best = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
+        if best is None:
+            raise self.error(_NOT_TEXT)
+        return best.encoding
+
+    def _chunks(self, size: int, progress: Progress) -> Iterator[bytes]:
+        try:
+            file = self.path.open("rb")
+        except OSError as problem:
+            raise self.error(f"The file cannot be opened. {problem.strerror}.") from None
+        with file:
+            on_disk, total = max(self.path.stat().st_size, 1), 0
+            stream = pa.CompressedInputStream(file, "gzip") if file.peek(2).startswith(_GZIP) else file
+            while True:
+                try:
+                    chunk = stream.read(size)
+                except OSError as problem:
+                    raise self.error(f"The file is cut short or damaged ({problem}).") from None
+                total += len(chunk)
+                if max(total, on_disk) > self.limits.file_bytes:
+                    limit = size_in_words(self.limits.file_bytes)
+                    raise self.error(f"The file is larger than the limit of {limit} after decompression.")
+                if not chunk:
+                    return
+                yield chunk
+                progress(min(file.tell() / on_disk, 1))
+
+
+def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    after_return = False
+    for chunk in chunks:
+        text = chunk.removeprefix(b"\n") if after_return else chunk
+        after_return = chunk.endswith(b"\r")
+        yield text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+# No text file holds a NUL, so one search finds both those and the bytes that could not be decoded.
+codecs.register_error("replace_with_nul", lambda problem: ("\0", problem.end))  # type: ignore[attr-defined]

@@ -1,0 +1,72 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded
+from studentmodels.grouping import Integers, group_rows, run_starts, sort_order
+from studentmodels.hierarchy import Levels, levels_column, parse_levels, plain_spelling
+from studentmodels.reading.cells import Cells
+
+NO_STEP = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Steps:
+    table: pa.Table
+    of_row: NDArray[np.int32]
+    """`NO_STEP` for a row without a step name."""
+    problems: NDArray[np.int32]
+    """A number for each step's problem."""
+
+
+def identify_steps(cells: Cells) -> Steps:
+    """The distinct steps of a file, sorted by hierarchy, problem and name."""
+    places = [cells.text(at) for _, at in cells.fields.levels] or [cells.role("hierarchy")]
+    problem, name = cells.role("problem"), cells.role("step")
+    groups = group_rows(*(column.codes for column in (*places, problem, name)))
+    first = groups.first_rows()
+    named = np.flatnonzero(~name[first].equals(""))
+    rows = first[named]
+    hierarchy, levels = read_hierarchies(cells, rows)
+    parts = {"hierarchy": hierarchy.sorted(), "problem": problem[rows].sorted(), "name": name[rows].sorted()}
+    order = np.arange(len(rows))[sort_order(*(part.codes for part in parts.values()))]
+    # Two spellings of one hierarchy are two groups but one step.
+    is_new = run_starts(*(part.codes[order] for part in parts.values()))
+    of_group = np.full(groups.count, NO_STEP, np.int32)
+    of_group[named[order]] = np.cumsum(is_new) - 1
+    of_row, chosen = of_group.take(groups.of_row), order[is_new]
+    columns = {title: part[chosen].texts() for title, part in parts.items()}
+    spellings = hierarchy.values.to_pylist()
+    columns["levels"] = levels_column((levels[text] for text in spellings), hierarchy.codes[chosen])
+    if "step_id" in cells.fields.roles:
+        columns["step_id"] = _supplied_ids(cells.role("step_id"), of_row, len(chosen))
+    new_problem = run_starts(parts["hierarchy"].codes[chosen], parts["problem"].codes[chosen])
+    return Steps(pa.table(columns), of_row, np.cumsum(new_problem, dtype=np.int32))
+
+
+def read_hierarchies(cells: Cells, rows: Integers) -> tuple[Coded, dict[str, Levels]]:
+    """The hierarchy of some rows as a student-step export spells it, and the levels of each spelling."""
+    distinct: list[Levels]
+    if cells.fields.levels:
+        titles = [title for title, _ in cells.fields.levels]
+        columns = [cells.text(at)[rows] for _, at in cells.fields.levels]
+        groups = group_rows(*(column.codes for column in columns))
+        first, codes = groups.first_rows(), groups.of_row
+        distinct = [
+            [(title, name) for title, name in zip(titles, names, strict=True) if name]
+            for names in zip(*(column[first].texts().to_pylist() for column in columns), strict=True)
+        ]
+    else:
+        written = cells.role("hierarchy")[rows]
+        distinct, codes = list(map(parse_levels, written.values.to_pylist())), written.codes.astype(np.int32)
+    spellings = list(map(plain_spelling, distinct))
+    return Coded.of(pa.array(spellings, pa.string()))[codes], dict(zip(spellings, distinct, strict=True))
+
+
+def _supplied_ids(ids: Coded, row_steps: Integers, steps: int) -> pa.Array:
+    given = ~ids.equals("") & (row_steps != NO_STEP)
+    codes = np.full(steps, -1, np.int32)
+    codes[row_steps[given]] = ids.codes[given]
+    return ids.values.take(pa.array(codes, mask=codes < 0))

@@ -1,0 +1,213 @@
+"""Reads chosen columns of delimited text, a block at a time."""
+
+import csv
+import io
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded, narrow
+from studentmodels.progress import Progress, ignore_progress
+from studentmodels.reading.dialect import Header, Quoting, split_records, well_quoted_length
+from studentmodels.reading.source import Source
+from studentmodels.report import counted
+
+Times = NDArray[np.datetime64]
+Column = Coded | Times
+_CODED = pa.dictionary(pa.int32(), pa.string())
+_MOST_PADDING = 20
+"""A row may be padded to this many times its cells, so that tiny lines cannot fill the memory."""
+
+
+class _QuotingError(Exception):
+    """The line after the blocks given so far does not fit the quoting that was tried."""
+
+
+@dataclass
+class _Block:
+    rows: int = 0
+    tidied: bool = False
+
+
+@dataclass
+class TextTable:
+    source: Source
+    header: Header
+    positions: Sequence[int]
+    time_positions: Collection[int]
+    """These come as times if they are spelled in ISO 8601, and like any other column if not."""
+    fewest_cells: int
+    """A row may leave off trailing blank cells, down to this many."""
+    short_rows: int = 0
+    _quoting: Quoting = Quoting.DOUBLED
+    _blocks_read: list[_Block] = field(default_factory=list)
+    _short_last_row: tuple[int, int] | None = None
+
+    def read(self, progress: Progress = ignore_progress) -> dict[int, Column]:
+        for quoting in self.header.quotings:
+            self._quoting, self._blocks_read, self.short_rows = quoting, [], 0
+            try:
+                return self._read_columns(progress)
+            except _QuotingError:
+                continue
+        cause = "A quoted cell is not closed properly. The file may be cut short."
+        raise self.source.error(cause, self._first_line_of(len(self._blocks_read)))
+
+    def line_of(self, row: int) -> int:
+        """Reads the file again, since only an error needs to know."""
+        number = 0
+        while row >= self._blocks_read[number].rows:
+            row -= self._blocks_read[number].rows
+            number += 1
+        records = self._records(next(islice(self._blocks(), number, None)))
+        if self._blocks_read[number].tidied:
+            records = (record for record in records if _is_filled(record[1]))
+        return self._first_line_of(number) + next(islice(records, row, None), (0, []))[0]
+
+    def _first_line_of(self, block: int) -> int:
+        return self.header.line + 1 + sum(text.count(b"\n") for text in islice(self._blocks(), block))
+
+    def _records(self, block: bytes) -> Iterator[tuple[int, list[str]]]:
+        return split_records(block, self.header.separator, self._quoting)
+
+    def _blocks(self, progress: Progress = ignore_progress) -> Iterator[bytes]:
+        """The lines below the header, never cut inside a quoted cell."""
+        to_skip, rest = self.header.line, b""
+        for block in self.source.blocks(progress):
+            if to_skip:
+                *above, block = block.split(b"\n", to_skip)
+                to_skip -= len(above)
+                block = b"" if to_skip else block
+            if self._quoting is Quoting.BACKSLASHED:
+                block = block.replace(b'\\"', b'""')
+            if self._quoting is not Quoting.NONE:
+                block = rest + block
+                end = well_quoted_length(block, self.header.separator)
+                block, rest = block[:end], block[end:]
+            if block:
+                yield block
+            if len(rest) > self.source.limits.line_bytes:
+                break
+        if rest:
+            raise _QuotingError
+
+    def _read_columns(self, progress: Progress) -> dict[int, Column]:
+        parts: dict[int, list[Column]] = {at: [] for at in self.positions}
+        rows, as_times = 0, self.time_positions
+        for block in self._blocks(progress):
+            self._blocks_read.append(_Block())
+            table = self._parse_block(block, as_times)
+            as_times = [at for at in as_times if table.schema.field(str(at)).type != _CODED]
+            self._blocks_read[-1].rows = len(table)
+            rows += len(table)
+            if rows > self.source.limits.rows:
+                raise self.source.error(f"There are more rows than the limit of {self.source.limits.rows:,}.")
+            for at in self.positions:
+                parts[at] += map(_from_arrow, table[str(at)].chunks)
+        if self._short_last_row and self.short_rows == 1:
+            raise self._ragged_row(*self._short_last_row, "The file seems to be cut short.")
+        if not rows:
+            raise self.source.error("There are no rows below the headings.", self.header.line)
+        return {at: _concatenate(parts.pop(at)) for at in self.positions}
+
+    def _parse_block(self, block: bytes, as_times: Collection[int]) -> pa.Table:
+        table = None
+        if not (self.header.spaced and b'"' in block):
+            table = self._parse(block, as_times, self._quoting, self.header.width)
+        if table is not None:
+            self._short_last_row = None if len(table) else self._short_last_row
+            return table
+        self._blocks_read[-1].tidied = True
+        table = self._parse(self._tidy(block), as_times, Quoting.DOUBLED, len(self.header.headings))
+        if table is None:
+            line = self._first_line_of(len(self._blocks_read) - 1)
+            raise self.source.error("The rows from here on cannot be split into cells.", line)
+        return table
+
+    def _parse(self, text: bytes, as_times: Collection[int], quoting: Quoting, width: int) -> pa.Table | None:
+        """None unless each row has `width` cells, and those without a heading are blank."""
+        surplus = [str(at) for at in range(len(self.header.headings), width)]
+        types = dict.fromkeys([*map(str, self.positions), *surplus], _CODED)
+        types |= {str(at): pa.timestamp("ms") for at in as_times}
+        quotes = quoting is not Quoting.NONE and b'"' in text
+        # Arrow's threads share the pieces, and no line may span three of them.
+        piece = min(max(len(text) // 4, self.source.limits.line_bytes * 2, 2**20), len(text) + 1)
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.BufferReader(text or b"\n"),
+                pyarrow.csv.ReadOptions(column_names=[str(at) for at in range(width)], block_size=piece),
+                pyarrow.csv.ParseOptions(
+                    delimiter=self.header.separator, quote_char=quotes and '"', newlines_in_values=quotes
+                ),
+                pyarrow.csv.ConvertOptions(
+                    column_types=types,
+                    include_columns=list(types),
+                    check_utf8=False,
+                    null_values=["", "NA"] if self.header.from_r else ["", ".", "NA"],
+                    strings_can_be_null=self.header.from_r,
+                    quoted_strings_can_be_null=not self.header.from_r,
+                ),
+            )
+        except pa.ArrowInvalid:
+            return self._parse(text, (), quoting, width) if as_times else None
+        extra = (chunk.dictionary.to_pylist() for name in surplus for chunk in table[name].chunks)
+        return None if any(map(_is_filled, extra)) else table
+
+    def _tidy(self, block: bytes) -> bytes:
+        """Rewrites a block so that each row has a cell for each heading, or says which row cannot."""
+        width, tidied = len(self.header.headings), io.StringIO()
+        writer = csv.writer(tidied, delimiter=self.header.separator, lineterminator="\n")
+        number = len(self._blocks_read) - 1
+        for above, cells in self._records(block):
+            if not _is_filled(cells):
+                continue
+            self._short_last_row = None
+            if _is_filled(cells[width:]):
+                hint = "A cell may hold the separator without being in quotes."
+                raise self._ragged_row(number, above, hint)
+            if len(cells) < width:
+                self.short_rows += 1
+                self._short_last_row = number, above
+                if len(cells) < max(self.fewest_cells, width / _MOST_PADDING) or not block.endswith(b"\n"):
+                    raise self._ragged_row(number, above, "The line or the file seems to be cut short.")
+            writer.writerow(cells[:width] + [""] * (width - len(cells)))
+        return tidied.getvalue().encode()
+
+    def _ragged_row(self, block: int, lines_above: int, hint: str) -> Exception:
+        text = next(islice(self._blocks(), block, None))
+        if self._quoting is not Quoting.NONE and Quoting.NONE in self.header.quotings and b'"' in text:
+            lines = text.split(b"\n", lines_above + 1)
+            if lines[lines_above].count(b"\t") + 1 == self.header.width:
+                return _QuotingError()  # Two stray quotes in one line had joined its cells.
+        cells = next(cells for above, cells in self._records(text) if above == lines_above)
+        cause = f"The line has {counted(len(cells), 'cell')} for {len(self.header.headings)} headings. {hint}"
+        return self.source.error(cause, self._first_line_of(block) + lines_above)
+
+
+def _is_filled(cells: Sequence[str]) -> bool:
+    return bool("".join(cells).strip())
+
+
+def _from_arrow(chunk: pa.Array) -> Column:
+    if chunk.type != _CODED:
+        return chunk.to_numpy(zero_copy_only=False)
+    codes, values = chunk.indices, chunk.dictionary
+    if codes.null_count:
+        codes, values = codes.fill_null(len(values)), pa.concat_arrays([values, pa.array([""])])
+    return Coded(narrow(codes.to_numpy(), len(values)), values)
+
+
+def _concatenate(parts: list[Column]) -> Column:
+    times = [part for part in parts if not isinstance(part, Coded)]
+    if len(times) == len(parts):
+        return np.concatenate(times)
+    return Coded.concatenate([part if isinstance(part, Coded) else _as_text(part) for part in parts])
+
+
+def _as_text(times: Times) -> Coded:
+    return Coded.of(pa.array(times).cast(pa.string()).fill_null(""))

@@ -1,0 +1,158 @@
+"""Times that are not plain ISO 8601. A log has few distinct days, so each is parsed only once."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from dateutil import parser
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded
+from studentmodels.errors import InputError
+from studentmodels.reading.cells import Cells
+from studentmodels.reading.table import Times
+from studentmodels.reading.values import is_missing, matches
+from studentmodels.report import quoted
+
+_CLOCK = (
+    r"(?is)^(?P<before>.*?)(?:(?:^|T|[\s\pZ,_]+)(?P<hour>\d{1,2}):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?(?:[\s\pZ]*(?P<half>[ap])\.?m\b\.?)?(?P<after>.*))?$"
+)
+_NUMERIC_DATE = re.compile(r"(?<![\d./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
+_ZONE_HOURS = {
+    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11},
+}
+_NOT_A_TIME = "is not a date and time. Write it like 2024-03-28 14:05:09."
+_DAY = 86_400_000
+_SPREADSHEET_EPOCH = 25_569
+_MOST_BAD_DAYS = 1000
+_LONGEST_DAY = 60
+
+
+class AmbiguousDatesError(InputError):
+    """Day-first and month-first both fit, and order the practice differently. `day_first` settles it."""
+
+
+@dataclass(frozen=True, eq=False)
+class TimeReadings:
+    """The time columns by role, and their reading with the day first if that fits as well."""
+
+    times: dict[str, Times]
+    day_first: dict[str, Times] | None = None
+    doubt: AmbiguousDatesError | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class _SplitTimes:
+    """For each distinct text of a column."""
+
+    days: Coded
+    """The date, a line feed, and whatever follows the clock, such as a zone."""
+    clock: NDArray[np.float64]
+    """Milliseconds into the day, or since 1970 for a bare number; NaN if missing."""
+
+
+def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
+    positions = cells.fields.times()
+    ready = {role: each for role, at in positions.items() if not isinstance(each := cells.columns[at], Coded)}
+    split = {role: _split(cells, at) for role, at in positions.items() if role not in ready}
+    days = [day for each in split.values() for day in each.days.values.to_pylist()]
+    dates = [match for day in days if (match := _NUMERIC_DATE.search(day))]
+
+    def reading(day_first: bool) -> dict[str, Times]:
+        return ready | {role: _join(cells, positions[role], each, day_first) for role, each in split.items()}
+
+    if day_first is not None:
+        return TimeReadings(reading(day_first))
+    days_first, months_first = (sum(int(date[part]) > 12 for date in dates) for part in (1, 3))
+    if days_first or months_first or all(int(date[1]) == int(date[3]) for date in dates):
+        return TimeReadings(reading(days_first > months_first))
+    if all(date[2] == "." for date in dates):
+        return TimeReadings(reading(True))
+    example = next(date[0] for date in dates if int(date[1]) != int(date[3]))
+    return TimeReadings(reading(False), reading(True), _doubt(cells, [positions[r] for r in split], example))
+
+
+def _doubt(cells: Cells, positions: list[int], example: str) -> AmbiguousDatesError:
+    found = {at: matches(cells.text(at).values, re.escape(example)) for at in positions}
+    at = next(at for at in positions if found[at].any())
+    cause = (
+        f"{quoted(example)} could have the day or the month first, and that changes the order of practice. "
+        "Say which comes first, or write the dates like 2024-03-28."
+    )
+    return AmbiguousDatesError(str(cells.error(cause, int(found[at][cells.text(at).codes].argmax()), at)))
+
+
+def _split(cells: Cells, at: int) -> _SplitTimes:
+    texts = cells.text(at).values
+    missing, bare = is_missing(texts), matches(texts, r"^\d{1,14}([.,]\d+)?$")
+    parts = pc.extract_regex(pc.if_else(missing | bare, "1970-01-01", texts), _CLOCK)
+    hour, minute, second = (_numbers(parts.field(name)) for name in ("hour", "minute", "second"))
+    fraction = _numbers(pc.binary_join_element_wise(".", parts.field("fraction"), "0", ""))
+    morning, afternoon = (matches(parts.field("half"), half) for half in ("[aA]", "[pP]"))
+    cells.refuse(at, (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), _NOT_A_TIME)
+    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    clock = (hour * 3600 + minute * 60 + second) * 1000 + np.floor(fraction * 1000 + 1e-6)
+    if bare.any():
+        clock[bare] = _bare_milliseconds(_numbers(pc.replace_substring(texts.filter(bare), ",", ".")))
+    clock[missing] = np.nan
+    days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "\n")
+    return _SplitTimes(Coded.of(days), clock)
+
+
+def _numbers(digits: pa.Array) -> NDArray[np.float64]:
+    return pc.binary_join_element_wise("0", digits, "").cast(pa.float64()).to_numpy()
+
+
+def _bare_milliseconds(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Unix milliseconds or seconds, or a spreadsheet's days. The unit never changes their order."""
+    if numbers.min() > _SPREADSHEET_EPOCH and numbers.max() < 3 * _SPREADSHEET_EPOCH:
+        return np.round((numbers - _SPREADSHEET_EPOCH) * _DAY / 1000) * 1000
+    return numbers if numbers.max() >= 1e11 else np.round(numbers * 1000)
+
+
+def _join(cells: Cells, at: int, split: _SplitTimes, day_first: bool) -> Times:
+    midnights = np.zeros(len(split.days.values))
+    failures = 0
+    for code, day in enumerate(split.days.values.to_pylist()):
+        midnights[code] = _midnight(day, day_first)
+        failures += np.isnan(midnights[code])
+        if failures > _MOST_BAD_DAYS:
+            break
+    midnights = midnights.take(split.days.codes)
+    cells.refuse(at, np.isnan(midnights), _NOT_A_TIME)
+    return (midnights + split.clock).astype("datetime64[ms]").take(cells.text(at).codes)
+
+
+def _midnight(day: str, day_first: bool) -> float:
+    """Milliseconds since 1970, or NaN if this is not a whole date."""
+    if len(day) > _LONGEST_DAY:
+        return np.nan
+    date, _, zone = day.partition("\n")
+    # The parser would take "GMT+2" to mean two hours behind, as POSIX does.
+    zone = re.sub(r"(?:GMT|UTC)(?=[+-])", "", zone)
+    try:
+        date = _NUMERIC_DATE.sub(lambda match: _iso_date(match, day_first), date)
+        one, other = (
+            parser.parse(f"{date} 00:00 {zone}", default=default, tzinfos=_zone_seconds)
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
+        )
+        return one.replace(tzinfo=one.tzinfo or UTC).timestamp() * 1000 if one == other else np.nan
+    except (ValueError, ArithmeticError):
+        return np.nan
+
+
+def _iso_date(match: re.Match[str], day_first: bool) -> str:
+    """Left to itself, the parser would swap day and month in just the dates that do not fit."""
+    month, day = (match[3], match[1]) if day_first else (match[1], match[3])
+    year = "%Y" if len(match[4]) == 4 else "%y"
+    return datetime.strptime(f"{match[4]} {month} {day}", f"{year} %m %d").date().isoformat()
+
+
+def _zone_seconds(name: str | None, offset: int | None) -> int:
+    """A zone that is not known here is taken as it stands, like a time without one."""
+    return offset if offset is not None else _ZONE_HOURS.get(name or "", 0) * 3600

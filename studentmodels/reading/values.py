@@ -1,0 +1,123 @@
+"""Outcomes, numbers and labels, each worked out once for each distinct text."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded
+from studentmodels.grouping import group_rows
+from studentmodels.log import Outcome
+from studentmodels.reading.cells import Cells
+from studentmodels.report import counted, quoted
+
+BLANK_LABELS = ("", ".")
+_MISSING = r"(?i)^(|\.|-|na|n/a|#n/a|<na>|nan|nat|null|none|\\n)$"
+_YES = ("1", "1.0", "1,0", "true", "yes")
+_NO = ("0", "0.0", "0,0", "false", "no")
+_OUTCOMES = {
+    **dict.fromkeys(("correct", "ok", *_YES), Outcome.CORRECT),
+    **dict.fromkeys(("incorrect", "error", "bug", *_NO), Outcome.INCORRECT),
+    "study": Outcome.STUDY,
+}
+_GROUPED = r"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d*)?$"
+_LARGEST_NUMBER = 2**31 - 1
+
+
+def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    return pc.match_substring_regex(texts, pattern).to_numpy(zero_copy_only=False)
+
+
+def is_missing(texts: pa.Array) -> NDArray[np.bool_]:
+    """For numbers and times only: as a name, `NA` is a name."""
+    return matches(texts, _MISSING)
+
+
+def parse_outcomes(column: Coded) -> NDArray[np.int8]:
+    outcomes = [
+        Outcome.HINT if re.search("hint|help", text) else _OUTCOMES.get(text, Outcome.UNKNOWN)
+        for text in pc.utf8_lower(column.values).to_pylist()
+    ]
+    return np.array(outcomes, np.int8).take(column.codes)
+
+
+def describe_values(column: Coded) -> str:
+    """The commonest few values, with their counts."""
+    counts = np.bincount(column.codes)
+    commonest = [code for code in np.argsort(-counts, kind="stable")[:6] if counts[code]]
+    texts = [column.values[code].as_py() for code in commonest]
+    listed = [
+        f"{quoted(text) if text else 'blank'} in {counted(int(counts[code]), 'row')}"
+        for code, text in zip(commonest[:5], texts, strict=False)
+    ]
+    return ", ".join(listed) + (", and others" if len(commonest) > 5 else "")
+
+
+def parse_flags(cells: Cells, at: int) -> NDArray[np.bool_]:
+    column = cells.text(at)
+    texts = np.array(pc.utf8_lower(column.values).to_pylist(), object)
+    yes = np.isin(texts, _YES)
+    cells.refuse(at, ~(yes | np.isin(texts, _NO) | is_missing(column.values)), "is not 1, 0, TRUE or FALSE.")
+    return yes.take(column.codes)
+
+
+def parse_seconds(cells: Cells, at: int) -> NDArray[np.float32]:
+    """NaN where missing."""
+    return _parse_numbers(cells, at, whole=False).astype(np.float32).take(cells.text(at).codes)
+
+
+def parse_counts(cells: Cells, at: int) -> NDArray[np.int32]:
+    """-1 where missing."""
+    numbers = _parse_numbers(cells, at, whole=True)
+    cells.refuse(at, (numbers < 0) | (numbers % 1 > 0), "is not a whole number of 0 or more.")
+    return np.nan_to_num(numbers, nan=-1).astype(np.int32).take(cells.text(at).codes)
+
+
+def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]:
+    texts = cells.text(at).values
+    if matches(texts, r"[,\pZ']").any():
+        texts = _with_decimal_points(cells, at, whole=whole)
+    valid = matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
+    cells.refuse(at, ~(valid | is_missing(texts)), "is not a number.")
+    numbers = pc.if_else(valid, texts, "nan").cast(pa.float64()).to_numpy()
+    too_large = np.abs(numbers) > _LARGEST_NUMBER
+    cells.refuse(at, too_large, "is too large.")
+    return np.where(too_large, np.nan, numbers)
+
+
+def _with_decimal_points(cells: Cells, at: int, *, whole: bool) -> pa.Array:
+    """A comma is a decimal mark if some value in the column can be read in no other way."""
+    texts = cells.text(at).values
+    with_comma = matches(texts, r"^[^a-zA-Z]*,")
+    by_commas = matches(texts, _GROUPED.format(marks=r",\pZ'", point="."))
+    semicolons = cells.table.header.separator == ";"
+    if (with_comma & ~by_commas).any() or (semicolons and not whole and not matches(texts, r"\.\d").any()):
+        by_points = matches(texts, _GROUPED.format(marks=r".\pZ'", point=","))
+        texts = pc.if_else(by_points, pc.replace_substring_regex(texts, r"[.\pZ']", ""), texts)
+        return pc.replace_substring(texts, ",", ".")
+    if not whole and not matches(texts, r"\.\d|,.*,").any():
+        cause = "could have a decimal comma or a thousands separator. Save the file with decimal points."
+        cells.refuse(at, with_comma, cause)
+    return pc.if_else(by_commas, pc.replace_substring_regex(texts, r"[,\pZ']", ""), texts)
+
+
+def parse_labels(columns: Sequence[Coded]) -> pa.Array | None:
+    """One dictionary column from a heading and its repeats, or None if all is blank."""
+    column = columns[0]
+    if len(columns) > 1:
+        groups = group_rows(*(each.codes for each in columns))
+        first = groups.first_rows()
+        combinations = zip(*(each[first].texts().to_pylist() for each in columns), strict=True)
+        joined = [", ".join(text for text in texts if text not in BLANK_LABELS) for texts in combinations]
+        column = Coded.of(pa.array(joined, pa.string()))[groups.of_row]
+    column = column.sorted()
+    kept = ~pc.is_in(column.values, pa.array(BLANK_LABELS)).to_numpy(zero_copy_only=False)
+    if kept.all():
+        return pa.DictionaryArray.from_arrays(column.codes, column.values)
+    if not kept.any():
+        return None
+    codes = (np.cumsum(kept, dtype=np.int32) - 1).clip(0).take(column.codes)
+    return pa.DictionaryArray.from_arrays(codes, column.values.filter(kept), mask=~kept.take(column.codes))
