@@ -1,0 +1,88 @@
+"""The background work: import a log, read KC models that came meanwhile, and fit each model."""
+
+from collections.abc import Sequence
+from functools import partial
+from importlib.metadata import version
+from typing import Any
+
+from celery import bootsteps
+from django.core.files import File
+
+import studentmodels
+from evaluation.models import FIGURES, Fit, Result
+from jobs import queue
+from jobs.attempts import Attempt, job_task, spare_threads
+from jobs.files import local_path, storing
+from registry import contents
+from registry import services as registry
+from registry.models import Dataset, KCModel, KCModelUpload
+from studentmodels.estimates import write_estimates
+from studentmodels.reading import KCModelImport, read_kc_models, read_log
+from studentmodels.simulation import DEMO_DESCRIPTIONS
+
+_VERSION = version("kcboard")
+_SHARE_OF_READING = 0.9
+
+
+@job_task
+def import_log(attempt: Attempt) -> None:
+    dataset = Dataset.objects.get(job=attempt.job_id)
+    with local_path(dataset.file) as path:
+        log = read_log(
+            path,
+            name=dataset.file_name,
+            day_first=dataset.day_first,
+            progress=lambda share: attempt.report(share * _SHARE_OF_READING),
+        )
+    parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
+    with storing("data", parts, attempt) as files:
+        dataset = registry.lock(dataset.pk)
+        start_fits(registry.record_log(dataset, log, files, DEMO_DESCRIPTIONS if dataset.is_demo else {}))
+        _start_early_uploads(dataset)
+
+
+@job_task
+def import_kc_models(attempt: Attempt) -> None:
+    upload = KCModelUpload.objects.select_related("dataset").get(job=attempt.job_id)
+    imported = read_upload(upload, upload.file)
+    with storing("data", contents.kc_model_contents(imported.models), attempt) as files:
+        registry.lock(upload.dataset_id)
+        start_fits(registry.record_kc_models(upload, imported, files))
+
+
+@job_task
+def fit(attempt: Attempt) -> None:
+    model = KCModel.objects.select_related("dataset").get(fit__job=attempt.job_id)
+    result = studentmodels.evaluate(
+        contents.log_for_fitting(model.dataset),
+        contents.load_kc_model(model),
+        threads=spare_threads(),
+        progress=attempt.report,
+    )
+    figures = {field: getattr(result, field) for field in FIGURES}
+    with storing("estimates", [partial(write_estimates, result.estimates)], attempt) as (file,):
+        Result.objects.create(kc_model=model, version=_VERSION, estimates_file=file, **figures)
+
+
+def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
+    steps, taken = contents.load_steps(upload.dataset), registry.kc_model_names(upload.dataset)
+    with local_path(file) as path:
+        return read_kc_models(path, steps, taken=taken, name=upload.file_name)
+
+
+def start_fits(models: Sequence[KCModel]) -> None:
+    jobs = queue.submit(fit, len(models))
+    Fit.objects.bulk_create(Fit(kc_model=model, job=job) for model, job in zip(models, jobs, strict=True))
+
+
+def _start_early_uploads(dataset: Dataset) -> None:
+    for upload in dataset.kc_model_uploads.all():
+        (upload.job,) = queue.submit(import_kc_models)
+        upload.save(update_fields=["job"])
+
+
+class WarmUp(bootsteps.Step):
+    """Loads the solver as a worker starts, so that no upload waits for it."""
+
+    def create(self, worker: Any) -> None:
+        studentmodels.warm_up()

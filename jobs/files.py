@@ -1,0 +1,97 @@
+"""Keeps stored files in step with the rows that refer to them, wherever a process is killed.
+
+A file is listed as loose before it is written, and again by the transaction that deletes its row. Sweeps
+remove loose files and no others, so pointing KCBoard at the wrong database cannot destroy any.
+"""
+
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, default_storage
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F
+from django.db.models.fields.files import FieldFile
+from django.db.models.functions import Now
+
+from jobs.attempts import Attempt
+from jobs.models import Job, LooseFile
+
+Content = File | Callable[[IO[bytes]], None]
+"""A file to store, or a function that writes one."""
+
+_LONGEST_REQUEST = timedelta(hours=6)
+_LARGEST_IN_MEMORY = 16 * 2**20
+
+
+@contextmanager
+def storing(folder: str, contents: Sequence[Content], attempt: Attempt | None = None) -> Iterator[list[str]]:
+    """Stores the files, then gives their names to a transaction that creates the rows referring to them.
+
+    The transaction finishes `attempt`, if there is one. Unless it commits, the files are removed.
+    """
+    names = [f"{folder}/{uuid.uuid4().hex}" for _ in contents]
+    writer = {"job_id": attempt.job_id, "attempt": attempt.number} if attempt else {}
+    keep_until = Now() if attempt else Now() + _LONGEST_REQUEST
+    LooseFile.objects.bulk_create(LooseFile(name=name, keep_until=keep_until, **writer) for name in names)
+    try:
+        for name, content in zip(names, contents, strict=True):
+            _save(name, content)
+        with attempt.finishing() if attempt else transaction.atomic():
+            yield names
+            LooseFile.objects.filter(name__in=names).delete()
+    except (OperationalError, InterfaceError):
+        raise  # The commit may have gone through. If it did not, the files are still listed as loose.
+    except Exception:
+        _remove(names)
+        raise
+
+
+def discard(names: Iterable[str | None]) -> None:
+    """Call this in the transaction that deletes the files' rows."""
+    stored = [name for name in names if name]
+    LooseFile.objects.bulk_create(LooseFile(name=name, keep_until=Now()) for name in stored)
+    transaction.on_commit(lambda: _remove(stored), robust=True)
+
+
+def remove_abandoned(*, even_of_requests: bool = False) -> None:
+    loose = LooseFile.objects.exclude(job__state=Job.State.RUNNING, job__attempt=F("attempt"))
+    due = loose if even_of_requests else loose.filter(keep_until__lte=Now())
+    _remove(list(due.values_list("name", flat=True)))
+
+
+@contextmanager
+def local_path(file: File) -> Iterator[Path]:
+    """A path to the content of an upload or a stored file. It is copied only if it is not on a disk here."""
+    if hasattr(file, "temporary_file_path"):
+        yield Path(file.temporary_file_path())
+    elif isinstance(file, FieldFile) and isinstance(file.storage, FileSystemStorage):
+        yield Path(file.path)
+    else:
+        with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+            path = Path(folder, "copy")
+            with path.open("wb") as copy:
+                copy.writelines(file.chunks())
+            yield path
+
+
+def _save(name: str, content: Content) -> None:
+    if isinstance(content, File):
+        default_storage.save(name, content)
+        return
+    with tempfile.SpooledTemporaryFile(_LARGEST_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR) as written:
+        content(written)
+        default_storage.save(name, File(written))
+
+
+def _remove(names: Sequence[str]) -> None:
+    for name in names:
+        default_storage.delete(name)
+    if names:
+        LooseFile.objects.filter(name__in=names).delete()

@@ -1,0 +1,41 @@
+from django.db import models
+
+
+class Job(models.Model):
+    """A piece of background work. The row that it is for points here."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    UNFINISHED = (State.WAITING, State.RUNNING)
+
+    task = models.CharField(max_length=200)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
+    progress = models.FloatField(default=0)
+    error = models.TextField(blank=True)
+    attempt = models.PositiveIntegerField(default=0, help_text="Never reset, so it identifies a lease.")
+    interruptions = models.PositiveIntegerField(default=0, help_text="Leases lost since it was submitted.")
+    # Leases and messages are timed by the database's clock, which all hosts share.
+    lease_until = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField()
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return f"{self.task} {self.pk} ({self.state})"
+
+
+class LooseFile(models.Model):
+    """A stored file that no row refers to: one that is being written, or whose row was deleted."""
+
+    name = models.CharField(max_length=100, primary_key=True)
+    keep_until = models.DateTimeField()
+    # The file is also kept while this attempt runs.
+    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    attempt = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,74 @@
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kcboard.cli import output
+from kcboard.cli.output import Format
+from studentmodels import Log, add_kc_models, evaluate_models, read_log
+from studentmodels.leaderboard import COLUMNS, Column, Row, to_csv
+from studentmodels.report import ImportReport
+
+LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help="A tutor's log.", show_default=False)]
+KCModelsOption = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="A KC model file to add. May be repeated.")
+]
+SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
+FormatOption = Annotated[Format, typer.Option("--format")]
+
+
+def evaluate(
+    log_file: LogArgument,
+    kc_models: KCModelsOption = None,
+    model: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
+    ] = None,
+    seed: SeedOption = 0,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
+    with output.exit_on_bad_input():
+        log = read_inputs(log_file, kc_models or [])
+        with output.progress_bar("Fitting") as progress:
+            listing = evaluate_models(log, model, seed=seed, progress=progress, on_skipped=output.note)
+    if output_format is Format.JSON:
+        output.print_json(listing)
+    elif output_format is Format.CSV:
+        output.print_csv(to_csv(listing))
+    else:
+        _print_groups(listing)
+    _print_notes(listing)
+
+
+def read_inputs(log_file: Path, kc_model_files: list[Path]) -> Log:
+    with output.progress_bar("Reading") as progress:
+        log = read_log(log_file, progress=progress)
+    _print_report(log.report)
+    for file in kc_model_files:
+        log = add_kc_models(log, file)
+    return log
+
+
+def _print_report(report: ImportReport) -> None:
+    output.note(f"{report.file}: {report.layout}, {report.rows_read:,} rows.")
+    for sentence in report.notes:
+        output.note(f"  {sentence}")
+
+
+def _print_groups(listing: list[Row]) -> None:
+    columns = [Column("rank", "Rank", "", 0), *(column for column in COLUMNS.values() if not column.optional)]
+    for group, rows in groupby(listing, key=lambda row: row["group"]):
+        shown = [
+            row | {"name": row["name"] + ("" if row["converged"] else " (not converged)")} for row in rows
+        ]
+        output.print_table(f"Group {group}: models on the same rows (* best in group)", columns, shown)
+
+
+def _print_notes(listing: list[Row]) -> None:
+    models_by_note: dict[str, list[str]] = {}
+    for row in listing:
+        for field, sentence in row["notes"].items():
+            models_by_note.setdefault(f"{COLUMNS[field].label}: {sentence}", []).append(row["name"])
+    for sentence, names in models_by_note.items():
+        output.note(sentence if len(names) == len(listing) else f"{sentence} ({', '.join(names)})")

@@ -1,0 +1,78 @@
+"""What commands print: results on standard output, progress and notes on standard error."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Any
+
+import typer
+from rich import box
+from rich.console import Console
+from rich.progress import Progress as ProgressBars
+from rich.table import Table
+from rich.text import Text
+
+from studentmodels.errors import InputError
+from studentmodels.leaderboard import Column
+from studentmodels.progress import Progress
+
+_UNWRAPPED = 10_000
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+
+
+def printable(text: str) -> str:
+    """Names come from files, and must not reach a terminal as control codes."""
+    return "".join(letter if letter.isprintable() else repr(letter)[1:-1] for letter in text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+@contextmanager
+def exit_on_bad_input() -> Iterator[None]:
+    try:
+        yield
+    except (InputError, OSError) as error:
+        note(f"Error: {error}")
+        raise typer.Exit(1) from error
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    console = Console(stderr=True)
+    with ProgressBars(console=console, transient=True, disable=not console.is_terminal) as bars:
+        task = bars.add_task(label, total=1)
+        yield lambda share: bars.update(task, completed=share)
+
+
+def print_json(rows: Sequence[dict[str, Any]]) -> None:
+    print(json.dumps(rows, indent=2))
+
+
+def print_csv(text: str) -> None:
+    sys.stdout.buffer.write(text.encode())
+
+
+def print_table(title: str, columns: Sequence[Column], rows: Sequence[dict[str, Any]]) -> None:
+    """Figures are never cut to fit the terminal. Those in a row's `best` are starred."""
+    table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in columns:
+        table.add_column(
+            column.label.replace(" (", "\n("), justify="left" if column.decimals is None else "right"
+        )
+    for row in rows:
+        cells = []
+        for column in columns:
+            best = column.field in row.get("best", ())
+            mark = ("*" if best else " ") if column.best else ""
+            cells.append(Text(printable(column.show(row[column.field])) + mark, style="bold" if best else ""))
+        table.add_row(*cells)
+    Console(width=_UNWRAPPED).print(table)

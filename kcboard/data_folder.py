@@ -1,0 +1,41 @@
+"""The folder that holds an installation's database, files, queue and secret key."""
+
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.files import locks
+
+
+def prepare(folder: Path) -> Path:
+    """Creates the folder, and closes it to other users of the machine."""
+    folder = folder.expanduser().resolve()
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if folder.stat().st_mode & 0o077:
+            folder.chmod(0o700)
+        for name in ("queue", "incoming"):
+            (folder / name).mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise ImproperlyConfigured(
+            f"Cannot keep private data in {folder}: {error.strerror}. Set KCBOARD_DATA_DIR to a folder of yours."
+        ) from error
+    return folder
+
+
+@contextmanager
+def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
+    """Whether this process holds the lock. The system releases it if the process dies."""
+    with path.open("a") as file:
+        yield locks.lock(file, locks.LOCK_EX if wait else locks.LOCK_EX | locks.LOCK_NB)
+
+
+def secret_key(folder: Path) -> str:
+    path = folder / "secret-key"
+    with locked(folder / "secret-key.lock"):
+        path.touch(mode=0o600)
+        if not path.read_text():
+            path.write_text(secrets.token_urlsafe(50))
+        return path.read_text()

@@ -1,0 +1,24 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponseBase
+
+View = Callable[[HttpRequest], HttpResponseBase]
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'"
+)
+
+
+def protective_headers(get_response: View) -> View:
+    """Pages run only this server's script files, and no shared cache may keep an answer."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = get_response(request)
+        is_swagger = request.resolver_match and request.resolver_match.url_name == "api-docs"
+        inline_styles = "; style-src 'self' 'unsafe-inline'" if is_swagger else ""
+        response.setdefault("Content-Security-Policy", _POLICY + inline_styles)
+        response.setdefault("Cache-Control", "private, no-cache")
+        return response
+
+    return middleware

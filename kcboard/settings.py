@@ -1,0 +1,156 @@
+"""Every environment variable read here is described in docs/running.md."""
+
+import hashlib
+from pathlib import Path
+
+import environ
+from platformdirs import user_data_path
+
+from kcboard import data_folder
+
+env = environ.Env()
+
+DATA_DIR = data_folder.prepare(Path(env.str("KCBOARD_DATA_DIR", "") or user_data_path("kcboard", False)))
+DEBUG = env.bool("KCBOARD_DEBUG", False)
+SECRET_KEY = env.str("KCBOARD_SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("KCBOARD_ALLOWED_HOSTS", default=[])]
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
+    "kcboard",
+    "evaluation",
+    "registry",
+    "jobs",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "kcboard.middleware.protective_headers",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "kcboard.urls"
+WSGI_APPLICATION = "kcboard.wsgi.application"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+# Pages. A wheel has templates/ and static/ inside this package, where Django finds them by itself.
+_PACKAGE = Path(__file__).resolve().parent
+_CHECKOUTS = [] if (_PACKAGE / "templates").is_dir() else [_PACKAGE.parent]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [checkout / "templates" for checkout in _CHECKOUTS],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [checkout / "static" for checkout in _CHECKOUTS]
+WHITENOISE_USE_FINDERS = True
+
+# Signing in. Browsers share cookies between the ports of a host, so each installation names its own.
+LOGIN_URL = LOGOUT_REDIRECT_URL = "sign-in"
+_INSTALLATION = hashlib.sha256(f"cookie name {SECRET_KEY}".encode()).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"kcboard_{_INSTALLATION}_session"
+CSRF_COOKIE_NAME = f"kcboard_{_INSTALLATION}_csrf"
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+
+# The database and the files.
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+if _DATABASE_URL := env.str("DATABASE_URL", ""):
+    _DATABASE = env.db_url_config(_DATABASE_URL)
+else:
+    _DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "kcboard.sqlite3"}
+if _DATABASE["ENGINE"].endswith("sqlite3"):
+    _DATABASE["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
+    }
+DATABASES = {"default": _DATABASE | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+
+MEDIA_ROOT = DATA_DIR / "files"
+STORAGES = {
+    "default": {"BACKEND": "jobs.storage.DurableStorage"},
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", 10 * 10**9)
+
+# Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
+BROKER_URL = env.str("CELERY_BROKER_URL", "")
+WORKERS = env.int("KCBOARD_WORKERS", None)
+JOB_LEASE_SECONDS = env.float("KCBOARD_LEASE_SECONDS", 15.0)
+CELERY = {
+    "imports": ["evaluation.tasks"],
+    "task_default_queue": "kcboard",
+    "task_ignore_result": True,
+    "task_publish_retry": False,
+    "broker_connection_retry_on_startup": True,
+    "broker_connection_max_retries": None,
+    "worker_pool": "solo",
+    "worker_concurrency": 1,
+    "worker_enable_remote_control": False,
+    "worker_hijack_root_logger": False,
+}
+if BROKER_URL:
+    CELERY["broker_url"] = BROKER_URL
+    CELERY["broker_transport_options"] = {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
+else:
+    CELERY["broker_transport"] = "jobs.folder_transport:Transport"
+    CELERY["broker_transport_options"] = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.04}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "registry.authentication.TokenAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "evaluation.api.errors.handle_exception",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "KCBoard",
+    "DESCRIPTION": "Upload tutor logs and KC models, and read their leaderboards.",
+    "VERSION": "1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": env.str("KCBOARD_LOG_LEVEL", "WARNING").upper()},
+    "loggers": {
+        "django": {"handlers": []},
+        "django.request": {"level": "ERROR"},
+        "waitress.queue": {"level": "ERROR"},
+    },
+}

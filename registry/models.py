@@ -1,0 +1,135 @@
+from typing import Self
+
+from django.conf import settings
+from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
+from django.db import models
+
+from jobs.models import Job
+
+Visitor = AbstractBaseUser | AnonymousUser
+
+LONGEST_NAME = 255
+LONGEST_DESCRIPTION = 10_000
+
+
+class DatasetQuerySet(models.QuerySet["Dataset"]):
+    def visible_to(self, user: Visitor) -> Self:
+        """The one rule of who sees what. Everything in a dataset is reached through it."""
+        return self.filter(owner=user.pk) if user.is_authenticated else self.none()
+
+    def for_listing(self) -> Self:
+        """With the status and `kc_model_count`, in one query."""
+        counted = self.select_related("job").annotate(kc_model_count=models.Count("kc_models"))
+        return counted.order_by("-pk")
+
+
+class Dataset(models.Model):
+    """An uploaded log. Its files never change once it is imported."""
+
+    class Status(models.TextChoices):
+        IMPORTING = "importing"
+        READY = "ready"
+        FAILED = "failed"
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="datasets")
+    name = models.CharField(max_length=LONGEST_NAME)
+    description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
+    is_demo = models.BooleanField(default=False, help_text="Whether this is the simulated demo.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    job = models.OneToOneField(Job, models.PROTECT, related_name="dataset")
+
+    file = models.FileField(help_text="The upload, as it came.")
+    file_name = models.CharField(max_length=LONGEST_NAME)
+    file_size = models.PositiveBigIntegerField(help_text="In bytes.")
+    day_first = models.BooleanField(
+        null=True, help_text="Whether 03/04/2024 is in April. Null: as the file shows."
+    )
+
+    # Filled in by the import.
+    rows_file = models.FileField(blank=True)
+    steps_file = models.FileField(blank=True)
+    students_file = models.FileField(blank=True)
+    rows = models.PositiveBigIntegerField(null=True, help_text="Student-step rows, graded or not.")
+    students = models.PositiveIntegerField(null=True)
+    steps = models.PositiveIntegerField(null=True)
+    report = models.JSONField(null=True, help_text="The fields of an `ImportReport`.")
+
+    objects = DatasetQuerySet.as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def status(self) -> Status:
+        if self.job.state in Job.UNFINISHED:
+            return self.Status.IMPORTING
+        return self.Status.READY if self.job.state == Job.State.DONE else self.Status.FAILED
+
+    @property
+    def error(self) -> str:
+        return self.job.error
+
+
+class DatasetPartQuerySet(models.QuerySet):
+    def visible_to(self, user: Visitor) -> Self:
+        return self.filter(dataset__in=Dataset.objects.visible_to(user))
+
+
+class KCModelUpload(models.Model):
+    """A file of KC models. One that came during the log's import is read by a job afterwards."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_model_uploads")
+    file = models.FileField()
+    file_name = models.CharField(max_length=LONGEST_NAME)
+    description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
+    author = models.CharField(blank=True, max_length=LONGEST_NAME)
+    created_at = models.DateTimeField(auto_now_add=True)
+    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="kc_model_upload")
+    report = models.JSONField(null=True, help_text="The fields of an `ImportReport`, once it is read.")
+
+    objects = DatasetPartQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.file_name
+
+
+class KCModel(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_models")
+    upload = models.ForeignKey(
+        KCModelUpload, models.RESTRICT, null=True, related_name="kc_models", help_text="Null if from the log."
+    )
+    name = models.CharField(max_length=LONGEST_NAME)
+    description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
+    author = models.CharField(blank=True, max_length=LONGEST_NAME)
+    matched_steps = models.PositiveIntegerField(null=True, help_text="Steps that its upload gave a KC.")
+    file = models.FileField()
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = DatasetPartQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_kc_model_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Credential(models.Model):
+    """A random secret that stands for a user. Only its hash is stored."""
+
+    class Kind(models.TextChoices):
+        API_TOKEN = "api-token"
+        SIGN_IN = "sign-in"
+        SIGN_IN_ONCE = "sign-in-once"
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=20, choices=Kind)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.user}"

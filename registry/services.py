@@ -1,0 +1,115 @@
+"""Changes to datasets and KC models that involve no evaluation."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+
+from django.db import transaction
+from django.http import FileResponse
+
+import studentmodels
+from registry.contents import open_stored
+from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload
+from studentmodels import InputError, Log
+from studentmodels.reading import KCModelImport, unique_name
+
+
+def lock(dataset_id: int) -> Dataset:
+    """The dataset as it is now. Transactions that change what it holds take turns on this lock."""
+    try:
+        return Dataset.objects.select_for_update().get(pk=dataset_id)
+    except Dataset.DoesNotExist:
+        raise InputError("This dataset has been deleted.") from None
+
+
+def kc_model_names(dataset: Dataset) -> list[str]:
+    return list(dataset.kc_models.values_list("name", flat=True))
+
+
+def record_log(
+    dataset: Dataset, log: Log, files: Sequence[str], descriptions: Mapping[str, str]
+) -> list[KCModel]:
+    """`files` are the stored `log_contents`, then those of the log's KC models. Needs the lock."""
+    dataset.rows_file, dataset.steps_file, dataset.students_file, *model_files = files
+    dataset.rows, dataset.students, dataset.steps = len(log.rows), len(log.students), len(log.steps)
+    dataset.report = asdict(log.report)
+    dataset.save()
+    return KCModel.objects.bulk_create(
+        KCModel(
+            dataset=dataset, name=_storable(model), file=file, description=descriptions.get(model.name, "")
+        )
+        for model, file in zip(log.kc_models.values(), model_files, strict=True)
+    )
+
+
+def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequence[str]) -> list[KCModel]:
+    """Saves the upload with its report, and its models with their stored `files`. Needs the lock."""
+    taken, notes, models = kc_model_names(upload.dataset), list(imported.report.notes), []
+    for model, file in zip(imported.models, files, strict=True):
+        # Another upload may have taken the name since this one was read.
+        name = unique_name(_storable(model), taken)
+        if name != model.name:
+            notes.append(f"The name “{model.name}” is in use, so this model is called “{name}”.")
+        taken.append(name)
+        models.append(
+            KCModel(
+                dataset=upload.dataset,
+                upload=upload,
+                name=name,
+                file=file,
+                description=upload.description,
+                author=upload.author,
+                matched_steps=imported.matched[model.name],
+            )
+        )
+    upload.report = asdict(imported.report) | {"notes": notes}
+    upload.save()
+    return KCModel.objects.bulk_create(models)
+
+
+def edit_dataset(dataset: Dataset, *, name: str | None = None, description: str | None = None) -> Dataset:
+    _update(dataset, name=_checked_name(name), description=description)
+    return dataset
+
+
+@transaction.atomic
+def edit_kc_model(
+    model: KCModel, *, name: str | None = None, description: str | None = None, author: str | None = None
+) -> KCModel:
+    """Raises `InputError` if another of the dataset's models has the name."""
+    others = lock(model.dataset_id).kc_models.exclude(pk=model.pk).values_list("name", flat=True)
+    name = _checked_name(name)
+    if name is not None and unique_name(name, list(others)) != name:
+        raise InputError(f"This dataset already has a KC model named “{name}”.")
+    _update(model, name=name, description=description, author=author)
+    return model
+
+
+def download_original(source: Dataset | KCModelUpload) -> FileResponse:
+    """The uploaded file, as an attachment that no browser will run."""
+    return FileResponse(
+        open_stored(source.file),
+        as_attachment=True,
+        filename=source.file_name,
+        content_type="application/octet-stream",
+    )
+
+
+def _update(row: Dataset | KCModel, **values: str | None) -> None:
+    """Writes only the given fields, since an import may be filling in the others."""
+    changes = {field: value for field, value in values.items() if value is not None}
+    type(row).objects.filter(pk=row.pk).update(**changes)
+    for field, value in changes.items():
+        setattr(row, field, value)
+
+
+def _checked_name(name: str | None) -> str | None:
+    if name is not None and not 0 < len(name := name.strip()) <= LONGEST_NAME:
+        raise InputError(f"A name needs between 1 and {LONGEST_NAME} characters.")
+    return name
+
+
+def _storable(model: studentmodels.KCModel) -> str:
+    longest = LONGEST_NAME - 15  # Leaves room for a suffix.
+    if len(model.name) > longest:
+        raise InputError(f"The name of the KC model “{model.name[:40]}…” is over {longest} characters long.")
+    return model.name

@@ -1,0 +1,17 @@
+"""The real settings, on a data folder that is thrown away. The type checker uses them too."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["KCBOARD_DATA_DIR"] = tempfile.mkdtemp(prefix="kcboard-tests-")
+os.environ.pop("CELERY_BROKER_URL", None)
+atexit.register(shutil.rmtree, os.environ["KCBOARD_DATA_DIR"], ignore_errors=True)
+
+from kcboard.settings import *  # noqa: E402, F403
+from kcboard.settings import DATA_DIR, DATABASES  # noqa: E402
+
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    # A file, as in real use: threads cannot share a database in memory without locking each other out.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
