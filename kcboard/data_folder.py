@@ -20,7 +20,8 @@ def prepare(folder: Path) -> Path:
             (folder / name).mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
         raise ImproperlyConfigured(
-            f"Cannot keep private data in {folder}: {error.strerror}. Set KCBOARD_DATA_DIR to a folder of yours."
+            f"Cannot keep private data in {folder}: {error.strerror}. "
+            "Set KCBOARD_DATA_DIR to a folder of yours."
         ) from error
     return folder
 

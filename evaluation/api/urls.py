@@ -1,1 +1,11 @@
-urlpatterns: list = []
+from rest_framework.routers import SimpleRouter
+
+from evaluation.api.datasets import DatasetViewSet
+from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
+
+router = SimpleRouter(use_regex_path=False)
+router.register("datasets", DatasetViewSet, "api-dataset")
+router.register("kc-models", KCModelViewSet, "api-kc-model")
+router.register("kc-model-uploads", KCModelUploadViewSet, "api-kc-model-upload")
+
+urlpatterns = router.urls

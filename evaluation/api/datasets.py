@@ -1,0 +1,120 @@
+from typing import Any, cast
+
+from django.contrib.auth.models import User
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation import boards, deletion, uploads
+from evaluation.api import serializers
+from evaluation.api.base import UploadViewSet, validated
+from evaluation.api.errors import ProblemSerializer
+from registry.models import Dataset
+from registry.services import edit_dataset
+
+
+@extend_schema_view(
+    list=extend_schema(description="List your datasets, newest first."),
+    retrieve=extend_schema(description="Get a dataset's status, counts and import report."),
+    partial_update=extend_schema(
+        description="Rename or describe a dataset.",
+        responses={200: serializers.DatasetSerializer, 400: ProblemSerializer},
+    ),
+    destroy=extend_schema(description="Delete a dataset with its KC models, results and files."),
+)
+class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewSet):
+    queryset = Dataset.objects.for_listing()
+    serializer_class = serializers.DatasetSerializer
+
+    @extend_schema(
+        request={"multipart/form-data": serializers.NewDatasetSerializer},
+        responses={202: serializers.DatasetSerializer, 400: ProblemSerializer},
+    )
+    def create(self, request: Request) -> Response:
+        """Upload a log. It is imported in the background, and each of its KC models is then evaluated."""
+        fields = validated(serializers.NewDatasetSerializer, request.data)
+        dataset = uploads.create_dataset(cast(User, request.user), **fields)
+        answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))
+        return Response(answer.data, status.HTTP_202_ACCEPTED)
+
+    def perform_update(self, serializer: Any) -> None:
+        edit_dataset(serializer.instance, **serializer.validated_data)
+
+    def perform_destroy(self, instance: Dataset) -> None:
+        deletion.delete_dataset(instance)
+
+    @extend_schema(responses=serializers.DeletionSerializer)
+    @action(detail=True)
+    def deletion(self, request: Request, pk: int) -> Response:
+        """See what deleting the dataset would remove."""
+        return Response(serializers.DeletionSerializer(deletion.dataset_deletion(self.get_object())).data)
+
+    @extend_schema(responses=serializers.KCModelSerializer(many=True))
+    @action(detail=True, url_path="kc-models")
+    def kc_models(self, request: Request, pk: int) -> Response:
+        """List the dataset's KC models, evaluated or not."""
+        return Response(serializers.KCModelSerializer(self.get_object().kc_models.all(), many=True).data)
+
+    @extend_schema(
+        request={"multipart/form-data": serializers.NewKCModelsSerializer},
+        responses={202: serializers.KCModelUploadSerializer, 400: ProblemSerializer},
+    )
+    @kc_models.mapping.post
+    def add_kc_models(self, request: Request, pk: int) -> Response:
+        """Upload a file of KC models. If the log is still importing, the file is read afterwards."""
+        dataset = self.get_object()
+        upload = uploads.add_kc_models(dataset, **validated(serializers.NewKCModelsSerializer, request.data))
+        return Response(serializers.KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses=serializers.KCModelUploadSerializer(many=True))
+    @action(detail=True, url_path="kc-model-uploads")
+    def kc_model_uploads(self, request: Request, pk: int) -> Response:
+        """List the uploaded files of KC models, with their import reports."""
+        files = self.get_object().kc_model_uploads.select_related("job").prefetch_related("kc_models")
+        return Response(serializers.KCModelUploadSerializer(files, many=True).data)
+
+    @extend_schema(
+        parameters=[serializers.OrderingSerializer],
+        responses={200: serializers.LeaderboardSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True)
+    def leaderboard(self, request: Request, pk: int) -> Response:
+        """Get the finished models' figures. Poll until `pending` is 0."""
+        board = boards.leaderboard(self.get_object(), self._ordering())
+        return Response(serializers.LeaderboardSerializer(board).data)
+
+    @extend_schema(
+        parameters=[serializers.OrderingSerializer],
+        responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="leaderboard/csv")
+    def leaderboard_csv(self, request: Request, pk: int) -> HttpResponse:
+        """Download the leaderboard for a spreadsheet."""
+        return boards.download(self.get_object(), "csv", self._ordering())
+
+    @extend_schema(
+        parameters=[serializers.OrderingSerializer],
+        responses={200: serializers.RankedModelSerializer(many=True), 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="leaderboard/json")
+    def leaderboard_json(self, request: Request, pk: int) -> HttpResponse:
+        """Download the leaderboard as a list of rows."""
+        return boards.download(self.get_object(), "json", self._ordering())
+
+    @extend_schema(
+        request=serializers.RetrySerializer,
+        responses={202: serializers.RetriedSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: int) -> Response:
+        """Run failed jobs again."""
+        dataset = self.get_object()
+        retried = boards.retry(dataset, validated(serializers.RetrySerializer, request.data).get("job"))
+        return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
+
+    def _ordering(self) -> str:
+        return validated(serializers.OrderingSerializer, self.request.query_params)["ordering"]

@@ -1,0 +1,53 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation import deletion
+from evaluation.api import serializers
+from evaluation.api.base import UploadViewSet, VisibleViewSet
+from evaluation.api.errors import ProblemSerializer
+from registry.models import KCModel, KCModelUpload
+from registry.services import edit_kc_model
+
+
+@extend_schema_view(
+    retrieve=extend_schema(description="Get a KC model. Its figures are on its dataset's leaderboard."),
+    partial_update=extend_schema(
+        description="Change a KC model's name, description or author.",
+        responses={200: serializers.KCModelSerializer, 400: ProblemSerializer},
+    ),
+    destroy=extend_schema(description="Delete a KC model with its result."),
+)
+class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
+    queryset = KCModel.objects.all()
+    serializer_class = serializers.KCModelSerializer
+
+    def perform_update(self, serializer: Any) -> None:
+        edit_kc_model(serializer.instance, **serializer.validated_data)
+
+    def perform_destroy(self, instance: KCModel) -> None:
+        deletion.delete_kc_model(instance)
+
+    @extend_schema(responses=serializers.DeletionSerializer)
+    @action(detail=True)
+    def deletion(self, request: Request, pk: int) -> Response:
+        """See what deleting the KC model would remove."""
+        return Response(serializers.DeletionSerializer(deletion.kc_model_deletion(self.get_object())).data)
+
+
+@extend_schema_view(
+    retrieve=extend_schema(description="Get the import report of a file of KC models."),
+    destroy=extend_schema(
+        description="Withdraw a file that has added no models.", responses={204: None, 400: ProblemSerializer}
+    ),
+)
+class KCModelUploadViewSet(UploadViewSet):
+    queryset = KCModelUpload.objects.select_related("job")
+    serializer_class = serializers.KCModelUploadSerializer
+
+    def perform_destroy(self, instance: KCModelUpload) -> None:
+        deletion.delete_kc_model_upload(instance)

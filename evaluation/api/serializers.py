@@ -1,0 +1,138 @@
+from rest_framework import serializers
+
+from evaluation.boards import Work
+from evaluation.models import FIGURES, Result
+from jobs.models import Job
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload
+from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING
+
+
+class ReportSerializer(serializers.Serializer):
+    """What an import read, and what it left out or renamed."""
+
+    file = serializers.CharField()
+    layout = serializers.CharField()
+    rows_read = serializers.IntegerField()
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+class DatasetSerializer(serializers.ModelSerializer):
+    status = serializers.ChoiceField(Dataset.Status.choices, read_only=True)
+    error = serializers.CharField(read_only=True, help_text="Why the import failed; otherwise empty.")
+    progress = serializers.FloatField(source="job.progress", read_only=True, help_text="From 0 to 1.")
+    kc_models = serializers.IntegerField(source="kc_model_count", read_only=True)
+    report = ReportSerializer(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Dataset
+        read_only_fields = ["rows", "students", "steps", "file_name", "file_size", "day_first", "is_demo"]
+        fields = [
+            *("id", "name", "description", "status", "error", "progress", "kc_models"),
+            *read_only_fields,
+            *("created_at", "report"),
+        ]
+
+
+class NewDatasetSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True, help_text="A tutor's log, plain or gzipped.")
+    name = serializers.CharField(
+        max_length=LONGEST_NAME, required=False, allow_blank=True, help_text="By default, the file's."
+    )
+    description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
+    day_first = serializers.BooleanField(
+        required=False, allow_null=True, help_text="Whether 03/04/2024 is in April, if the file cannot tell."
+    )
+
+
+class KCModelSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = KCModel
+        fields = ["id", "dataset", "name", "description", "author", "upload", "matched_steps", "created_at"]
+        read_only_fields = ["dataset", "upload", "matched_steps"]
+        validators: list = []  # The service checks the name, under the dataset's lock.
+
+
+class KCModelUploadSerializer(serializers.ModelSerializer):
+    report = ReportSerializer(allow_null=True, help_text="Null until the file is read.")
+    kc_models = KCModelSerializer(many=True)
+    error = serializers.CharField(source="job.error", default="", help_text="Why it could not be read.")
+
+    class Meta:
+        model = KCModelUpload
+        fields = ["id", "dataset", "file_name", "created_at", "error", "report", "kc_models"]
+
+
+class NewKCModelsSerializer(serializers.Serializer):
+    file = serializers.FileField(allow_empty_file=True, help_text="One or more KC models.")
+    description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
+    author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+
+
+class RankedModelSerializer(serializers.ModelSerializer):
+    """A finished KC model. Ranks compare only the models of one group, which cover the same rows."""
+
+    id = serializers.IntegerField(help_text="The KC model's.")
+    name = serializers.CharField()
+    description = serializers.CharField()
+    author = serializers.CharField()
+    group = serializers.IntegerField()
+    rank = serializers.IntegerField(allow_null=True)
+    delta_aic = serializers.FloatField(help_text=COLUMNS["delta_aic"].explanation)
+    best = serializers.ListField(child=serializers.CharField(), help_text="Fields in which it leads.")
+    notes = serializers.DictField(child=serializers.CharField(), help_text="By field: what to know of it.")
+
+    class Meta:
+        model = Result
+        fields = [
+            "id",
+            "name",
+            "group",
+            "rank",
+            "delta_aic",
+            *FIGURES,
+            "best",
+            "description",
+            "author",
+            "version",
+        ]
+        extra_kwargs = {field: {"help_text": column.explanation} for field, column in COLUMNS.items()}
+
+
+class JobSerializer(serializers.Serializer):
+    id = serializers.IntegerField(allow_null=True, help_text="Null while it waits for the log's import.")
+    kind = serializers.ChoiceField(Work.KINDS)
+    name = serializers.CharField(help_text="Of the file or the KC model.")
+    state = serializers.ChoiceField(Job.State.choices)
+    progress = serializers.FloatField(help_text="From 0 to 1.")
+    error = serializers.CharField()
+    kc_model_id = serializers.IntegerField(allow_null=True)
+    upload_id = serializers.IntegerField(allow_null=True)
+
+
+class LeaderboardSerializer(serializers.Serializer):
+    pending = serializers.IntegerField(help_text="Imports and fits that are waiting or running.")
+    results = RankedModelSerializer(many=True)
+    jobs = JobSerializer(many=True, help_text="The work that is waiting, running or failed.")
+
+
+class OrderingSerializer(serializers.Serializer):
+    ordering = serializers.CharField(
+        default=DEFAULT_ORDERING, help_text=f"One of {', '.join(COLUMNS)}. A leading minus reverses it."
+    )
+
+
+class RetrySerializer(serializers.Serializer):
+    job = serializers.IntegerField(required=False, help_text="By default, every failed job of the dataset.")
+
+
+class RetriedSerializer(serializers.Serializer):
+    retried = serializers.IntegerField()
+
+
+class DeletionSerializer(serializers.Serializer):
+    """What would go."""
+
+    kc_models = serializers.ListField(child=serializers.CharField())
+    results = serializers.IntegerField()
+    uploads = serializers.ListField(child=serializers.CharField(), help_text="Names of uploaded files.")
+    unfinished_jobs = serializers.IntegerField()

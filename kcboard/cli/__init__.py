@@ -1,0 +1,18 @@
+"""The `kcboard` command. Importing it loads neither Django nor Celery."""
+
+import typer
+
+from kcboard.cli.server import serve, token
+
+app = typer.Typer(
+    help="A registry and leaderboard for knowledge-component models.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+app.command()(serve)
+app.command()(token)
+
+
+def main() -> None:
+    app()

@@ -1,0 +1,34 @@
+"""The commands that need the server's settings. Each hands over to the management command of its name."""
+
+import os
+from pkgutil import resolve_name
+from typing import Annotated, Any
+
+import typer
+
+
+def serve(
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    demo: Annotated[bool, typer.Option("--demo", help="Add a simulated dataset, and open it.")] = False,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+    browser: Annotated[bool, typer.Option(help="Open the sign-in link, if there is a desktop.")] = True,
+) -> None:
+    """Start the web server and its workers."""
+    _manage("serve", port=port, demo=demo, host=host, browser=browser)
+
+
+def token() -> None:
+    """Print a new API token for the local owner."""
+    _manage("token")
+
+
+def _manage(command: str, **options: Any) -> None:
+    # Django is named rather than imported, so that the commands which need no server start quickly.
+    os.environ["DJANGO_SETTINGS_MODULE"] = "kcboard.settings"
+    refusals = ("django.core.exceptions:ImproperlyConfigured", "django.core.management:CommandError")
+    try:
+        resolve_name("django:setup")()
+        resolve_name("django.core.management:call_command")(command, **options)
+    except tuple(map(resolve_name, refusals)) as error:
+        typer.echo(f"kcboard: {error}", err=True)
+        raise typer.Exit(1) from None

@@ -1,0 +1,131 @@
+import errno
+import os
+import shutil
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import webbrowser
+from argparse import ArgumentParser, BooleanOptionalAction
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError
+from django.core.wsgi import get_wsgi_application
+from django.urls import reverse
+
+from evaluation.uploads import load_demo
+from jobs.sweeper import resume_all
+from kcboard.data_folder import locked
+from kcboard.database import migrate
+from kcboard.sign_in import sign_in_path
+from kcboard.supervisor import running_workers
+from registry import credentials
+from studentmodels.threads import usable_cores
+
+_MOST_WORKERS_BY_DEFAULT = 4  # Each holds a log in memory. Further cores go to a fit's threads.
+_ROOM_FOR_FORM_FIELDS = 2**20
+
+
+class Command(BaseCommand):
+    help = "Starts the web server and its workers."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8000)
+        parser.add_argument("--demo", action="store_true")
+        parser.add_argument("--browser", action=BooleanOptionalAction, default=True)
+
+    def handle(self, *, host: str, port: int, demo: bool, browser: bool, **options: Any) -> None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt), _listen(host, port) as listener, _data_folder_in_order():
+            workers = _worker_count()
+            with running_workers(workers):
+                server = _web_server(listener)
+                owner = credentials.local_owner()
+                destination = reverse("dataset-detail", args=[load_demo(owner).pk]) if demo else ""
+                address = _address(listener)
+
+                def link(kind: credentials.Kind) -> str:
+                    return address + sign_in_path(credentials.issue(owner, kind), destination)
+
+                credentials.revoke_sign_in_keys()
+                self._announce(link(credentials.Kind.SIGN_IN), workers)
+                if browser and _has_desktop():
+                    # Other users of the machine can read a browser's command line, so this link works once.
+                    once = link(credentials.Kind.SIGN_IN_ONCE)
+                    threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
+                server.run()
+
+    def _announce(self, link: str, workers: int) -> None:
+        self.stdout.write(f"KCBoard is running, with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
+        if not workers:
+            self.stdout.write("Imports and fits wait for a worker. Start one with: celery -A kcboard worker")
+        self.stdout.write(f"Sign in with this link, and keep it to yourself:\n\n    {link}\n\n")
+        self.stdout.flush()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise CommandError(
+                f"Port {port} is in use. Stop the program that has it, or choose another with --port."
+            ) from error
+        raise CommandError(f"Cannot listen on {host}, port {port}: {error.strerror}") from error
+
+
+@contextmanager
+def _data_folder_in_order() -> Iterator[None]:
+    if settings.BROKER_URL:  # Other servers and workers may be at work.
+        migrate()
+        yield
+        return
+    with locked(settings.DATA_DIR / "serve.lock", wait=False) as is_ours:
+        if not is_ours:
+            raise CommandError(
+                f"Another KCBoard is serving {settings.DATA_DIR}. Stop it, or set KCBOARD_DATA_DIR."
+            )
+        migrate()
+        for leftovers in (settings.DATA_DIR / "queue", settings.FILE_UPLOAD_TEMP_DIR):
+            shutil.rmtree(leftovers, ignore_errors=True)
+            leftovers.mkdir(mode=0o700, exist_ok=True)
+        resume_all()
+        yield
+
+
+def _worker_count() -> int:
+    if settings.WORKERS is not None:
+        return settings.WORKERS
+    return 0 if settings.BROKER_URL else min(usable_cores(), _MOST_WORKERS_BY_DEFAULT)
+
+
+def _web_server(listener: socket.socket) -> Any:
+    # Waitress spools a request's body to a temporary file, and the system's folder may be small.
+    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
+    return waitress.create_server(
+        get_wsgi_application(),
+        sockets=[listener],
+        threads=8,
+        recv_bytes=2**18,
+        max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
+        ident="KCBoard",
+    )
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _has_desktop() -> bool:
+    """Without one, `webbrowser` would start a text browser in this terminal."""
+    if sys.platform in ("darwin", "win32"):
+        return "SSH_CONNECTION" not in os.environ
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))

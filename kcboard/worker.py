@@ -1,0 +1,18 @@
+"""A Celery worker that ends with the process that started it, even if that one is killed."""
+
+import os
+import sys
+import threading
+
+from kcboard.celery import app
+
+
+def _exit_with_parent() -> None:
+    # Nothing is written to this pipe. The read returns when the system closes the parent's end.
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    app.worker_main(["--quiet", "worker", f"--hostname=kcboard-{os.getpid()}@%h"])

@@ -1,0 +1,121 @@
+"""Real KCBoard processes on a temporary data folder."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
+SCRIPTS = Path(sys.executable).parent
+
+
+def wait_for(condition, seconds=120, pause=0.05):
+    """The first true value of `condition()`. The limit only ends a hung test."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(pause)
+    return value
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+class Server:
+    """`kcboard serve`. After `start()` it has a `url`, a `sign_in_link` and a `token`."""
+
+    def __init__(self, folder, **environment):
+        self.folder, self.data_folder, self.output = folder, folder / "data", folder / "output.txt"
+        inherited = ("KCBOARD_", "DJANGO_", "CELERY_", "DATABASE_URL", "DISPLAY", "WAYLAND_DISPLAY")
+        self.environment = {
+            name: value for name, value in os.environ.items() if not name.startswith(inherited)
+        }
+        self.environment |= {"KCBOARD_DATA_DIR": str(self.data_folder), **environment}
+        self.processes = []
+        self._token = None
+
+    def start(self, *options):
+        self.output.write_text("")
+        self.process = self.spawn("kcboard", "serve", "--port", "0", *options)
+
+        def link():
+            assert self.process.poll() is None, self.output.read_text()
+            return re.search(r"(http://\S+)\n", self.output.read_text())
+
+        self.sign_in_link = wait_for(link)[1]
+        self.url = f"http://{urlsplit(self.sign_in_link).netloc}"
+        return self
+
+    def spawn(self, script, *arguments):
+        with self.output.open("a") as output:
+            command = [SCRIPTS / script, *arguments]
+            process = psutil.Popen(
+                command, cwd=self.folder, env=self.environment, stdout=output, stderr=output
+            )
+        self.processes.append(process)
+        return process
+
+    def run(self, *arguments):
+        command = [SCRIPTS / "kcboard", *arguments]
+        return subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True)
+
+    def kill(self):
+        """SIGKILL for every process."""
+        living = [process for process in self.processes if process.poll() is None]
+        family = living + [child for process in living for child in process.children(recursive=True)]
+        for process in family:
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_for(lambda: not any(map(is_alive, family)))
+        for process in living:
+            process.wait()
+
+    @property
+    def token(self):
+        self._token = self._token or self.run("token").stdout.strip()
+        return self._token
+
+    def api(self, path, method="GET", file=None, **fields):
+        """The JSON answer from `/api/<path>`. `file` is a path to upload."""
+        if file:
+            fields["file"] = SimpleUploadedFile(file.name, file.read_bytes())
+        request = urllib.request.Request(
+            f"{self.url}/api/{path}",
+            encode_multipart(BOUNDARY, fields) if fields else None,
+            {"Authorization": f"Token {self.token}", "Content-Type": MULTIPART_CONTENT},
+            method=method,
+        )
+        try:
+            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+                return json.loads(response.read() or "null")
+        except urllib.error.HTTPError as error:
+            raise AssertionError(f"{error}: {error.read()}\n{self.output.read_text()}") from None
+
+    def upload(self, file, **fields):
+        return self.api("datasets/", "POST", file, **fields)["id"]
+
+    def finished_board(self, dataset_id):
+        def board():
+            answer = self.api(f"datasets/{dataset_id}/leaderboard/")
+            return answer["pending"] == 0 and answer
+
+        return wait_for(board)
