@@ -21,16 +21,16 @@ def parse_levels(hierarchy: str) -> Levels:
     if _BRACKETED_TITLE.match(hierarchy):
         parts = _BRACKETED_TITLE.split(hierarchy)
         return list(zip(parts[1::2], parts[2::2], strict=True))
-    levels: list[tuple[str, str]] = []
+    levels: list[tuple[str, list[str]]] = []
     for part in hierarchy.split(", ") if hierarchy else ():
         title, _, name = part.partition(" ")
-        if title and name and not (levels and title.islower() and not levels[0][0].islower()):
-            levels.append((title, name))
+        if title and name and not (levels and title.islower() and levels[0][0][:1].isupper()):
+            levels.append((title, [name]))
         elif levels:
-            levels[-1] = levels[-1][0], f"{levels[-1][1]}, {part}"
+            levels[-1][1].append(part)
         else:
-            levels.append(("", part))
-    return levels
+            levels.append(("", [part]))
+    return [(title, ", ".join(pieces)) for title, pieces in levels]
 
 
 def plain_spelling(levels: Levels) -> str:

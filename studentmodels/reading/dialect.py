@@ -64,16 +64,16 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
     """The first line with a score of 1, else the best. A title may stand above it."""
     with closing(source.blocks(size=_HEAD_BYTES)) as blocks:
         lines = (line for block in blocks for line in block.splitlines())
-        best, filled = (-1.0, 0, "\t", b""), False
+        best, scanned = (-1.0, 0, "\t", b""), 0
         for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
-            filled = filled or bool(line.strip())
+            scanned += len(line.strip())
             for separator in SEPARATORS:
                 if best[0] < 1 and line.strip() and (found := score(_cells(line, separator))) > best[0]:
                     best = found, number, separator, line
-            if best[0] >= 1:
+            if best[0] >= 1 or scanned > _HEAD_BYTES:
                 break
         first_row = next((line for line in islice(lines, _LINES_ABOVE_HEADER) if line.strip()), b"")
-    if not filled:
+    if not scanned:
         raise source.error("The file is empty.")
     _, number, separator, line = best
     headings, cells = _cells(line, separator), _cells(first_row, separator)

@@ -1,8 +1,10 @@
 """Reads a KC model file and matches its rows to the steps of a log."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, count
 from os import PathLike
 from pathlib import Path
@@ -128,8 +130,7 @@ def _ways_to_match(cells: Cells, steps: pa.Table) -> Iterator[tuple[_Keys, _Keys
             yield _zipped(*rows), _zipped(*known)
         else:
             yield _zipped(row_places, *rows), _zipped(places, *known)
-            # The titles of levels may come from headings, whose case and spacing are free.
-            yield _zipped(map(_loosely, row_places), *rows), _zipped(map(_loosely, places), *known)
+            yield _loose_keys(row_places, *rows), _loose_keys(places, *known)
     if "step_id" in roles:
         yield ids, datashop_step_ids(steps)
         yield ids, datashop_step_ids(steps, "XXX ")  # As DataShop's importer of text files joins levels.
@@ -139,8 +140,10 @@ def _zipped(*columns: Iterable[str]) -> _Keys:
     return list(zip(*columns, strict=True))
 
 
-def _loosely(hierarchy: str) -> str:
-    return "".join(hierarchy.casefold().split())
+def _loose_keys(hierarchies: Iterable[str], *names: Iterable[str]) -> _Keys:
+    """Titles of levels may come from headings, in any case, and an accent can be encoded in two ways."""
+    folded = ("".join(hierarchy.casefold().split()) for hierarchy in hierarchies)
+    return _zipped(*(map(partial(unicodedata.normalize, "NFC"), column) for column in (folded, *names)))
 
 
 def _report_unmatched(cells: Cells, steps: pa.Table, unmatched: list[int], notes: list[str]) -> None:

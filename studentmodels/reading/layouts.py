@@ -12,6 +12,7 @@ from studentmodels.report import quoted
 TIME_ROLES = ("time", "start_time", "first_time", "correct_time", "end_time", "problem_start")
 COUNT_ROLES = ("incorrects", "hints", "corrects")
 LABEL_ROLES = ("condition", "class", "school")
+_LONGEST_MODEL_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -121,6 +122,9 @@ def find_fields(source: Source, header: Header, layouts: Sequence[Layout]) -> Fi
         family, name = split_family(heading)
         role = roles.get(key)
         if family == "kc":
+            if len(name) > _LONGEST_MODEL_NAME:
+                cause = f"The KC model's name is longer than the limit of {_LONGEST_MODEL_NAME} characters."
+                raise source.error(cause, header.line, quoted(heading))
             fields.kc_models[name].append(at)
         elif family == "level":
             fields.levels.append((name, at))

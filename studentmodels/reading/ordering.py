@@ -68,7 +68,7 @@ def without_repeats(rows: Rows, cells: Cells) -> Rows:
     timed = ~np.isnat(rows["time"]) if telling else np.zeros(len(rows["source"]), np.bool_)
     suspects = timed
     if telling:
-        tied = ~run_starts(rows["student"], rows["time"])
+        tied = ~run_starts(rows["student"], clock(rows["student"], rows["time"]) // 1000)
         suspects = timed & (tied | np.append(tied[1:], False))
     if len(sample.values) > 1:
         suspects = suspects | ~timed

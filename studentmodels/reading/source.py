@@ -56,7 +56,7 @@ class Source:
 
     def _whole_lines(self, size: int, progress: Progress) -> Iterator[bytes]:
         longest, rest = self.limits.line_bytes, b""
-        for chunk in _with_line_feeds(self._as_utf8(self._chunks(size, progress))):
+        for chunk in _with_line_feeds(self._as_utf8(size, progress)):
             text, end = rest + chunk, 0
             while (found := text.rfind(b"\n", end, end + longest + 1)) >= 0:
                 end = found + 1
@@ -68,12 +68,13 @@ class Source:
         if rest:
             yield rest
 
-    def _as_utf8(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
+    def _as_utf8(self, size: int, progress: Progress) -> Iterator[bytes]:
         """ASCII passes through; the first chunk that is something else settles the encoding."""
         decoder = None
-        for chunk in chunks:
-            if decoder is None and (not chunk.isascii() or b"\0" in chunk[:200]):
-                decoder = codecs.getincrementaldecoder(self._encoding_of(chunk))("replace_with_nul")
+        for chunk in self._chunks(size, progress):
+            if decoder is None and (not chunk.isascii() or _is_wide(chunk)):
+                encoding = self._encoding_of(chunk, is_last=len(chunk) < size)
+                decoder = codecs.getincrementaldecoder(encoding)("replace_with_nul")
             text = decoder.decode(chunk).removeprefix("\ufeff").encode() if decoder else chunk
             if (bad := text.find(b"\0")) >= 0:
                 yield text[:bad]
@@ -82,13 +83,15 @@ class Source:
         if decoder and decoder.decode(b"", final=True):
             raise _BadTextError("The file ends in the middle of a character, so it seems to be cut short.")
 
-    def _encoding_of(self, chunk: bytes) -> str:
+    def _encoding_of(self, chunk: bytes, *, is_last: bool) -> str:
         if chunk.startswith(_CONTAINERS):
             raise self.error("It is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")
-        encodings = _WIDE_ENCODINGS if b"\0" in chunk[:200] else _NARROW_ENCODINGS
         # The sample must not end inside a character.
-        end = max(chunk.rfind(b"\n"), chunk.rfind(b"\r"))
-        sample = chunk[: end + end % 2] if end > 0 else chunk
+        if _is_wide(chunk):
+            encodings, sample = _WIDE_ENCODINGS, chunk[: (chunk.rfind(b"\0") + 1) // 2 * 2]
+        else:
+            encodings, sample = _NARROW_ENCODINGS, chunk.rstrip(bytes(range(128, 256)))
+            sample = chunk if is_last and sample.isascii() else sample
         # Ids and codes look like noise, so no encoding is ruled out for giving untidy text.
         matches = from_bytes(sample, cp_isolation=encodings, threshold=1e9, preemptive_behaviour=False)
         best = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
@@ -119,6 +122,11 @@ class Source:
                 progress(min(file.tell() / on_disk, 1))
 
 
+def _is_wide(chunk: bytes) -> bool:
+    """In UTF-16, every other byte of a heading is zero."""
+    return chunk.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or chunk.count(b"\0", 0, 200) > 10
+
+
 def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
     after_return = False
     for chunk in chunks:
@@ -128,4 +136,4 @@ def _with_line_feeds(chunks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 # No text file holds a NUL, so one search finds both those and the bytes that could not be decoded.
-codecs.register_error("replace_with_nul", lambda problem: ("\0", problem.end))  # type: ignore[attr-defined]
+codecs.register_error("replace_with_nul", lambda problem: ("\0", problem.end))

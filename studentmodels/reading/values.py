@@ -1,6 +1,7 @@
 """Outcomes, numbers and labels, each worked out once for each distinct text."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
@@ -37,9 +38,10 @@ def is_missing(texts: pa.Array) -> NDArray[np.bool_]:
 
 
 def parse_outcomes(column: Coded) -> NDArray[np.int8]:
+    words = (unicodedata.normalize("NFKC", text).lower().rstrip(".!") for text in column.values.to_pylist())
     outcomes = [
-        Outcome.HINT if re.search("hint|help", text) else _OUTCOMES.get(text, Outcome.UNKNOWN)
-        for text in pc.utf8_lower(column.values).to_pylist()
+        Outcome.HINT if re.search("hint|help", word) else _OUTCOMES.get(word, Outcome.UNKNOWN)
+        for word in words
     ]
     return np.array(outcomes, np.int8).take(column.codes)
 

@@ -114,7 +114,7 @@ def _draw_steps(random: np.random.Generator, rows: int, steps: int, skew: float)
     step = visited[:, np.newaxis] * _STEPS_PER_PROBLEM + np.arange(_STEPS_PER_PROBLEM, dtype=np.int32)
     step = step.ravel()[:rows] % steps
     step[random.choice(rows, steps, replace=False)] = np.arange(steps)
-    return step
+    return step.astype(np.int32, copy=False)
 
 
 def _draw_parameters(

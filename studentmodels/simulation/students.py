@@ -66,7 +66,7 @@ def draw_attempts(
     outcome: Integers,
     skipped: NDArray[np.bool_],
 ) -> dict[str, pa.Array]:
-    """Times, durations and counts. Skill brings speed, and a student retries until correct unless skipping."""
+    """Times, durations and counts. Skill brings speed, and students retry until correct, or skip."""
     size = len(student)
     retried = (outcome != Outcome.CORRECT.value) & ~skipped
     incorrects = (outcome == Outcome.INCORRECT.value) + retried * random.poisson(0.6, size)
