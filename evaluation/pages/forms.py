@@ -33,7 +33,9 @@ def _author() -> forms.CharField:
 
 class LogUploadForm(forms.Form):
     file = _file("Log", "A DataShop student-step or transaction export, plain or gzipped")
-    name = forms.CharField(required=False, max_length=LONGEST_NAME, help_text="Left empty, it is the file's.")
+    name = forms.CharField(
+        required=False, max_length=LONGEST_NAME, help_text="The file's name is used if you leave this empty."
+    )
     description = _description()
 
 

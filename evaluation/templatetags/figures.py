@@ -1,5 +1,8 @@
 from django import template
 from django.template.defaultfilters import pluralize
+from django.utils.html import format_html
+
+from studentmodels.leaderboard import Column
 
 register = template.Library()
 
@@ -19,3 +22,16 @@ def counted(count: int, noun: str) -> str:
 def some_names(names: list[str], most: int = 12) -> str:
     listed = ", ".join(names[:most])
     return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+
+
+@register.filter
+def full_label(column: Column) -> str:
+    """A label that makes sense away from the board's captions."""
+    return f"RMSE: {column.label}" if column.field.startswith("rmse_") else column.label
+
+
+@register.filter
+def heading(column: Column) -> str:
+    """A label with its bracketed part on a second line, which keeps the column narrow."""
+    label, bracket, rest = column.label.partition("(")
+    return format_html("{}<small>({}</small>", label, rest) if bracket else label

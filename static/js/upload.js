@@ -55,6 +55,11 @@ function send() {
     if (request.response?.location) return location.assign(request.response.location);
     setBusy(false);
     showErrors(request.response?.errors ?? [explainFailure(request.status)]);
+    if (request.response?.errors) {
+      // A browser will not send a file that has changed since it was chosen, as a corrected one has.
+      input.value = "";
+      showChoice();
+    }
     input.focus();
   });
   showErrors([]);

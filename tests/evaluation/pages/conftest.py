@@ -1,0 +1,58 @@
+import pytest
+from django.core.files import File
+
+from evaluation import uploads
+from studentmodels.simulation import simulate_log, write_student_steps
+
+
+@pytest.fixture(scope="session")
+def simulated_log(tmp_path_factory):
+    """Gives the models True, Single-KC and Unique-step. With 6 students, it has fewer than folds."""
+    path = tmp_path_factory.mktemp("pages") / "tutor.txt"
+    write_student_steps(simulate_log(students=6, steps=12, kcs=3, rows=400).log, path)
+    return path
+
+
+@pytest.fixture
+def kc_file(simulated_log, tmp_path):
+    """Call it for a file of the named KC models, which cover the first `steps` steps."""
+    heading, *rows = (line.split("\t") for line in simulated_log.read_text().splitlines())
+    key = ["Problem Hierarchy", "Problem Name", "Step Name"]
+    all_steps = sorted({tuple(row[heading.index(column)] for column in key) for row in rows})
+
+    def write(*names, steps=None):
+        lines = [[*key, *(f"KC ({name})" for name in names)]]
+        lines += [[*step, *[f"kc{place % 2}"] * len(names)] for place, step in enumerate(all_steps[:steps])]
+        path = tmp_path / "models.txt"
+        path.write_text("".join("\t".join(line) + "\n" for line in lines), encoding="utf-8")
+        return path
+
+    return write
+
+
+@pytest.fixture
+def importing(owner, simulated_log):
+    with simulated_log.open("rb") as file:
+        return uploads.create_dataset(owner, File(file), name="Fractions")
+
+
+@pytest.fixture
+def dataset(importing, run_jobs):
+    run_jobs()
+    importing.refresh_from_db()
+    return importing
+
+
+@pytest.fixture
+def signed_in(client, owner):
+    client.force_login(owner)
+    return client
+
+
+@pytest.fixture
+def add_models(dataset, kc_file):
+    def add(*names, steps=None):
+        with kc_file(*names, steps=steps).open("rb") as file:
+            return uploads.add_kc_models(dataset, File(file))
+
+    return add

@@ -1,0 +1,170 @@
+"""The pages in Chromium, against a real `kcboard serve`."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+# Playwright runs an event loop, beside which Django refuses to query. So it must end with this module.
+@pytest.fixture(scope="module")
+def browser(program):
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser, server):
+    """Signed in. The test fails on a script error, a breach of the security policy or a missing asset."""
+    problems = []
+
+    def note(message):
+        # Chromium also logs a form's refusal.
+        if message.type == "error" and "status of 400" not in message.text:
+            problems.append(message.text)
+
+    with browser.new_context(base_url=server.url) as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", note)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.goto(server.sign_in_link)
+        yield page
+    assert problems == []
+
+
+@pytest.fixture
+def board_url(server, simulated_log):
+    dataset_id = server.upload(simulated_log)
+    server.finished_board(dataset_id)
+    return f"/datasets/{dataset_id}/"
+
+
+def names(page):
+    return page.locator("#board tbody th a")
+
+
+def follow(page, link):
+    page.get_by_role("link", name=link, exact=True).click()
+    page.wait_for_load_state()
+
+
+def send(page, file):
+    page.locator("input[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Upload and evaluate").click()
+
+
+def test_from_a_dropped_file_to_a_sorted_leaderboard(page, simulated_log):
+    follow(page, "Upload a log")
+    page.evaluate(
+        """text => {
+            const dataTransfer = new DataTransfer();
+            dataTransfer.items.add(new File([text], "dropped.txt"));
+            document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+        }""",
+        simulated_log.read_text(),
+    )
+    expect(page.locator(".dropzone")).to_contain_text("dropped.txt")
+    page.get_by_role("button", name="Upload and evaluate").click()
+    expect(names(page)).to_have_count(3)
+
+    page.locator("#sort-kcs").press("Enter")
+    expect(names(page)).to_have_text(["Single-KC", "True", "Unique-step"])
+    page.keyboard.press("Enter")
+    expect(names(page)).to_have_text(["Unique-step", "True", "Single-KC"])
+    page.keyboard.press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.locator("#about-kcs")).to_be_visible()
+    page.keyboard.press("Escape")
+
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_label("AICc").check()
+    page.get_by_role("button", name="Apply").click()
+    expect(page).to_have_url(re.compile(r"\?ordering=-kcs&columns=aicc$"))
+    expect(page.locator("#sort-aicc")).to_be_visible()
+
+
+def test_new_rows_disturb_no_menu_focus_or_scroll(page, server, board_url, kc_file):
+    # Fits end too soon to be caught, so the first answer is marked as if one were under way.
+    def mark_live(route):
+        route.fulfill(
+            response=(answer := route.fetch()), body=answer.text().replace('id="live"', 'id="live" data-live')
+        )
+
+    page.route(f"**{board_url}", mark_live)
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto(board_url)
+    page.locator("#board").evaluate("frame => frame.scrollLeft = 200")
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_label("AICc").check()
+
+    server.api(f"{board_url[1:]}kc-models/", "POST", kc_file("Late"))
+    expect(names(page)).to_have_count(4)
+    page.unroute_all(behavior="wait")
+    expect(page.locator("#announcer")).to_have_text("Background work has finished.")
+    expect(page.get_by_label("AICc")).to_be_visible()
+    expect(page.get_by_label("AICc")).to_be_checked()
+    expect(page.get_by_label("AICc")).to_be_focused()
+    assert page.locator("#board").evaluate("frame => frame.scrollLeft") == 200
+
+
+def test_a_bad_log_shows_its_cause(page):
+    page.goto("/datasets/new/")
+    send(page, {"name": "bad.txt", "mimeType": "text/plain", "buffer": b"Anon Student Id\tRow\na\t1\n"})
+    expect(page.locator(".notice.error", has_text="Retry")).to_contain_text("Problem Name")
+
+
+def test_add_rename_and_delete(page, board_url, kc_file):
+    page.goto(board_url)
+    follow(page, "Add KC models")
+    page.get_by_label("Author").fill("Our lab")
+    send(page, {"name": "bad.txt", "mimeType": "text/plain", "buffer": b"Step ID\tKC (A)\nunknown\ta\n"})
+    expect(page.get_by_role("alert")).to_contain_text("bad.txt")
+    send(page, kc_file("Mine"))
+    expect(names(page)).to_have_count(4)
+
+    follow(page, "Mine")
+    expect(page.locator("aside")).to_contain_text("Our lab")
+    follow(page, "Edit")
+    page.get_by_label("Name").fill("Ours")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Ours")
+    follow(page, "Delete")
+    page.get_by_role("button", name="Delete KC model").click()
+    expect(names(page)).to_have_count(3)
+    follow(page, "Delete")
+    page.get_by_role("button", name="Delete dataset").click()
+    expect(page.locator("h1")).to_have_text("Datasets")
+    expect(page.locator(f"a[href='{board_url}']")).to_have_count(0)
+
+
+def test_pages_fit_a_phone(page, server, simulated_log, kc_file):
+    long_name = "W" * 200
+    dataset_id = server.upload(simulated_log, name=long_name, description=long_name)
+    server.api(f"datasets/{dataset_id}/kc-models/", "POST", kc_file(long_name, "知识点模型" * 9, steps=5))
+    model_id = next(
+        row["id"] for row in server.finished_board(dataset_id)["results"] if row["name"] == long_name
+    )
+    board, model = f"/datasets/{dataset_id}/", f"/kc-models/{model_id}/"
+    page.set_viewport_size({"width": 375, "height": 700})
+    others = [board + part for part in ("imports/", "edit/", "delete/", "kc-models/new/")]
+    for url in ["/", "/datasets/new/", model, f"{model}delete/", *others, board]:
+        page.goto(url)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
+
+    assert page.locator("#sort-aic").bounding_box()["x"] < 300
+    before = names(page).first.bounding_box()["x"]
+    page.locator("#board").evaluate("frame => frame.scrollLeft = frame.scrollWidth")
+    assert names(page).first.bounding_box()["x"] == before
+    assert page.locator("#sort-rmse_unstratified").bounding_box()["x"] < 375
