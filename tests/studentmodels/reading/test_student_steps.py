@@ -68,7 +68,8 @@ def test_unique_step_tells_namesakes_apart_and_yields_to_the_file(read):
 
 def test_details_are_kept(read):
     log = read(
-        f"{HEADER} | Step ID | Problem Hierarchy | Step Duration (sec) | Hints | Condition | CF (x) | Skipped",
+        f"{HEADER} | Step ID | Problem Hierarchy | Step Duration (sec) | Hints"
+        " | Condition | CF (x) | Skipped",
         "s | p | a | incorrect | id1 | Unit Ratios, rates, Section 2 | 1.5 | 2.0 | c | 007 | 1",
         "s | p | b | correct | id2 | (Unit) Ratios, rates, (Section) 2 | . |  | . | 7 | 0",
     )
