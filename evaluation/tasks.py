@@ -35,7 +35,7 @@ def import_log(attempt: Attempt) -> None:
             progress=lambda share: attempt.report(share * _SHARE_OF_READING),
         )
     parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
-    with storing("data", parts, attempt) as files:
+    with storing(parts, attempt) as files:
         dataset = registry.lock(dataset.pk)
         start_fits(registry.record_log(dataset, log, files, DEMO_DESCRIPTIONS if dataset.is_demo else {}))
         _start_early_uploads(dataset)
@@ -45,7 +45,7 @@ def import_log(attempt: Attempt) -> None:
 def import_kc_models(attempt: Attempt) -> None:
     upload = KCModelUpload.objects.select_related("dataset").get(job=attempt.job_id)
     imported = read_upload(upload, upload.file)
-    with storing("data", contents.kc_model_contents(imported.models), attempt) as files:
+    with storing(contents.kc_model_contents(imported.models), attempt) as files:
         registry.lock(upload.dataset_id)
         start_fits(registry.record_kc_models(upload, imported, files))
 
@@ -60,7 +60,7 @@ def fit(attempt: Attempt) -> None:
         progress=attempt.report,
     )
     figures = {field: getattr(result, field) for field in FIGURES}
-    with storing("estimates", [partial(write_estimates, result.estimates)], attempt) as (file,):
+    with storing([partial(write_estimates, result.estimates)], attempt) as (file,):
         Result.objects.create(kc_model=model, version=_VERSION, estimates_file=file, **figures)
 
 

@@ -33,7 +33,7 @@ def create_dataset(
 ) -> Dataset:
     """Stores a log and queues its import. The name defaults to the file's."""
     file_name, size = _checked_file_name(file), file.size
-    with storing("uploads", [file]) as (stored,):
+    with storing([file]) as (stored,):
         (job,) = queue.submit(tasks.import_log)
         return Dataset.objects.create(
             owner=owner,
@@ -61,14 +61,14 @@ def add_kc_models(dataset: Dataset, file: File, *, description: str = "", author
         dataset=dataset, file_name=_checked_file_name(file), description=description, author=author
     )
     if dataset.status == Dataset.Status.IMPORTING:
-        with storing("uploads", [file]) as (upload.file,):
+        with storing([file]) as (upload.file,):
             if registry.lock(dataset.pk).rows_file:  # The import has ended since.
                 (upload.job,) = queue.submit(tasks.import_kc_models)
             upload.save()
         return upload
 
     imported = tasks.read_upload(upload, file)
-    with storing("uploads", [file, *contents.kc_model_contents(imported.models)]) as (upload.file, *files):
+    with storing([file, *contents.kc_model_contents(imported.models)]) as (upload.file, *files):
         registry.lock(dataset.pk)
         tasks.start_fits(registry.record_kc_models(upload, imported, files))
     return upload

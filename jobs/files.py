@@ -31,12 +31,12 @@ _LARGEST_IN_MEMORY = 16 * 2**20
 
 
 @contextmanager
-def storing(folder: str, contents: Sequence[Content], attempt: Attempt | None = None) -> Iterator[list[str]]:
+def storing(contents: Sequence[Content], attempt: Attempt | None = None) -> Iterator[list[str]]:
     """Stores the files, then gives their names to a transaction that creates the rows referring to them.
 
     The transaction finishes `attempt`, if there is one. Unless it commits, the files are removed.
     """
-    names = [f"{folder}/{uuid.uuid4().hex}" for _ in contents]
+    names = [uuid.uuid4().hex for _ in contents]
     writer = {"job_id": attempt.job_id, "attempt": attempt.number} if attempt else {}
     keep_until = Now() if attempt else Now() + _LONGEST_REQUEST
     LooseFile.objects.bulk_create(LooseFile(name=name, keep_until=keep_until, **writer) for name in names)
@@ -85,7 +85,7 @@ def _save(name: str, content: Content) -> None:
     if isinstance(content, File):
         default_storage.save(name, content)
         return
-    with tempfile.SpooledTemporaryFile(_LARGEST_IN_MEMORY, dir=settings.FILE_UPLOAD_TEMP_DIR) as written:
+    with tempfile.SpooledTemporaryFile(_LARGEST_IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as written:
         content(written)
         default_storage.save(name, File(written))
 

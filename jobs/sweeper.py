@@ -40,7 +40,7 @@ def _take_back(running: QuerySet[Job]) -> None:
         if job.interruptions + 1 >= MOST_INTERRUPTIONS:
             cause = (
                 f"The worker stopped during this job {MOST_INTERRUPTIONS} times. "
-                "The usual cause is too little memory."
+                "The usual cause is too little memory or disk space."
             )
             unchanged.update(state=Job.State.FAILED, error=cause, finished_at=Now())
         elif unchanged.update(

@@ -2,22 +2,29 @@
 
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from django.core.exceptions import ImproperlyConfigured
 from django.core.files import locks
 
+# Named so that they cannot be mistaken for the user's own, if the folder holds other things too.
+DATABASE, FILES, INCOMING, QUEUE = "kcboard.sqlite3", "kcboard-files", "kcboard-incoming", "kcboard-queue"
+
 
 def prepare(folder: Path) -> Path:
-    """Creates the folder, and closes it to other users of the machine."""
+    """Creates the folder, closed to other users. Of a folder with other uses, only our part is closed."""
     folder = folder.expanduser().resolve()
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
+        if not any(folder.iterdir()):
             folder.chmod(0o700)
-        for name in ("queue", "incoming"):
+        for name in (FILES, INCOMING, QUEUE):
             (folder / name).mkdir(mode=0o700, exist_ok=True)
+        # SQLite gives its journals the same mode. An existing database is not opened here, because
+        # closing it would drop this process's locks on it.
+        with suppress(FileExistsError):
+            (folder / DATABASE).touch(mode=0o600, exist_ok=False)
     except OSError as error:
         raise ImproperlyConfigured(
             f"Cannot keep private data in {folder}: {error.strerror}. "

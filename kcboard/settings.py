@@ -80,7 +80,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 if _DATABASE_URL := env.str("DATABASE_URL", ""):
     _DATABASE = env.db_url_config(_DATABASE_URL)
 else:
-    _DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "kcboard.sqlite3"}
+    _DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / data_folder.DATABASE}
 if _DATABASE["ENGINE"].endswith("sqlite3"):
     _DATABASE["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -89,18 +89,19 @@ if _DATABASE["ENGINE"].endswith("sqlite3"):
     }
 DATABASES = {"default": _DATABASE | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
-MEDIA_ROOT = DATA_DIR / "files"
+MEDIA_ROOT = DATA_DIR / data_folder.FILES
 STORAGES = {
     "default": {"BACKEND": "jobs.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-FILE_UPLOAD_TEMP_DIR = DATA_DIR / "incoming"
+FILE_UPLOAD_TEMP_DIR = DATA_DIR / data_folder.INCOMING
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", 10 * 10**9)
 
 # Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
 BROKER_URL = env.str("CELERY_BROKER_URL", "")
+QUEUE_DIR = DATA_DIR / data_folder.QUEUE
 WORKERS = env.int("KCBOARD_WORKERS", None)
 JOB_LEASE_SECONDS = env.float("KCBOARD_LEASE_SECONDS", 15.0)
 CELERY = {
@@ -119,8 +120,9 @@ if BROKER_URL:
     CELERY["broker_url"] = BROKER_URL
     CELERY["broker_transport_options"] = {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
 else:
+    CELERY["broker_url"] = "localhost"  # Unused, but Kombu warns without a host.
     CELERY["broker_transport"] = "jobs.folder_transport:Transport"
-    CELERY["broker_transport_options"] = {"folder": str(DATA_DIR / "queue"), "polling_interval": 0.04}
+    CELERY["broker_transport_options"] = {"folder": str(QUEUE_DIR), "polling_interval": 0.04}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

@@ -3,6 +3,9 @@
 import os
 import sys
 import threading
+import warnings
+
+from celery.exceptions import SecurityWarning
 
 from kcboard.celery import app
 
@@ -15,4 +18,6 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
+    # A worker runs as whoever started the server, so Celery's advice to pass --uid does not apply.
+    warnings.simplefilter("ignore", SecurityWarning)
     app.worker_main(["--quiet", "worker", f"--hostname=kcboard-{os.getpid()}@%h"])

@@ -92,7 +92,7 @@ def _data_folder_in_order() -> Iterator[None]:
                 f"Another KCBoard is serving {settings.DATA_DIR}. Stop it, or set KCBOARD_DATA_DIR."
             )
         migrate()
-        for leftovers in (settings.DATA_DIR / "queue", settings.FILE_UPLOAD_TEMP_DIR):
+        for leftovers in (settings.QUEUE_DIR, settings.FILE_UPLOAD_TEMP_DIR):
             shutil.rmtree(leftovers, ignore_errors=True)
             leftovers.mkdir(mode=0o700, exist_ok=True)
         resume_all()

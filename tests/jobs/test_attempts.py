@@ -1,0 +1,174 @@
+import errno
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import Group
+from django.core.files.base import ContentFile
+from django.utils import timezone
+
+from jobs import files, queue, sweeper
+from jobs.attempts import LeaseLostError, claim, job_task, spare_threads
+from jobs.models import Job, LooseFile
+from studentmodels import InputError
+from studentmodels.threads import usable_cores
+from tests.processes import wait_for
+
+pytestmark = pytest.mark.django_db
+LONG_AGO = timezone.now() - timedelta(hours=1)
+
+
+class Killed(BaseException):
+    """Skips the clean-up that an ordinary error gets."""
+
+
+@job_task
+def add_group(attempt):
+    with attempt.finishing():
+        Group.objects.create(name=f"attempt {attempt.number}")
+
+
+@pytest.fixture
+def job():
+    return queue.submit(add_group)[0]
+
+
+@pytest.fixture
+def messages(settings):
+    """Empties the real queue. Call it to count the messages since."""
+    for path in settings.QUEUE_DIR.iterdir():
+        path.unlink()
+    return lambda: len(list(settings.QUEUE_DIR.iterdir()))
+
+
+def now(job):
+    return Job.objects.get(pk=job.pk)
+
+
+def expire_leases():
+    Job.objects.update(lease_until=LONG_AGO)
+    sweeper.sweep()
+
+
+def test_a_repeated_message_does_the_work_once(job):
+    add_group(job.pk)
+    add_group(job.pk)
+    assert (now(job).state, now(job).progress, Group.objects.count()) == ("done", 1, 1)
+
+
+def test_a_running_job_is_neither_claimed_nor_swept(job):
+    assert claim(job.pk)
+    sweeper.sweep()
+    assert claim(job.pk) is None
+    assert now(job).state == "running"
+
+
+def test_a_worker_that_lost_its_lease_can_neither_commit_nor_fail_the_job(job):
+    stale = claim(job.pk)
+    expire_leases()
+    assert claim(job.pk).number == 2
+    with pytest.raises(LeaseLostError), stale.finishing():
+        Group.objects.create(name="stale")
+    assert not stale.fail("late")
+    assert (now(job).state, Group.objects.count()) == ("running", 0)
+
+
+def test_a_job_that_keeps_killing_workers_fails_and_can_be_retried(job):
+    for _ in range(sweeper.MOST_INTERRUPTIONS):
+        assert claim(job.pk)
+        expire_leases()
+    assert now(job).state == "failed"
+    assert "memory" in now(job).error
+    assert queue.retry(Job.objects.all()) == 1
+    add_group(job.pk)
+    assert (now(job).state, now(job).error) == ("done", "")
+    assert queue.retry(Job.objects.all()) == 0
+
+
+def test_a_cancelled_job_stops_at_its_next_report(job):
+    attempt = claim(job.pk)
+    queue.cancel([job.pk])
+    attempt.renew()
+    with pytest.raises(LeaseLostError):
+        attempt.report(0.5)
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (InputError("Line 3 is wrong."), "Line 3 is wrong."),
+        (MemoryError(), "out of memory"),
+        (OSError(errno.ENOSPC, "full"), "disk is full"),
+        (KeyError("private"), "unexpected KeyError"),
+    ],
+)
+def test_a_failure_shows_its_cause_and_stores_nothing(error, cause, stored_files):
+    def work(attempt):
+        with files.storing([ContentFile(b"half")], attempt):
+            Group.objects.create(name="half")
+            raise error
+
+    work.__name__ = type(error).__name__
+    task = job_task(work)
+    (job,) = queue.submit(task)
+    task(job.pk)
+    assert now(job).state == "failed"
+    assert cause in now(job).error
+    assert "private" not in now(job).error
+    assert (Group.objects.count(), LooseFile.objects.count(), stored_files()) == (0, 0, set())
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_heartbeat_renews_the_lease_and_writes_the_progress():
+    @job_task
+    def wait_for_a_heartbeat(attempt):
+        Job.objects.update(lease_until=LONG_AGO)
+        attempt.report(0.25)
+        wait_for(Job.objects.filter(progress=0.25, lease_until__gt=timezone.now()).exists, seconds=20)
+        with attempt.finishing():
+            pass
+
+    (job,) = queue.submit(wait_for_a_heartbeat)
+    wait_for_a_heartbeat(job.pk)
+    assert now(job).state == "done"
+
+
+def test_a_message_is_sent_only_after_the_commit(messages, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        queue.submit(add_group, 3)
+        assert messages() == 0
+    assert messages() == 3
+
+
+def test_a_lost_message_is_sent_again_but_a_backlog_is_not(job, messages, django_capture_on_commit_callbacks):
+    for _ in range(2):
+        Job.objects.update(sent_at=timezone.now() - timedelta(minutes=1))
+        with django_capture_on_commit_callbacks(execute=True):
+            sweeper.sweep()
+        assert messages() == 1
+
+
+def test_the_files_of_a_killed_attempt_go_when_its_lease_ends(job, stored_files):
+    with pytest.raises(Killed), files.storing([ContentFile(b"half")], claim(job.pk)):
+        raise Killed
+    sweeper.sweep()
+    assert len(stored_files()) == 1
+    expire_leases()
+    assert stored_files() == set()
+
+
+def test_the_files_of_a_killed_request_go_at_the_next_start_and_committed_ones_stay(stored_files):
+    with files.storing([ContentFile(b"whole")]) as kept:
+        pass
+    with pytest.raises(Killed), files.storing([ContentFile(b"half")]):
+        raise Killed
+    sweeper.sweep()
+    assert len(stored_files()) == 2
+    sweeper.resume_all()
+    assert stored_files() == set(kept)
+
+
+def test_a_lone_job_gets_every_core_and_busy_workers_share_them(job, settings):
+    settings.WORKERS = usable_cores()
+    assert spare_threads() == usable_cores()
+    queue.submit(add_group, usable_cores())
+    assert spare_threads() == 1

@@ -1,0 +1,31 @@
+"""A tiny simulated log, and KC model files for it."""
+
+import random
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+STEPS = 6
+_STEP_HEADINGS = "Problem Hierarchy\tProblem Name\tStep Name"
+
+
+def log_file(name="tiny.txt"):
+    """12 students try 6 steps twice. It has the KC model `Parity`."""
+    chance = random.Random(0)
+    lines = [f"Anon Student Id\t{_STEP_HEADINGS}\tProblem View\tFirst Attempt\tKC (Parity)"]
+    lines += [
+        f"s{student}\tUnit 1\tp\tstep{step}\t{view}\t{chance.choice(['correct', 'incorrect'])}\tkc{step % 2}"
+        for student in range(12)
+        for view in (1, 2)
+        for step in range(STEPS)
+    ]
+    return text_file("\n".join(lines) + "\n", name)
+
+
+def kc_file(model="Thirds", problem="p", steps=STEPS):
+    lines = [f"{_STEP_HEADINGS}\tKC ({model})"]
+    lines += [f"Unit 1\t{problem}\tstep{step}\tkc{step % 3}" for step in range(steps)]
+    return text_file("\n".join(lines) + "\n", "models.txt")
+
+
+def text_file(text, name):
+    return SimpleUploadedFile(name, text.encode())
