@@ -2,6 +2,7 @@
 
 import typer
 
+from kcboard.cli.evaluate import evaluate as evaluate_command
 from kcboard.cli.server import serve, token
 
 app = typer.Typer(
@@ -12,6 +13,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(token)
+app.command()(evaluate_command)
 
 
 def main() -> None:

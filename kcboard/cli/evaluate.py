@@ -14,6 +14,10 @@ LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help="A tutor's log.
 KCModelsOption = Annotated[
     list[Path] | None, typer.Option(metavar="FILE", help="A KC model file to add. May be repeated.")
 ]
+DayFirstOption = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2024.", show_default=False),
+]
 SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
 FormatOption = Annotated[Format, typer.Option("--format")]
 
@@ -24,12 +28,16 @@ def evaluate(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
-    seed: SeedOption = 0,
+    seed: DayFirstOption = Annotated[
+    bool | None,
+    typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2024.", show_default=False),
+]
+SeedOption = 0,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
     with output.exit_on_bad_input():
-        log = read_inputs(log_file, kc_models or [])
+        log = read_inputs(log_file, kc_models or [], day_first)
         with output.progress_bar("Fitting") as progress:
             listing = evaluate_models(log, model, seed=seed, progress=progress, on_skipped=output.note)
     if output_format is Format.JSON:
@@ -41,12 +49,12 @@ def evaluate(
     _print_notes(listing)
 
 
-def read_inputs(log_file: Path, kc_model_files: list[Path]) -> Log:
+def read_inputs(log_file: Path, kc_model_files: list[Path], day_first: bool | None) -> Log:
     with output.progress_bar("Reading") as progress:
-        log = read_log(log_file, progress=progress)
-    _print_report(log.report)
+        log = read_log(log_file, progress=progress, day_first=day_first)
     for file in kc_model_files:
         log = add_kc_models(log, file)
+    _print_report(log.report)
     return log
 
 

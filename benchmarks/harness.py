@@ -1,0 +1,75 @@
+"""What every benchmark shares: inputs, timing, and the shape of a line in the table."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from threadpoolctl import threadpool_limits
+
+from studentmodels.simulation import simulate_log, write_student_steps
+
+_MOST_RUNS, _ENOUGH_SECONDS = 9, 1.5
+
+
+@dataclass(frozen=True)
+class Timing:
+    feature: str
+    interface: str
+    input: str
+    seconds: float
+    reference: str = ""
+    """What the time is compared with. It is measured in the same run."""
+    reference_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Bench:
+    folder: Path
+    """For files that the run makes."""
+    real_data: Path
+    baseline: ModuleType | None
+
+    def real(self, *names: str) -> list[Path]:
+        """Those of the real logs that are present."""
+        return [path for name in names if (path := self.real_data / name).exists()]
+
+    def simulated(self, name: str, **shape: Any) -> Path:
+        """A student-step file whose true KC model is named `True`."""
+        path = self.folder / f"{name}.txt"
+        if not path.exists():
+            write_student_steps(simulate_log(**shape).log, path)
+        return path
+
+    def label(self, path: Path) -> str:
+        if path.is_relative_to(self.real_data):
+            return path.relative_to(self.real_data).as_posix().partition(".")[0]
+        return f"simulated: {path.name.partition('.')[0]}"
+
+
+def best_time(work: Callable[[], object]) -> float:
+    """The shortest of a few runs, or the only one if it is long."""
+    times: list[float] = []
+    while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Holds BLAS to one thread, and this thread and its new children to one core where the system allows."""
+    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+    with threadpool_limits(1):
+        try:
+            if cores:
+                os.sched_setaffinity(0, {min(cores)})
+            yield
+        finally:
+            if cores:
+                os.sched_setaffinity(0, cores)

@@ -1,0 +1,61 @@
+import csv
+import io
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from kcboard.cli import app
+from studentmodels import evaluate, read_log
+from studentmodels.simulation import simulate_log, write_student_steps
+
+
+@pytest.fixture
+def log_file(tmp_path):
+    write_student_steps(simulate_log(students=6, steps=20, kcs=3, rows=600).log, tmp_path / "log.txt")
+    return tmp_path / "log.txt"
+
+
+def run(*arguments):
+    return CliRunner().invoke(app, ["evaluate", *map(str, arguments)], catch_exceptions=False)
+
+
+def test_json_has_pythons_figures_and_notes_go_elsewhere(log_file):
+    done = run(log_file, "--model", "True", "--seed", 4, "--format", "json")
+    (row,) = json.loads(done.stdout)
+    assert evaluate(read_log(log_file), "True", seed=4).as_row().items() <= row.items()
+    assert (row["group"], row["rank"], row["delta_aic"]) == (1, 1, 0)
+    assert "600 rows" in done.stderr
+    assert "only 6 students" in done.stderr
+
+
+def test_kc_model_files_join_the_board(log_file, tmp_path):
+    step = read_log(log_file).steps.to_pylist()[0]
+    name = "[red]\x1b[2J"
+    (tmp_path / "kcs.txt").write_text(
+        f"Problem Name\tStep Name\tKC ({name})\n{step['problem']}\t{step['name']}\ta\n"
+    )
+    rows = list(
+        csv.DictReader(
+            io.StringIO(run(log_file, "--kc-models", tmp_path / "kcs.txt", "--format", "csv").stdout)
+        )
+    )
+    assert [(row["group"], row["name"]) for row in rows][3:] == [("2", name)]
+    table = run(log_file, "--kc-models", tmp_path / "kcs.txt")
+    assert "[red]\\x1b[2J" in table.stdout
+    assert "\x1b" not in table.output
+    assert f"{float(rows[0]['aic']):,.2f}*" in table.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--model", "Tru"], "nearest are: True"),
+        (["--kc-models", "absent.txt"], "absent.txt"),
+        (["--seed", "-1"], "seed"),
+    ],
+)
+def test_bad_input_exits_with_a_message(log_file, arguments, cause):
+    done = run(log_file, *arguments)
+    assert (done.exit_code, done.stdout) == (1, "")
+    assert cause in done.stderr
