@@ -28,11 +28,8 @@ def evaluate(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
-    seed: DayFirstOption = Annotated[
-    bool | None,
-    typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2024.", show_default=False),
-]
-SeedOption = 0,
+    seed: SeedOption = 0,
+    day_first: DayFirstOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
