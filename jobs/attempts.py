@@ -19,7 +19,7 @@ from studentmodels.threads import usable_cores
 
 logger = logging.getLogger(__name__)
 
-_HEARTBEAT_SECONDS = 0.4
+HEARTBEAT_SECONDS = 0.4
 
 
 class LeaseLostError(Exception):
@@ -118,7 +118,7 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
     ended = threading.Event()
 
     def beat() -> None:
-        while not ended.wait(_HEARTBEAT_SECONDS):
+        while not ended.wait(HEARTBEAT_SECONDS):
             try:
                 attempt.renew()
             except (DatabaseError, InterfaceError) as error:

@@ -16,7 +16,7 @@ from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import F
+from django.db.models import Exists, OuterRef
 from django.db.models.fields.files import FieldFile
 from django.db.models.functions import Now
 
@@ -61,7 +61,8 @@ def discard(names: Iterable[str | None]) -> None:
 
 
 def remove_abandoned(*, even_of_requests: bool = False) -> None:
-    loose = LooseFile.objects.exclude(job__state=Job.State.RUNNING, job__attempt=F("attempt"))
+    writer = Job.objects.filter(pk=OuterRef("job_id"), attempt=OuterRef("attempt"), state=Job.State.RUNNING)
+    loose = LooseFile.objects.filter(~Exists(writer))
     due = loose if even_of_requests else loose.filter(keep_until__lte=Now())
     _remove(list(due.values_list("name", flat=True)))
 

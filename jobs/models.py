@@ -33,8 +33,9 @@ class LooseFile(models.Model):
 
     name = models.CharField(max_length=100, primary_key=True)
     keep_until = models.DateTimeField()
-    # The file is also kept while this attempt runs.
-    job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
+    # The file is also kept while this attempt runs. With a foreign key, deleting the job would have to
+    # lock this row, and could deadlock with the attempt.
+    job_id = models.BigIntegerField(null=True)
     attempt = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:

@@ -113,6 +113,7 @@ CELERY = {
     "broker_connection_max_retries": None,
     "worker_pool": "solo",
     "worker_concurrency": 1,
+    "worker_cancel_long_running_tasks_on_connection_loss": True,  # Moot with early acks; unset, it warns.
     "worker_enable_remote_control": False,
     "worker_hijack_root_logger": False,
 }

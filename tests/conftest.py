@@ -88,8 +88,10 @@ def outsider(db):
 
 
 @pytest.fixture
-def run_jobs(db):
+def run_jobs(db, monkeypatch):
     """Call it to run the waiting jobs in this process, and those that they submit."""
+    # The heartbeat has its own connection, which cannot see the rows in a test's transaction.
+    monkeypatch.setattr("jobs.attempts.HEARTBEAT_SECONDS", 3600)
 
     def run(most=None):
         done = 0

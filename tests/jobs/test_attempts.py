@@ -156,6 +156,14 @@ def test_the_files_of_a_killed_attempt_go_when_its_lease_ends(job, stored_files)
     assert stored_files() == set()
 
 
+def test_the_files_of_a_killed_attempt_go_when_its_job_is_deleted(job, stored_files):
+    with pytest.raises(Killed), files.storing([ContentFile(b"half")], claim(job.pk)):
+        raise Killed
+    job.delete()
+    sweeper.sweep()
+    assert stored_files() == set()
+
+
 def test_the_files_of_a_killed_request_go_at_the_next_start_and_committed_ones_stay(stored_files):
     with files.storing([ContentFile(b"whole")]) as kept:
         pass
