@@ -40,7 +40,7 @@ class Board:
     pending: int
     """Imports and fits that are waiting or running."""
     results: list[Row]
-    """`rank_models` rows of the finished models, each also with `id`, `description`, `author`, `version`."""
+    """`rank_models` rows of the finished models, each also with `id`, `description`, and `author`."""
     jobs: list[Work]
 
 
@@ -51,7 +51,6 @@ def leaderboard(dataset: Dataset, ordering: str = DEFAULT_ORDERING) -> Board:
     work = _imports(dataset) + _fits(dataset)
     rows = Result.objects.filter(kc_model__dataset=dataset).values(
         *FIGURES,
-        "version",
         "kc_model",
         name=F("kc_model__name"),
         description=F("kc_model__description"),

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from importlib.metadata import version
 from typing import Any
 
 from celery import bootsteps
@@ -20,7 +19,6 @@ from studentmodels.estimates import write_estimates
 from studentmodels.reading import KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
 
-_VERSION = version("kcboard")
 _SHARE_OF_READING = 0.9
 
 
@@ -61,7 +59,7 @@ def fit(attempt: Attempt) -> None:
     )
     figures = {field: getattr(result, field) for field in FIGURES}
     with storing([partial(write_estimates, result.estimates)], attempt) as (file,):
-        Result.objects.create(kc_model=model, version=_VERSION, estimates_file=file, **figures)
+        Result.objects.create(kc_model=model, estimates_file=file, **figures)
 
 
 def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:

@@ -1,6 +1,8 @@
+import json
 from collections.abc import Callable
 
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
+from django.middleware.common import CommonMiddleware
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
@@ -22,3 +24,15 @@ def protective_headers(get_response: View) -> View:
         return response
 
     return middleware
+
+
+class _AddTheSlash(HttpResponsePermanentRedirect):
+    """Keeps a POST a POST, and tells a script that follows no redirects why nothing happened."""
+
+    def __init__(self, url: str) -> None:
+        body = json.dumps({"detail": f"The address ends with a slash: {url}"})
+        super().__init__(url, preserve_request=True, content=body, content_type="application/json")
+
+
+class ExplainingCommonMiddleware(CommonMiddleware):
+    response_redirect_class = _AddTheSlash

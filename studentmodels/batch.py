@@ -21,6 +21,7 @@ def evaluate_models(
     on_skipped: Callable[[str], None] = warnings.warn,
 ) -> list[Row]:
     """The leaderboard of the named models, or of all that can be fitted, as rows for a data frame."""
+    names = [names] if isinstance(names, str) else names
     models = [log.kc_model(name) for name in dict.fromkeys(names or log.kc_models)]
     deal_folds(log, seed)
     shares = [0.0] * len(models)

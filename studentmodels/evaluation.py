@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from studentmodels.cross_validation import Scheme
 from studentmodels.design import Design, build_design
 from studentmodels.estimates import Estimates
+from studentmodels.figures import VERSION
 from studentmodels.folds import FOLDS, SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
@@ -65,6 +66,11 @@ def evaluate(
         notes["converged"] = f"{stopped} stopped short of its optimum, so the figures are approximate."
     for name, score in zip(SCHEMES, scores, strict=True):
         figures |= {f"rmse_{name}": score.rmse, f"trained_{name}": score.trained_rows}
+        if score.trained_rows == 0:
+            unused = "No held-out row had a trained KC, so this figure says nothing about the model's KCs."
+            notes[f"rmse_{name}"] = f"{notes.get(f'rmse_{name}', '')} {unused}".strip()
+    if design.data.correct.min() == design.data.correct.max():
+        notes["aic"] = "All these answers have the same outcome, so they cannot tell models apart."
     return Result(
         **figures,
         name=model.name,
@@ -72,6 +78,7 @@ def evaluate(
         converged=converged,
         seed=seed,
         fingerprint=design.fingerprint,
+        version=VERSION,
         notes=notes,
         estimates=estimates,
         log=log,

@@ -1,5 +1,8 @@
 from dataclasses import dataclass, fields
+from importlib.metadata import version
 from typing import Any
+
+VERSION = version("kcboard")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,8 @@ class Figures:
     seed: int
     fingerprint: str
     """Equal for two models of one log exactly when they cover the same rows."""
+    version: str
+    """Of the KCBoard that computed the figures."""
     notes: dict[str, str]
     """By field: why a figure is absent, or what to know about it."""
 

@@ -73,7 +73,7 @@ _COLUMNS = (
         Column(
             f"trained_{scheme}",
             f"Trained: {label}",
-            "The held-out rows that had a KC with training rows; the others get the mean success rate.",
+            "Held-out rows with a trained KC; for the others, the mean success rate stands in for the KCs.",
             0,
             optional=True,
         )
@@ -107,7 +107,7 @@ def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_OR
 
 def to_csv(listing: Iterable[Row]) -> str:
     """Ranked rows with every digit, safe to open in a spreadsheet."""
-    fields = ["group", "rank", *COLUMNS, "seed", "fingerprint", "notes"]
+    fields = ["group", "rank", *COLUMNS, "seed", "fingerprint", "version", "notes"]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(fields)

@@ -7,6 +7,13 @@ from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel,
 from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING
 
 
+def _upload(help_text: str) -> serializers.FileField:
+    not_a_file = "This is text, not a file. With curl, put @ before the path: -F file=@log.txt"
+    return serializers.FileField(
+        allow_empty_file=True, help_text=help_text, error_messages={"invalid": not_a_file}
+    )
+
+
 class ReportSerializer(serializers.Serializer):
     """What an import read, and what it left out or renamed."""
 
@@ -34,7 +41,7 @@ class DatasetSerializer(serializers.ModelSerializer):
 
 
 class NewDatasetSerializer(serializers.Serializer):
-    file = serializers.FileField(allow_empty_file=True, help_text="A tutor's log, plain or gzipped.")
+    file = _upload("A tutor's log, plain or gzipped.")
     name = serializers.CharField(
         max_length=LONGEST_NAME, required=False, allow_blank=True, help_text="By default, the file's."
     )
@@ -63,7 +70,7 @@ class KCModelUploadSerializer(serializers.ModelSerializer):
 
 
 class NewKCModelsSerializer(serializers.Serializer):
-    file = serializers.FileField(allow_empty_file=True, help_text="One or more KC models.")
+    file = _upload("One or more KC models.")
     description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
     author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
 
@@ -93,7 +100,6 @@ class RankedModelSerializer(serializers.ModelSerializer):
             "best",
             "description",
             "author",
-            "version",
         ]
         extra_kwargs = {field: {"help_text": column.explanation} for field, column in COLUMNS.items()}
 

@@ -144,6 +144,8 @@ def _check_required(
     source: Source, header: Header, layout: Layout, layouts: Sequence[Layout], keys: set[str]
 ) -> None:
     missing = [heading for heading in layout.required if heading_key(heading) not in keys]
+    if "Anon Student Id" in missing and heading_key("Step ID") in keys:
+        raise source.error("This is a KC model file, with no students. Import the log, then add it to that.")
     if len(missing) == len(layout.required):
         needs = "; or ".join(", ".join(map(quoted, each.required)) for each in layouts)
         start = quoted(", ".join(header.headings))

@@ -71,3 +71,9 @@ def test_in_a_folder_with_other_uses_only_our_part_is_closed(tmp_path):
     data_folder.prepare(tmp_path)
     assert tmp_path.stat().st_mode & 0o777 == 0o755
     assert {path.stat().st_mode & 0o077 for path in tmp_path.glob("kcboard*")} == {0}
+
+
+def test_an_address_without_its_slash_says_so_and_keeps_the_method(client, db):
+    response = client.post("/api/datasets")
+    assert (response.status_code, response.url) == (308, "/api/datasets/")
+    assert "/api/datasets/" in response.json()["detail"]

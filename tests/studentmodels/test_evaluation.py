@@ -7,7 +7,7 @@ import pytest
 from scipy.optimize import minimize
 from scipy.special import expit, logit
 
-from studentmodels import InputError, evaluate, read_log
+from studentmodels import InputError, evaluate, evaluate_models, read_log
 from studentmodels.estimates import load_estimates, write_estimates
 from studentmodels.folds import SCHEMES
 from studentmodels.result import predictions_frame
@@ -243,3 +243,13 @@ def test_recovers_simulated_parameters(kcs_per_step):
     assert fitted[0:16:2] == pytest.approx(truth.beta, abs=0.2)
     assert fitted[1:16:2] == pytest.approx(truth.gamma, abs=0.02)
     assert np.corrcoef(fitted[16:], truth.theta)[0, 1] > 0.93
+
+
+def test_figures_that_say_nothing_about_the_kcs_are_noted(read):
+    assert "says nothing" in evaluate(read(simulate()), "Unique-step").notes["rmse_item"]
+    assert evaluate(read(simulate()), "M").notes == {}
+    assert "same outcome" in evaluate(read(simulate().assign(**{"First Attempt": "hint"})), "M").notes["aic"]
+
+
+def test_one_name_is_one_model(read):
+    assert [row["name"] for row in evaluate_models(read(simulate()), "Single-KC")] == ["Single-KC"]

@@ -137,3 +137,9 @@ def test_any_bytes_give_kc_models_or_an_input_error(read, write, data):
 @given(st.text(st.characters(categories=["L", "N", "P", "S"], exclude_characters='"'), min_size=1))
 def test_any_name_in_utf8_is_read_as_written(read, name):
     assert read(HEADER, f"{name} | p | a | 1").students.to_pylist() == [name]
+
+
+def test_a_kc_model_file_is_not_taken_for_a_log(tmp_path):
+    (tmp_path / "kcs.txt").write_text("Step ID\tProblem Name\tStep Name\tKC (M)\n1\tp\ts\ta\n")
+    with pytest.raises(InputError, match="is a KC model file"):
+        read_log(tmp_path / "kcs.txt")
