@@ -38,12 +38,16 @@ class Dataset(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     job = models.OneToOneField(Job, models.PROTECT, related_name="dataset")
 
-    file = models.FileField(help_text="The upload, as it came.")
+    file = models.FileField(blank=True, help_text="The upload, as it came.")
     file_name = models.CharField(max_length=LONGEST_NAME)
     file_size = models.PositiveBigIntegerField(help_text="In bytes.")
     day_first = models.BooleanField(
         null=True, help_text="Whether 03/04/2024 is in April. Null: as the file shows."
     )
+
+    # A sample has no upload, but its own copy of the rows, so it outlives its parent.
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="samples")
+    filters = models.JSONField(null=True, help_text="What a sample keeps of its parent; otherwise null.")
 
     # Filled in by the import.
     rows_file = models.FileField(blank=True)

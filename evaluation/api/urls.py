@@ -1,5 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
+from evaluation.api import exports, samples
 from evaluation.api.datasets import DatasetViewSet
 from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
 
@@ -8,4 +9,4 @@ router.register("datasets", DatasetViewSet, "api-dataset")
 router.register("kc-models", KCModelViewSet, "api-kc-model")
 router.register("kc-model-uploads", KCModelUploadViewSet, "api-kc-model-upload")
 
-urlpatterns = router.urls
+urlpatterns = [*router.urls, *exports.urlpatterns, *samples.urlpatterns]

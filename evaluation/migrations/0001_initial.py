@@ -7,9 +7,33 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("jobs", "0001_initial"),
+        ("registry", "0001_initial"),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Fit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="fit", to="jobs.job"
+                    ),
+                ),
+                (
+                    "kc_model",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="fit", to="registry.kcmodel"
+                    ),
+                ),
+            ],
+        ),
         migrations.CreateModel(
             name="Result",
             fields=[
@@ -55,21 +79,12 @@ class Migration(migrations.Migration):
                 ),
                 ("estimates_file", models.FileField(upload_to="")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Fit",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "job",
+                    "kc_model",
                     models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="fit", to="jobs.job"
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="result",
+                        to="registry.kcmodel",
                     ),
                 ),
             ],

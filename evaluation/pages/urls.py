@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from evaluation.pages import datasets, kc_models, leaderboards, uploads
+from evaluation.pages import datasets, exports, kc_models, leaderboards, samples, uploads
 
 urlpatterns = [
     path("", datasets.dataset_list, name="dataset-list"),
@@ -21,4 +21,6 @@ urlpatterns = [
     path("kc-models/<int:pk>/", kc_models.detail, name="kc-model-detail"),
     path("kc-models/<int:pk>/edit/", kc_models.edit, name="kc-model-edit"),
     path("kc-models/<int:pk>/delete/", kc_models.delete, name="kc-model-delete"),
+    *exports.urlpatterns,
+    *samples.urlpatterns,
 ]

@@ -54,8 +54,8 @@ class Migration(migrations.Migration):
             fields=[
                 ("name", models.CharField(max_length=100, primary_key=True, serialize=False)),
                 ("keep_until", models.DateTimeField()),
-                ("attempt", models.PositiveIntegerField(default=0)),
                 ("job_id", models.BigIntegerField(null=True)),
+                ("attempt", models.PositiveIntegerField(default=0)),
             ],
         ),
     ]

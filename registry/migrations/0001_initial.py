@@ -60,13 +60,19 @@ class Migration(migrations.Migration):
                     models.BooleanField(default=False, help_text="Whether this is the simulated demo."),
                 ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
-                ("file", models.FileField(help_text="The upload, as it came.", upload_to="")),
+                ("file", models.FileField(blank=True, help_text="The upload, as it came.", upload_to="")),
                 ("file_name", models.CharField(max_length=255)),
                 ("file_size", models.PositiveBigIntegerField(help_text="In bytes.")),
                 (
                     "day_first",
                     models.BooleanField(
                         help_text="Whether 03/04/2024 is in April. Null: as the file shows.", null=True
+                    ),
+                ),
+                (
+                    "filters",
+                    models.JSONField(
+                        help_text="What a sample keeps of its parent; otherwise null.", null=True
                     ),
                 ),
                 ("rows_file", models.FileField(blank=True, upload_to="")),
@@ -91,6 +97,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="datasets",
                         to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="samples",
+                        to="registry.dataset",
                     ),
                 ),
             ],
