@@ -36,7 +36,7 @@ def import_log(attempt: Attempt) -> None:
     with storing(parts, attempt) as files:
         dataset = registry.lock(dataset.pk)
         start_fits(registry.record_log(dataset, log, files, DEMO_DESCRIPTIONS if dataset.is_demo else {}))
-        _start_early_uploads(dataset)
+        start_early_uploads(dataset)
 
 
 @job_task
@@ -73,7 +73,7 @@ def start_fits(models: Sequence[KCModel]) -> None:
     Fit.objects.bulk_create(Fit(kc_model=model, job=job) for model, job in zip(models, jobs, strict=True))
 
 
-def _start_early_uploads(dataset: Dataset) -> None:
+def start_early_uploads(dataset: Dataset) -> None:
     for upload in dataset.kc_model_uploads.all():
         (upload.job,) = queue.submit(import_kc_models)
         upload.save(update_fields=["job"])

@@ -30,13 +30,13 @@ def log_for_fitting(dataset: Dataset) -> Log:
     log = _last_log.get(dataset.rows_file.name)
     if log is None:
         _last_log.clear()
-        with (
-            open_stored(dataset.rows_file) as rows,
-            open_stored(dataset.steps_file) as steps,
-            open_stored(dataset.students_file) as students,
-        ):
-            log = _last_log[dataset.rows_file.name] = storage.load_log(rows, steps, students, columns=())
+        log = _last_log[dataset.rows_file.name] = _stored_log(dataset, columns=())
     return log
+
+
+def load_log(dataset: Dataset, columns: Iterable[str] | None = None) -> Log:
+    """A log with no KC models. Of the optional columns it has all, or those among `columns`."""
+    return _stored_log(dataset, columns)
 
 
 def load_steps(dataset: Dataset) -> pa.Table:
@@ -51,3 +51,12 @@ def load_kc_model(model: KCModel) -> studentmodels.KCModel:
 
 def open_stored(file: FieldFile) -> IO[bytes]:
     return file.storage.open(str(file.name), "rb")
+
+
+def _stored_log(dataset: Dataset, columns: Iterable[str] | None) -> Log:
+    with (
+        open_stored(dataset.rows_file) as rows,
+        open_stored(dataset.steps_file) as steps,
+        open_stored(dataset.students_file) as students,
+    ):
+        return storage.load_log(rows, steps, students, columns=columns)
