@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from studentmodels.coded import Coded
 from studentmodels.grouping import Integers
@@ -44,7 +45,7 @@ def bracket_spelling(levels: Levels, separator: str = ", ") -> str:
 def levels_of_steps(steps: pa.Table) -> list[Levels]:
     hierarchies = Coded.of(steps["hierarchy"].combine_chunks())
     examples = dict(zip(hierarchies.codes.tolist(), range(len(steps)), strict=True))
-    listed = steps["levels"].take(list(examples.values())).to_pylist()
+    listed = steps["levels"].take(pa.array(examples.values(), pa.int64())).to_pylist()
     levels = {
         code: [(level["title"], level["name"]) for level in each]
         for code, each in zip(examples, listed, strict=True)
@@ -67,3 +68,43 @@ def datashop_step_ids(steps: pa.Table, separator: str = ", ") -> list[str]:
             levels_of_steps(steps), steps["problem"].to_pylist(), steps["name"].to_pylist(), strict=True
         )
     ]
+
+
+def with_step_ids(steps: pa.Table, ids: Sequence[str | None] | pa.Array) -> pa.Table:
+    """`steps` with the IDs that a file supplied, one or None for each step.
+
+    An ID that is there already stays, unless it is merely the computed one, back from an export.
+    """
+    new = pa.array(ids, pa.string())
+    if new.null_count == len(new):
+        return steps
+    if "step_id" not in steps.column_names:
+        return steps.append_column("step_id", new)
+    old = steps["step_id"].combine_chunks()
+    differs = pc.not_equal(old, new).fill_null(False)
+    computed = pa.array(datashop_step_ids(steps.filter(differs)), pa.string())
+    gives_way = pc.replace_with_mask(differs, differs, pc.equal(old.filter(differs), computed))
+    merged = pc.if_else(gives_way, new, pc.coalesce(old, new))
+    return steps.set_column(steps.column_names.index("step_id"), "step_id", merged)
+
+
+def step_ids(steps: pa.Table) -> pa.Array:
+    """The supplied ID of each step, or else the computed one."""
+    if "step_id" not in steps.column_names:
+        return pa.array(datashop_step_ids(steps), pa.string())
+    supplied = steps["step_id"].combine_chunks()
+    computed = pa.array(datashop_step_ids(steps.filter(supplied.is_null())), pa.string())
+    return pc.replace_with_mask(supplied, supplied.is_null(), computed)
+
+
+def exported_hierarchies(steps: pa.Table) -> pa.Array:
+    """As a KC model file spells them, with brackets, wherever that reads back as the same place."""
+    plain = Coded.of(steps["hierarchy"].combine_chunks())
+    examples = steps.take(pc.index_in(plain.values, steps["hierarchy"]))
+    spellings = [
+        bracketed if plain_spelling(parse_levels(bracketed)) == text else text
+        for text, bracketed in zip(
+            plain.values.to_pylist(), map(bracket_spelling, levels_of_steps(examples)), strict=True
+        )
+    ]
+    return pa.array(spellings, pa.string()).take(plain.codes)

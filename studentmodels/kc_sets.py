@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studentmodels.coded import Coded
-from studentmodels.grouping import Integers, expand_ranges, run_starts
+from studentmodels.grouping import Integers, expand_ranges, group_rows, run_starts
 from studentmodels.kc_model import NO_KC, KCModel
+from studentmodels.log import Log
 
 SINGLE_KC = "Single-KC"
 UNIQUE_STEP = "Unique-step"
@@ -59,13 +60,20 @@ def single_kc_model(steps: pa.Table) -> KCModel:
 def unique_step_model(steps: pa.Table) -> KCModel:
     """A KC for each step, named by its problem and step, and by more where that is not enough."""
     hierarchy, problem, step = (steps[part].combine_chunks() for part in ("hierarchy", "problem", "name"))
-    names = Coded.of(pc.binary_join_element_wise(problem, step, " / "))
+    names = Coded.of(_joined(problem, step))
     if len(names.values) < len(steps):
-        names = Coded.of(pc.binary_join_element_wise(hierarchy, names.texts(), " / "))
+        names = Coded.of(_joined(hierarchy, names.texts()))
     if len(names.values) < len(steps):
         numbers = pa.array(np.arange(1, len(steps) + 1)).cast(pa.string())
         names = Coded.of(pc.binary_join_element_wise(names.texts(), numbers, " #"))
     return model_from_pairs(UNIQUE_STEP, len(steps), np.arange(len(steps)), names)
+
+
+def _joined(left: pa.Array, right: pa.Array) -> pa.Array:
+    """A name that survives a KC model file, where `~~` parts two KCs and `.` is none."""
+    both = pc.and_(pc.not_equal(left, ""), pc.not_equal(right, ""))
+    joined = pc.binary_join_element_wise(left, right, pc.if_else(both, " / ", ""))
+    return pc.replace_substring_regex(pc.if_else(pc.equal(joined, "."), "(.)", joined), "~~+", "~")
 
 
 def assign_rows(model: KCModel, row_sets: Integers, row_steps: Integers, steps: int) -> KCModel:
@@ -75,3 +83,31 @@ def assign_rows(model: KCModel, row_sets: Integers, row_steps: Integers, steps: 
     if np.array_equal(step_sets.take(row_steps), row_sets):
         return replace(model, assigned=step_sets, by_step=True)
     return replace(model, assigned=row_sets.astype(np.int32, copy=False), by_step=False)
+
+
+def by_step(model: KCModel, log: Log) -> tuple[KCModel, int]:
+    """`model` with each step's commonest non-empty set, and how many rows that gives other KCs.
+
+    Of sets that are equally common, the first by name is taken.
+    """
+    if model.by_step:
+        return model, 0
+    row_steps = log.column("step")
+    labelled = model.assigned != NO_KC
+    steps, sets = row_steps[labelled], model.assigned[labelled]
+    pairs = group_rows(steps, sets)
+    first = pairs.first_rows()
+    ranked = first[np.lexsort((sets[first], -np.bincount(pairs.of_row, minlength=pairs.count), steps[first]))]
+    chosen = ranked[run_starts(steps[ranked])]
+    step_sets = np.full(len(log.steps), NO_KC, np.int32)
+    step_sets[steps[chosen]] = sets[chosen]
+    changed = int(np.count_nonzero(step_sets[row_steps] != model.assigned))
+    return pool_sets(model, len(log.steps), steps[chosen], sets[chosen]), changed
+
+
+def steps_without_kc(model: KCModel, log: Log) -> Integers:
+    """The positions of the steps that have a KC in none of their rows."""
+    if model.by_step:
+        return np.flatnonzero(model.assigned == NO_KC)
+    labelled = log.column("step")[model.assigned != NO_KC]
+    return np.flatnonzero(np.bincount(labelled, minlength=len(log.steps)) == 0)

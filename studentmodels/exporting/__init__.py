@@ -1,0 +1,1 @@
+"""Writes files for download, each as a stream of bytes."""

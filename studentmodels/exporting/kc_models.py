@@ -1,0 +1,109 @@
+"""KC models as files to edit in a spreadsheet and upload again.
+
+Step IDs are those in `log.steps`. Put any that came later there with `hierarchy.with_step_ids`.
+"""
+
+import codecs
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from studentmodels.exporting.delimited import delimited
+from studentmodels.exporting.step_statistics import step_statistics
+from studentmodels.grouping import expand_ranges
+from studentmodels.hierarchy import exported_hierarchies, step_ids
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import by_step
+from studentmodels.log import Log
+from studentmodels.reading.kc_headings import NAME_HEADINGS, matrix_headings
+
+TEMPLATE_MODEL = "new KC model name"
+_LONGEST_DATASHOP_NAME = 50
+_MATRIX_CELLS_PER_BATCH = 2**22
+
+
+def kc_model_file(log: Log, models: Iterable[KCModel]) -> Iterator[bytes]:
+    """DataShop's tab-separated format. Where KCs vary within a step, it has the commonest set."""
+    models = list(models)
+    headings, columns = [], []
+    for name, model in zip(datashop_names([model.name for model in models]), models, strict=True):
+        kcs = _kc_columns(by_step(model, log)[0])
+        headings += [f"KC ({name})"] * len(kcs)
+        columns += kcs
+    yield from _datashop_file(log, headings, columns)
+
+
+def template_file(log: Log) -> Iterator[bytes]:
+    """DataShop's format, with one blank model to fill in."""
+    yield from _datashop_file(log, [f"KC ({TEMPLATE_MODEL})"], [pa.nulls(len(log.steps), pa.string())])
+
+
+def q_matrix_file(log: Log, model: KCModel) -> Iterator[bytes]:
+    """Comma-separated: the names of each step, then a 0 or 1 for each KC."""
+    model = by_step(model, log)[0]
+    headings = [*NAME_HEADINGS, *matrix_headings(model.kcs)]
+    names = [exported_hierarchies(log.steps), log.steps["problem"], log.steps["name"]]
+    yield codecs.BOM_UTF8  # Without it, Excel opens a CSV file in the computer's own code page.
+    yield from delimited(headings, _matrix_batches(model, names), ",", keep_spelling=True)
+
+
+def datashop_names(names: Sequence[str]) -> list[str]:
+    """Distinct names within DataShop's rule: up to 50 ASCII letters, digits, spaces, `-` and `_`."""
+    plain = list(map(_datashop_name, names))
+    in_use = {name for name, spelled in zip(names, plain, strict=True) if name == spelled}
+    chosen: list[str] = []
+    for name, spelled in zip(names, plain, strict=True):
+        candidate, number = spelled, 1
+        while candidate in chosen or (candidate != name and candidate in in_use):
+            number += 1
+            candidate = f"{spelled[: _LONGEST_DATASHOP_NAME - len(str(number)) - 1]}-{number}"
+        chosen.append(candidate)
+    return chosen
+
+
+def _datashop_name(name: str) -> str:
+    letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
+    plain = re.sub(r"[^A-Za-z0-9 _-]+", "_", letters)[:_LONGEST_DATASHOP_NAME].strip()
+    return plain if plain.strip("_ ") else "Model"
+
+
+def _datashop_file(log: Log, headings: Sequence[str], kcs: Sequence[pa.Array]) -> Iterator[bytes]:
+    statistics = step_statistics(log)
+    columns = {
+        "Step ID": step_ids(log.steps),
+        "Problem Hierarchy": exported_hierarchies(log.steps),
+        "Problem Name": log.steps["problem"],
+        "Max Problem View": statistics.pop("Max Problem View"),
+        "Step Name": log.steps["name"],
+        **statistics,
+    }
+    return delimited([*columns, *headings], [[*columns.values(), *kcs]], "\t", keep_spelling=True)
+
+
+def _kc_columns(model: KCModel) -> list[pa.Array]:
+    """The first KC of each step, then the second, and so on."""
+    names = pa.array(model.kcs, pa.string())
+    starts, sizes = model.set_starts[model.assigned], _sizes(model)
+    kcs = np.append(model.set_kcs, np.int32(0))
+    return [
+        pa.DictionaryArray.from_arrays(kcs.take(starts + place, mode="clip"), names, mask=sizes <= place)
+        for place in range(sizes.max(initial=1))
+    ]
+
+
+def _sizes(model: KCModel) -> np.ndarray:
+    return np.append(np.diff(model.set_starts), 0)[model.assigned]
+
+
+def _matrix_batches(model: KCModel, names: Sequence[pa.Array]) -> Iterator[list[pa.Array]]:
+    starts, sizes = model.set_starts[model.assigned], _sizes(model)
+    size = max(_MATRIX_CELLS_PER_BATCH // max(len(model.kcs), 1), 1)
+    for first in range(0, len(sizes), size):
+        batch = slice(first, first + size)
+        matrix = np.zeros((len(model.kcs), len(sizes[batch])), np.int8)
+        steps = np.repeat(np.arange(matrix.shape[1]), sizes[batch])
+        matrix[model.set_kcs[expand_ranges(starts[batch], sizes[batch])], steps] = 1
+        yield [*(column[batch] for column in names), *map(pa.array, matrix)]

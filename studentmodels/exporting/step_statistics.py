@@ -1,0 +1,49 @@
+"""The figures that DataShop lists beside each step, to help whoever assigns its KCs."""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.grouping import group_rows
+from studentmodels.log import Log, Outcome
+
+
+def step_statistics(log: Log) -> dict[str, pa.Array]:
+    """Columns by heading. A figure that the log cannot give is NaN."""
+    steps, outcomes, size = log.column("step"), log.column("outcome"), len(log.steps)
+    graded, correct = outcomes <= Outcome.HINT, outcomes == Outcome.CORRECT
+
+    def mean(
+        values: NDArray[np.floating] | NDArray[np.bool_], rows: NDArray[np.bool_]
+    ) -> NDArray[np.floating]:
+        chosen = steps[rows]
+        with np.errstate(invalid="ignore"):
+            return np.bincount(chosen, values[rows], size) / np.bincount(chosen, minlength=size)
+
+    def average(column: str, rows: NDArray[np.bool_] | bool = True) -> NDArray[np.floating]:
+        if column not in log.rows.column_names:
+            return np.full(size, np.nan)
+        values = log.column(column)
+        return mean(values, ~np.isnan(values) & rows)
+
+    def percent(outcome: Outcome) -> NDArray[np.floating]:
+        return (100 * mean(outcomes == outcome, graded)).round(4)
+
+    views = np.zeros(size, np.int32)
+    np.maximum.at(views, steps, log.column("view"))
+    first_meetings = group_rows(steps, log.column("student")).first_rows()
+    columns = {
+        "Max Problem View": views,
+        "Avg Incorrects": average("incorrects").round(4),
+        "Avg Hints": average("hints").round(4),
+        "Avg Corrects": average("corrects").round(4),
+        "% First Attempt Incorrects": percent(Outcome.INCORRECT),
+        "% First Attempt Hints": percent(Outcome.HINT),
+        "% First Attempt Corrects": percent(Outcome.CORRECT),
+        "Avg Step Duration (sec)": average("duration").round(3),
+        "Avg Correct Step Duration (sec)": average("duration", correct).round(3),
+        "Avg Error Step Duration (sec)": average("duration", graded & ~correct).round(3),
+        "Total Students": np.bincount(steps[first_meetings], minlength=size),
+        "Total Opportunities": np.bincount(steps, minlength=size),
+    }
+    return {heading: pa.array(values) for heading, values in columns.items()}
