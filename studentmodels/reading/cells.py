@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded
 from studentmodels.errors import InputError
 from studentmodels.progress import Progress, ignore_progress
-from studentmodels.reading.dialect import find_header
+from studentmodels.reading.dialect import Header, find_header
 from studentmodels.reading.layouts import Fields, Layout, find_fields, score_headings
 from studentmodels.reading.source import Source
 from studentmodels.reading.table import Column, TextTable
@@ -50,7 +50,10 @@ class Cells:
         return self.table.line_of(int(self.file_rows[row]))
 
     def error(self, cause: str, row: int, at: int) -> InputError:
-        return self.table.source.error(cause, self.line(row), quoted(self.table.header.headings[at]))
+        headings = self.table.header.headings  # The columns made from a matrix have none.
+        return self.table.source.error(
+            cause, self.line(row), quoted(headings[at]) if at < len(headings) else None
+        )
 
     def refuse(self, at: int, bad_values: NDArray[np.bool_], cause: str) -> None:
         """Raises for the first row, if any, that has one of the column's bad values."""
@@ -63,11 +66,27 @@ class Cells:
 def read_cells(
     source: Source, layouts: Sequence[Layout], notes: list[str], progress: Progress = ignore_progress
 ) -> Cells:
-    """Reads a file as the layout that its headings fit, leaving out empty rows and repeated headings."""
+    """Reads a file as the layout that its headings fit."""
     header = find_header(source, partial(score_headings, layouts))
-    fields = find_fields(source, header, layouts)
-    required = [fields.roles[fields.layout.roles[heading]] for heading in fields.layout.required]
-    table = TextTable(source, header, fields.positions(), list(fields.times().values()), max(required) + 1)
+    return read_fields(source, header, find_fields(source, header, layouts), notes, progress)
+
+
+def read_fields(
+    source: Source, header: Header, fields: Fields, notes: list[str], progress: Progress = ignore_progress
+) -> Cells:
+    """Leaves out empty rows and repeated headings."""
+    needed = [
+        fields.roles[role] for role in ("student", "problem", "step", "outcome") if role in fields.roles
+    ]
+    required = needed or fields.positions()[:1]
+    repeated = {
+        *fields.others,
+        *(at for each in (*fields.labels.values(), *fields.kc_models.values()) for at in each),
+    }
+    as_times = [
+        at for at in fields.times().values() if at not in repeated and at != fields.roles.get("skip_mark")
+    ]
+    table = TextTable(source, header, fields.positions(), as_times, max(required) + 1)
     columns = table.read(progress)
     first = columns[required[0]]
     assert isinstance(first, Coded)
@@ -77,7 +96,11 @@ def read_cells(
     empty = first.equals("")
     for column in columns.values() if empty.any() else ():
         empty &= column.equals("") if isinstance(column, Coded) else np.isnat(column)
-    headings = np.logical_and.reduce([cells.text(at).equals(header.headings[at]) for at in required])
+    telling = required if len(required) > 1 else [at for at in columns if at not in as_times]
+    headings = np.ones(len(cells), np.bool_)
+    for at in telling:
+        if headings.any():
+            headings &= cells.text(at).equals(header.headings[at])
     if headings.any():
         notes.append(f"Left out {counted(int(headings.sum()), 'repeat')} of the line of headings.")
     cells = cells.without(empty | headings)

@@ -12,7 +12,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.reading.headings import is_mangled_by_r
+from studentmodels.reading.headings import is_mangled_by_r, unguarded
 from studentmodels.reading.source import Source
 
 SEPARATORS = "\t,;| "
@@ -68,7 +68,11 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
         for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
             scanned += len(line.strip())
             for separator in SEPARATORS:
-                if best[0] < 1 and line.strip() and (found := score(_cells(line, separator))) > best[0]:
+                if best[0] >= 1 or not line.strip():
+                    break
+                found = score(_cells(line, separator)[: source.limits.columns + 1])
+                # Any title has spaces, so they separate cells only in a line that is surely the headings.
+                if (found := found / 4 if separator == " " and found < 1 else found) > best[0]:
                     best = found, number, separator, line
             if best[0] >= 1 or scanned > _HEAD_BYTES:
                 break
@@ -91,7 +95,35 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
     elif separator == "\t":
         quotings.append(Quoting.NONE)
     width = max(len(headings), min(len(cells), source.limits.columns))
+    if not headings:
+        raise source.error("The file is empty.")
+    headings = unguarded(pa.array(headings, pa.string())).to_pylist()
     return Header(tuple(headings), number, separator, width, tuple(quotings), from_r, spaced)
+
+
+def score_width(headings: Sequence[str]) -> float:
+    """Below 1, and higher for more cells: a title has fewer than the table under it."""
+    filled = sum(map(bool, headings[1:])) + 1
+    return 1 - 1 / filled
+
+
+def first_rows(source: Source, header: Header, most: int) -> list[list[str]]:
+    """From the first block below the headings, with a cell for each heading."""
+    with closing(source.blocks(size=_HEAD_BYTES)) as blocks:
+        lines, size = [], 0
+        for line in islice((line for block in blocks for line in block.splitlines()), header.line, None):
+            lines.append(line)
+            size += len(line) + len(header.headings)
+            if len(lines) >= most or size > 4 * _HEAD_BYTES:
+                break
+    text, width = b"\n".join(lines), len(header.headings)
+    quoting = (
+        Quoting.DOUBLED if well_quoted_length(text, header.separator) == len(text) else header.quotings[-1]
+    )
+    records = (
+        [cell.strip() for cell in cells] for _, cells in split_records(text, header.separator, quoting)
+    )
+    return [(cells + [""] * width)[:width] for cells in records if any(cells)]
 
 
 def _cells(line: bytes, separator: str) -> list[str]:

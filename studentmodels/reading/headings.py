@@ -3,6 +3,9 @@
 import re
 import unicodedata
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
 
 _REPEAT = r"(?:\.+\d+)?"
@@ -28,6 +31,20 @@ def split_family(heading: str) -> tuple[str, str]:
         built_in = {re.sub("-", ".", each.lower()): each for each in (SINGLE_KC, UNIQUE_STEP)}
         name = built_in.get(re.sub("[-_]", ".", name.lower()), name or "Unnamed")
     return family, name
+
+
+def is_index(heading: str, at: int) -> bool:
+    """Whether a column has no heading, or one that R or pandas gives to row names."""
+    return (
+        not heading or bool(re.fullmatch(r"Unnamed: \d+", heading)) or (at == 0 and heading in ("X", "...1"))
+    )
+
+
+def unguarded(texts: pa.Array) -> pa.Array:
+    """Without the apostrophe that keeps a downloaded name from running as a formula."""
+    if not pc.any(pc.starts_with(texts, "'")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, r"^'('*[=+\-@\t\r])", r"\1")
 
 
 def is_mangled_by_r(heading: str) -> bool:

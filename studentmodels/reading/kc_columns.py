@@ -14,6 +14,7 @@ from studentmodels.kc_sets import assign_rows, model_from_pairs, pool_sets
 from studentmodels.log import Outcome
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.ordering import Rows
+from studentmodels.reading.repeats import Merged
 from studentmodels.reading.steps import NO_STEP
 from studentmodels.reading.values import BLANK_LABELS
 from studentmodels.report import quoted
@@ -51,7 +52,8 @@ def empty_model_note(name: str) -> str:
 class LogModels:
     """Reads the KC models of a log, given its file's rows (`logged`) and its own (`rows`)."""
 
-    def __init__(self, cells: Cells, logged: Rows, rows: Rows, steps: int) -> None:
+    def __init__(self, cells: Cells, logged: Rows, rows: Rows, merged: Merged, steps: int) -> None:
+        self._merged = merged
         self._cells, self._logged, self._rows, self._steps = cells, logged, rows, steps
         self._example = np.empty(steps, np.intp)
         self._example[rows["step"]] = rows["source"]
@@ -62,11 +64,21 @@ class LogModels:
             model = replace(read_kc_sets(self._cells, name, self._example), by_step=True)
         else:
             rolls_up = self._cells.fields.layout.rolls_up
-            model = self._pooled(name) if rolls_up else read_kc_sets(self._cells, name, self._rows["source"])
+            model = self._pooled(name) if rolls_up else self._of_attempts(name)
             model = assign_rows(model, model.assigned, self._rows["step"], self._steps)
         sources = self._example if model.by_step else self._rows["source"]
         check_set_sizes(self._cells, model, model.assigned, sources)
         return model
+
+    def _of_attempts(self, name: str) -> KCModel:
+        """Each row's own KCs, and those of the rows merged into it."""
+        sources = self._rows["source"]
+        listed = read_kc_sets(self._cells, name, np.append(sources, self._merged.sources))
+        if not len(self._merged.sources):
+            return listed
+        places = np.empty(len(self._cells), np.intp)
+        places[sources] = np.arange(len(sources))
+        return pool_sets(listed, len(sources), places[np.append(sources, self._merged.into)], listed.assigned)
 
     def _is_constant_within_steps(self, codes: Integers) -> bool:
         return np.array_equal(codes[self._example].take(self._row_steps), codes[self._with_step])

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from studentmodels.reading.dialect import Header
 from studentmodels.reading.headings import heading_key, split_family
+from studentmodels.reading.mapping import ColumnMapping
 from studentmodels.reading.source import Source
 from studentmodels.report import quoted
 
@@ -24,6 +25,11 @@ class Layout:
     """Headings."""
     rolls_up: bool = False
     """Whether a row is one of several attempts at a step."""
+    single_attempts: bool = False
+    """Whether a row is one answer to an item, which needs no step name."""
+    kcs: tuple[str, ...] = ()
+    """The headings of KC models, besides `KC (…)`."""
+    settings: ColumnMapping = field(default_factory=ColumnMapping)
 
 
 _STEP = {
@@ -72,7 +78,47 @@ TRANSACTIONS = Layout(
     required=("Anon Student Id", "Problem Name", "Step Name", "Outcome"),
     rolls_up=True,
 )
-LOG_LAYOUTS = (STUDENT_STEPS, TRANSACTIONS)
+KDD_CUP = Layout(
+    "KDD Cup 2010 log",
+    {heading: role for heading, role in STUDENT_STEPS.roles.items() if role != "outcome"}
+    | {"Correct First Attempt": "outcome"},
+    required=("Anon Student Id", "Problem Name", "Step Name", "Correct First Attempt"),
+)
+ASSISTMENTS = Layout(
+    "ASSISTments log",
+    {
+        "order_id": "order",
+        "user_id": "student",
+        "problem_id": "problem",
+        "correct": "outcome",
+        "ms_first_response": "duration",
+        "student_class_id": "class",
+        "school_id": "school",
+    },
+    required=("order_id", "user_id", "problem_id", "correct"),
+    single_attempts=True,
+    kcs=("skill_id", "skill_name"),
+    settings=ColumnMapping(duration_unit="ms"),
+)
+_ANSWERS = {"student": "student", "correct": "outcome", "answer": "skip_mark"}
+MATMAT = Layout(
+    "MatMat answer log",
+    _ANSWERS | {"item": "problem", "time": "time", "response_time": "duration"},
+    required=("student", "item", "correct", "answer", "time", "response_time"),
+    single_attempts=True,
+    settings=ColumnMapping(duration_unit="ms", skip_value=""),
+)
+SLEPEMAPY = Layout(
+    "Slepemapy answer log",
+    _ANSWERS | {"place": "problem", "rtime": "duration"},
+    required=("student", "place", "correct", "answer", "rtime"),
+    single_attempts=True,
+    settings=ColumnMapping(duration_unit="ms", skip_value="-1"),
+)
+LOG_LAYOUTS = (STUDENT_STEPS, TRANSACTIONS, KDD_CUP, ASSISTMENTS, MATMAT, SLEPEMAPY)
+# These two have no headings of their own: a mapping or a proposal names the columns.
+LONG_TABLE = Layout("Table of answers", {}, (), single_attempts=True)
+MATRIX = Layout("Student × item matrix", {}, (), single_attempts=True)
 KC_LAYOUTS = (
     Layout("DataShop KC model file", _STEP, required=("Step ID",)),
     Layout("DataShop KC model file", _STEP, required=("Problem Name", "Step Name")),
@@ -89,10 +135,18 @@ class Fields:
     """Condition, class, school and custom fields, by their names in a log."""
     levels: list[tuple[str, int]]
     kc_models: dict[str, list[int]]
+    others: Sequence[int] = ()
+    """Columns that are read without a role: a matrix's items, or what tells two rows apart."""
+    settings: ColumnMapping = field(default_factory=ColumnMapping)
+
+    @property
+    def naming_role(self) -> str:
+        """A row that is blank in this role has no step."""
+        return "step" if "step" in self.roles and not self.layout.single_attempts else "problem"
 
     def positions(self) -> list[int]:
         repeatable = [at for each in (*self.labels.values(), *self.kc_models.values()) for at in each]
-        return sorted({*self.roles.values(), *repeatable, *(at for _, at in self.levels)})
+        return sorted({*self.roles.values(), *repeatable, *self.others, *(at for _, at in self.levels)})
 
     def times(self) -> dict[str, int]:
         return {role: at for role, at in self.roles.items() if role in TIME_ROLES}
@@ -108,23 +162,34 @@ def _share_present(headings: Sequence[str], keys: set[str]) -> float:
     return sum(heading_key(heading) in keys for heading in headings) / len(headings)
 
 
-def find_fields(source: Source, header: Header, layouts: Sequence[Layout]) -> Fields:
-    keys = [heading_key(heading) for heading in header.headings]
-    present = set(keys)
-    layout = max(
-        layouts,
-        key=lambda each: (_share_present(each.required, present), _share_present([*each.roles], present)),
+def nearest_layout(layouts: Sequence[Layout], keys: set[str]) -> Layout:
+    return max(
+        layouts, key=lambda each: (_share_present(each.required, keys), _share_present([*each.roles], keys))
     )
+
+
+def find_fields(source: Source, header: Header, layouts: Sequence[Layout]) -> Fields:
+    present = set(map(heading_key, header.headings))
+    layout = nearest_layout(layouts, present)
     _check_required(source, header, layout, layouts, present)
+    return layout_fields(source, header, layout)
+
+
+def check_model_name(source: Source, header: Header, name: str, at: int) -> None:
+    if len(name) > _LONGEST_MODEL_NAME:
+        cause = f"The KC model's name is longer than the limit of {_LONGEST_MODEL_NAME} characters."
+        raise source.error(cause, header.line, quoted(header.headings[at]))
+
+
+def layout_fields(source: Source, header: Header, layout: Layout) -> Fields:
+    keys = [heading_key(heading) for heading in header.headings]
     roles = {heading_key(heading): role for heading, role in layout.roles.items()}
     fields = Fields(layout, {}, defaultdict(list), [], defaultdict(list))
     for at, (heading, key) in enumerate(zip(header.headings, keys, strict=True)):
         family, name = split_family(heading)
         role = roles.get(key)
         if family == "kc":
-            if len(name) > _LONGEST_MODEL_NAME:
-                cause = f"The KC model's name is longer than the limit of {_LONGEST_MODEL_NAME} characters."
-                raise source.error(cause, header.line, quoted(heading))
+            check_model_name(source, header, name, at)
             fields.kc_models[name].append(at)
         elif family == "level":
             fields.levels.append((name, at))
@@ -144,8 +209,6 @@ def _check_required(
     source: Source, header: Header, layout: Layout, layouts: Sequence[Layout], keys: set[str]
 ) -> None:
     missing = [heading for heading in layout.required if heading_key(heading) not in keys]
-    if "Anon Student Id" in missing and heading_key("Step ID") in keys:
-        raise source.error("This is a KC model file, with no students. Import the log, then add it to that.")
     if len(missing) == len(layout.required):
         needs = "; or ".join(", ".join(map(quoted, each.required)) for each in layouts)
         start = quoted(", ".join(header.headings))

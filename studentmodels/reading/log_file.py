@@ -12,11 +12,15 @@ from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, single_kc_model, uniqu
 from studentmodels.log import Log, Outcome
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading import values
-from studentmodels.reading.cells import Cells, read_cells
+from studentmodels.reading.cells import Cells, read_fields
 from studentmodels.reading.kc_columns import LogModels, empty_model_note
-from studentmodels.reading.layouts import COUNT_ROLES, LOG_LAYOUTS
+from studentmodels.reading.layouts import COUNT_ROLES, MATRIX
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
-from studentmodels.reading.ordering import Rows, in_time_order, select, step_times, without_repeats
+from studentmodels.reading.log_fields import log_fields, open_log
+from studentmodels.reading.mapping import GivenMapping, MappingNeededError, as_mapping
+from studentmodels.reading.matrix import as_long_table
+from studentmodels.reading.ordering import Rows, in_time_order, select, step_times
+from studentmodels.reading.repeats import Merged, without_repeats
 from studentmodels.reading.roll_up import roll_up
 from studentmodels.reading.source import Source
 from studentmodels.reading.steps import NO_STEP, Steps, identify_steps
@@ -30,32 +34,38 @@ _MEASURES = ("time", "start_time", "first_time", "correct_time", "end_time", "du
 def read_log(
     path: str | PathLike[str],
     *,
+    mapping: GivenMapping = None,
     name: str | None = None,
     progress: Progress = ignore_progress,
     limits: Limits = DEFAULT_LIMITS,
-    day_first: bool | None = None,
 ) -> Log:
-    """Reads a DataShop student-step or transaction export, plain or gzipped.
+    """Reads a log as text or a workbook, plain, gzipped or zipped.
 
-    `name` is what messages call the file. `day_first` settles dates such as 03/04/2024, and is needed only
-    when the file does not settle them and the order of practice depends on it.
+    A known layout needs no `mapping`, nor does a table whose headings are plain. What a mapping leaves out
+    comes from the layout or the headings. `name` is what messages call the file.
     """
-    source = Source(Path(path), name or Path(path).name, limits)
+    given = as_mapping(mapping)
+    source = Source(Path(path), name or Path(path).name, limits, given.sheet)
     notes: list[str] = []
-    cells = read_cells(source, LOG_LAYOUTS, notes, lambda share: progress(share * _PARSING_SHARE))
+    opening = open_log(source, given)
+    fields = log_fields(source, opening, given, notes)
+    cells = read_fields(source, opening.header, fields, notes, lambda share: progress(share * _PARSING_SHARE))
     rows_read = len(cells)
-    cells = _with_students(cells, notes)
+    cells = _with_students(as_long_table(cells) if fields.layout is MATRIX else cells, notes)
+    naming = "a step name" if fields.naming_role == "step" else "an item"
     steps = identify_steps(cells)
     if not len(steps.table):
-        raise source.error("No row has a step name.")
+        raise source.error(f"No row has {naming}.")
     if stepless := int(np.count_nonzero(steps.of_row == NO_STEP)):
-        notes.append(f"Left out {counted(stepless, 'row')} without a step name.")
+        notes.append(f"Left out {counted(stepless, 'row')} without {naming}.")
     logged = _parse_values(cells, steps)
     progress(0.8)
-    rows = _arrange_by_dates(cells, logged, steps, day_first, notes)
+    rows, merged = _arrange_by_dates(cells, logged, steps, notes)
     _check_outcomes(cells, rows, notes)
     progress(0.9)
-    models = _kc_models(cells, logged, rows, steps, notes, progress)
+    models = _kc_models(
+        cells, LogModels(cells, logged, rows, merged, len(steps.table)), steps, notes, progress
+    )
     students = cells.role("student")[rows["source"]].sorted()
     table = _as_table(cells, rows | {"student": students.codes})
     progress(1)
@@ -67,7 +77,7 @@ def _with_students(cells: Cells, notes: list[str]) -> Cells:
     anonymous = cells.role("student").equals("")
     if not anonymous.any():
         return cells
-    if (lost := anonymous & ~cells.role("step").equals("")).any():
+    if (lost := anonymous & ~cells.role(cells.fields.naming_role).equals("")).any():
         raise cells.error("The student is blank.", int(lost.argmax()), cells.fields.roles["student"])
     notes.append(f"Left out {counted(int(anonymous.sum()), 'row')} with neither a student nor a step.")
     return cells.without(anonymous)
@@ -81,28 +91,48 @@ def _parse_values(cells: Cells, steps: Steps) -> Rows:
         "student": cells.role("student").codes,
         "step": steps.of_row,
         "view": np.full(len(cells), -1, np.int32),
-        "outcome": values.parse_outcomes(cells.role("outcome")),
+        "outcome": values.parse_outcomes(cells),
     }
-    parsers = {"duration": values.parse_seconds, "skipped": values.parse_flags} | dict.fromkeys(
-        ("view", "attempt", *COUNT_ROLES), values.parse_counts
-    )
-    return rows | {role: parse(cells, roles[role]) for role, parse in parsers.items() if role in roles}
-
-
-def _arrange_by_dates(
-    cells: Cells, logged: Rows, steps: Steps, day_first: bool | None, notes: list[str]
-) -> Rows:
-    readings = read_times(cells, day_first)
-    rows = _arrange(cells, logged | readings.times, steps, notes)
-    if readings.day_first and readings.doubt:
-        other = _arrange(cells, logged | readings.day_first, steps, [])
-        if not np.array_equal(rows["source"], other["source"]):
-            raise readings.doubt
-        notes.append("Read the dates with the month first. Day first would give the same order of practice.")
+    parsers = {
+        "duration": values.parse_seconds,
+        "skipped": values.parse_flags,
+        "skip_mark": values.parse_skips,
+        "order": values.parse_order,
+    } | dict.fromkeys(("view", "attempt", *COUNT_ROLES), values.parse_counts)
+    rows |= {role: parse(cells, roles[role]) for role, parse in parsers.items() if role in roles}
+    if "skip_mark" in rows:
+        rows["skipped"] = rows.pop("skip_mark") | rows.get("skipped", False)
+        if cells.role("skip_mark") is cells.role("outcome"):
+            rows["outcome"][rows["skipped"]] = Outcome.INCORRECT
+    _check_scale(cells, rows)
     return rows
 
 
-def _arrange(cells: Cells, rows: Rows, steps: Steps, notes: list[str]) -> Rows:
+def _check_scale(cells: Cells, rows: Rows) -> None:
+    """Where scores go above 1, a 1 is partial credit and must not pass for correct."""
+    if cells.fields.settings.correct_from is not None or not cells.fields.layout.single_attempts:
+        return
+    column = cells.role("outcome")
+    above = (values.scores_of(column.values) > 1).take(column.codes) & (
+        rows["outcome"] == Outcome.UNKNOWN.value
+    )
+    if above.any():
+        cause = "The score is above 1. Say from which score an answer is correct (correct_from in a mapping)."
+        raise MappingNeededError(str(cells.error(cause, int(above.argmax()), cells.fields.roles["outcome"])))
+
+
+def _arrange_by_dates(cells: Cells, logged: Rows, steps: Steps, notes: list[str]) -> tuple[Rows, Merged]:
+    readings = read_times(cells, cells.fields.settings.day_first)
+    rows, merged = _arrange(cells, logged | readings.times, steps, notes)
+    if readings.day_first and readings.doubt:
+        other, _ = _arrange(cells, logged | readings.day_first, steps, [])
+        if not np.array_equal(rows["source"], other["source"]):
+            raise readings.doubt
+        notes.append("Read the dates with the month first. Day first would give the same order of practice.")
+    return rows, merged
+
+
+def _arrange(cells: Cells, rows: Rows, steps: Steps, notes: list[str]) -> tuple[Rows, Merged]:
     """From the rows of the file to those of the log."""
     rolls_up = cells.fields.layout.rolls_up
     if not rolls_up and (stepless := rows["step"] == NO_STEP).any():
@@ -110,28 +140,28 @@ def _arrange(cells: Cells, rows: Rows, steps: Steps, notes: list[str]) -> Rows:
     times = step_times(rows)
     if times is None or (untimed := int(np.isnat(times).sum())) == len(times):
         rows.pop("time", None)
-        notes.append("The file has no times, so each student's rows keep the order of the file.")
+        order = "follow their attempt ids" if "order" in rows else "keep the order of the file"
+        notes.append(f"The file has no times, so each student's rows {order}.")
     else:
         rows["time"] = times
         if untimed:
             notes.append(f"Kept {counted(untimed, 'row')} without a time after the student's previous row.")
     del times
-    before = len(rows["source"])
-    rows = without_repeats(in_time_order(rows, whole_seconds=rolls_up), cells)
-    if repeats := before - len(rows["source"]):
-        notes.append(f"Left out {counted(repeats, 'repeat')} of rows listed twice or under several samples.")
+    rows, merged = without_repeats(in_time_order(rows, whole_seconds=rolls_up), cells, notes)
     if rolls_up:
         transactions = int(np.count_nonzero(rows["step"] != NO_STEP))
         rows = roll_up(rows, steps.problems)
         notes.append(
             f"Rolled {counted(transactions, 'transaction')} up into {counted(len(rows['step']), 'row')}."
         )
-        return rows
+        return rows, merged
     rows["view"] = np.where(rows["view"] < 0, np.int32(1), rows["view"])
     if "start_time" in rows and "first_time" in rows:
         seconds = (rows["first_time"] - rows["start_time"]) / np.timedelta64(1, "s")
         rows["first_duration"] = seconds.astype(np.float32)
-    return rows
+    elif cells.fields.layout.single_attempts and "duration" in rows:
+        rows["first_duration"] = rows["duration"]
+    return rows, merged
 
 
 def _check_outcomes(cells: Cells, rows: Rows, notes: list[str]) -> None:
@@ -144,6 +174,8 @@ def _check_outcomes(cells: Cells, rows: Rows, notes: list[str]) -> None:
     if not len(ungraded):
         return
     found = values.describe_values(cells.role("outcome")[ungraded])
+    if not np.isnan(values.scores_of(cells.role("outcome")[ungraded].sorted().values)).all():
+        found += ". To grade partial credit, say from which score an answer is correct"
     if len(ungraded) == len(rows["source"]):
         cause = f"No first attempt is correct, incorrect or a hint. The column has {found}."
         raise cells.error(cause, int(ungraded.min()), cells.fields.roles["outcome"])
@@ -151,9 +183,9 @@ def _check_outcomes(cells: Cells, rows: Rows, notes: list[str]) -> None:
 
 
 def _kc_models(
-    cells: Cells, logged: Rows, rows: Rows, steps: Steps, notes: list[str], progress: Progress
+    cells: Cells, reader: LogModels, steps: Steps, notes: list[str], progress: Progress
 ) -> dict[str, KCModel]:
-    reader, models = LogModels(cells, logged, rows, len(steps.table)), {}
+    models = {}
     for number, name in enumerate(cells.fields.kc_models):
         progress(0.9 + 0.1 * number / len(cells.fields.kc_models))
         if (model := reader.read(name)).kcs:

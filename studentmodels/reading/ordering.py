@@ -1,13 +1,11 @@
-"""Puts the rows of a file in practice order, each once."""
+"""Puts the rows of a file in practice order."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
-from studentmodels.grouping import ALL, Integers, Selection, count_earlier, group_rows, run_starts, sort_order
-from studentmodels.reading.cells import Cells
+from studentmodels.grouping import Integers, Selection, run_starts, sort_order
 from studentmodels.reading.table import Times
 
 Rows = dict[str, NDArray[Any]]
@@ -54,38 +52,6 @@ def in_time_order(rows: Rows, *, whole_seconds: bool) -> Rows:
         keys.append(ticks // 1000 if whole_seconds else ticks)
     if "attempt" in rows and "time" in rows:
         keys.append(rows["attempt"])
+    if "order" in rows:
+        keys.append(rows["order"])
     return select(rows, sort_order(*keys))
-
-
-def without_repeats(rows: Rows, cells: Cells) -> Rows:
-    """Rows come in time order. Equal rows count once if a time shows them to be the same event.
-
-    Without a time they are repeated practice, unless they stand under different sample names.
-    """
-    sample = cells.role("sample")
-    # Two transactions can share a time, so only an attempt number tells that they are one.
-    telling = "time" in rows and ("attempt" in rows or not cells.fields.layout.rolls_up)
-    timed = ~np.isnat(rows["time"]) if telling else np.zeros(len(rows["source"]), np.bool_)
-    suspects = timed
-    if telling:
-        tied = ~run_starts(rows["student"], clock(rows["student"], rows["time"]) // 1000)
-        suspects = timed & (tied | np.append(tied[1:], False))
-    if len(sample.values) > 1:
-        suspects = suspects | ~timed
-    if not suspects.any():
-        return rows
-    places = np.flatnonzero(suspects)
-    sources = rows["source"][places]
-    # Most tied rows are different steps, and need no closer look.
-    alike = group_rows(rows["student"][places], rows["step"][places], rows["view"][places]).of_row
-    shared = np.bincount(alike)[alike] > 1
-    places, sources = places[shared], sources[shared]
-    compared = (each[sources] for at, each in cells.columns.items() if at != cells.fields.roles.get("sample"))
-    content = group_rows(*(each.codes if isinstance(each, Coded) else _numbered(each) for each in compared))
-    visit = np.where(timed[places], 0, count_earlier(content.of_row, sample.codes[sources]))
-    repeats = places[count_earlier(content.of_row, visit) > 0]
-    return select(rows, np.delete(np.arange(len(suspects)), repeats) if len(repeats) else ALL)
-
-
-def _numbered(times: Times) -> Integers:
-    return np.unique(times.view(np.int64), return_inverse=True)[1]

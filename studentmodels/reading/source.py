@@ -29,6 +29,10 @@ class Source:
     path: Path
     name: str
     limits: Limits
+    sheet: str | None = None
+
+    def sheets(self) -> tuple[str, ...]:
+        return ()
 
     def error(self, cause: str, line: int | None = None, column: str | None = None) -> InputError:
         place = self.name + (f", line {line}" if line else "") + (f", column {column}" if column else "")

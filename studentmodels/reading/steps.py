@@ -27,7 +27,7 @@ def identify_steps(cells: Cells) -> Steps:
     problem, name = cells.role("problem"), cells.role("step")
     groups = group_rows(*(column.codes for column in (*places, problem, name)))
     first = groups.first_rows()
-    named = np.flatnonzero(~name[first].equals(""))
+    named = np.flatnonzero(~cells.role(cells.fields.naming_role)[first].equals(""))
     rows = first[named]
     hierarchy, levels = read_hierarchies(cells, rows)
     parts = {"hierarchy": hierarchy.sorted(), "problem": problem[rows].sorted(), "name": name[rows].sorted()}

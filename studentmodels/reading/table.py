@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded, narrow
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.dialect import Header, Quoting, split_records, well_quoted_length
+from studentmodels.reading.headings import unguarded
 from studentmodels.reading.source import Source
 from studentmodels.report import counted
 
@@ -206,7 +207,9 @@ def _concatenate(parts: list[Column]) -> Column:
     times = [part for part in parts if not isinstance(part, Coded)]
     if len(times) == len(parts):
         return np.concatenate(times)
-    return Coded.concatenate([part if isinstance(part, Coded) else _as_text(part) for part in parts])
+    column = Coded.concatenate([part if isinstance(part, Coded) else _as_text(part) for part in parts])
+    names = unguarded(column.values)
+    return column if names is column.values else column.renamed(names)
 
 
 def _as_text(times: Times) -> Coded:

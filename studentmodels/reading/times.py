@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded
 from studentmodels.errors import InputError
 from studentmodels.reading.cells import Cells
+from studentmodels.reading.mapping import SECONDS_IN
 from studentmodels.reading.table import Times
 from studentmodels.reading.values import is_missing, matches
 from studentmodels.report import quoted
@@ -98,7 +99,9 @@ def _split(cells: Cells, at: int) -> _SplitTimes:
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     clock = (hour * 3600 + minute * 60 + second) * 1000 + np.floor(fraction * 1000 + 1e-6)
     if bare.any():
-        clock[bare] = _bare_milliseconds(_numbers(pc.replace_substring(texts.filter(bare), ",", ".")))
+        numbers = _numbers(pc.replace_substring(texts.filter(bare), ",", "."))
+        unit = cells.fields.settings.time_unit
+        clock[bare] = np.round(numbers * (SECONDS_IN[unit] * 1000)) if unit else _bare_milliseconds(numbers)
     clock[missing] = np.nan
     days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "\n")
     return _SplitTimes(Coded.of(days), clock)

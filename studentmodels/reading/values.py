@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +14,7 @@ from studentmodels.coded import Coded
 from studentmodels.grouping import group_rows
 from studentmodels.log import Outcome
 from studentmodels.reading.cells import Cells
+from studentmodels.reading.mapping import SECONDS_IN
 from studentmodels.report import counted, quoted
 
 BLANK_LABELS = ("", ".")
@@ -25,7 +27,8 @@ _OUTCOMES = {
     "study": Outcome.STUDY,
 }
 _GROUPED = r"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d*)?$"
-_LARGEST_NUMBER = 2**31 - 1
+_LARGEST_COUNT = 2**31 - 1
+_LARGEST_DURATION = 1e20
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
@@ -37,13 +40,53 @@ def is_missing(texts: pa.Array) -> NDArray[np.bool_]:
     return matches(texts, _MISSING)
 
 
-def parse_outcomes(column: Coded) -> NDArray[np.int8]:
-    words = (unicodedata.normalize("NFKC", text).lower().rstrip(".!") for text in column.values.to_pylist())
-    outcomes = [
+def scores_of(texts: pa.Array) -> NDArray[np.float64]:
+    """NaN for a text that is not a plain number."""
+    plain = pc.if_else(matches(texts, r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?$"), texts, "nan")
+    return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy()
+
+
+def outcomes_of(texts: pa.Array, correct_from: float | None = None) -> NDArray[np.int8]:
+    """Partial credit is ungraded, unless `correct_from` says where to cut it."""
+    words = (unicodedata.normalize("NFKC", text).lower().rstrip(".!") for text in texts.to_pylist())
+    named = [
         Outcome.HINT if re.search("hint|help", word) else _OUTCOMES.get(word, Outcome.UNKNOWN)
         for word in words
     ]
-    return np.array(outcomes, np.int8).take(column.codes)
+    scores = scores_of(texts)
+    cut = (
+        [scores == 1, scores == 0]
+        if correct_from is None
+        else [scores >= correct_from, scores < correct_from]
+    )
+    return np.select(cut, [Outcome.CORRECT, Outcome.INCORRECT], named).astype(np.int8)
+
+
+def parse_outcomes(cells: Cells) -> NDArray[np.int8]:
+    column = cells.role("outcome")
+    return outcomes_of(column.values, cells.fields.settings.correct_from).take(column.codes)
+
+
+def parse_skips(cells: Cells, at: int) -> NDArray[np.bool_]:
+    """The rows that have the skip value, in any case, or as any spelling of its number."""
+    column, mark = cells.text(at), (cells.fields.settings.skip_value or "").strip()
+    marked = np.array([text.casefold() == mark.casefold() for text in column.values.to_pylist()], np.bool_)
+    return (marked | (scores_of(column.values) == scores_of(pa.array([mark]))[0])).take(column.codes)
+
+
+def parse_order(cells: Cells, at: int) -> NDArray[np.int64]:
+    """Ranks of attempt ids. Ids that are not all numbers rank as the file first has them."""
+    column = cells.text(at)
+    missing, numbers = is_missing(column.values), scores_of(column.values)
+    cells.refuse(at, missing, "is not an attempt id. Fill it in, or read the file without this column.")
+    if np.isnan(numbers[~missing]).any():
+        ids = group_rows(column.codes)
+        return ids.first_rows().take(ids.of_row).astype(np.int64)
+    if np.nanmax(np.abs(numbers)) >= 2**53:  # Too long for a float to tell apart.
+        numbers = np.array(
+            [Decimal(text.replace(",", ".")) for text in pc.if_else(missing, "0", column.values).to_pylist()]
+        )
+    return np.unique(numbers, return_inverse=True)[1].take(column.codes)
 
 
 def describe_values(column: Coded) -> str:
@@ -68,7 +111,10 @@ def parse_flags(cells: Cells, at: int) -> NDArray[np.bool_]:
 
 def parse_seconds(cells: Cells, at: int) -> NDArray[np.float32]:
     """NaN where missing."""
-    return _parse_numbers(cells, at, whole=False).astype(np.float32).take(cells.text(at).codes)
+    seconds = _parse_numbers(cells, at, whole=False) * SECONDS_IN[cells.fields.settings.duration_unit or "s"]
+    if cells.fields.layout.single_attempts:
+        seconds[seconds < 0] = np.nan  # Browsers' clocks jump.
+    return seconds.astype(np.float32).take(cells.text(at).codes)
 
 
 def parse_counts(cells: Cells, at: int) -> NDArray[np.int32]:
@@ -85,7 +131,7 @@ def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]
     valid = matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
     cells.refuse(at, ~(valid | is_missing(texts)), "is not a number.")
     numbers = pc.if_else(valid, texts, "nan").cast(pa.float64()).to_numpy()
-    too_large = np.abs(numbers) > _LARGEST_NUMBER
+    too_large = np.abs(numbers) > (_LARGEST_COUNT if whole else _LARGEST_DURATION)
     cells.refuse(at, too_large, "is too large.")
     return np.where(too_large, np.nan, numbers)
 

@@ -1,0 +1,137 @@
+"""What a user says about a log's columns."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from studentmodels.errors import InputError
+from studentmodels.report import quoted
+
+SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
+_UNITS = (("s", "seconds"), ("ms", "milliseconds"), ("min", "minutes"))
+
+
+class MappingNeededError(InputError):
+    """The file does not settle what its columns are. A `ColumnMapping` does."""
+
+
+@dataclass(frozen=True)
+class MappingKey:
+    """One key of a mapping, as a form, an API or a command presents it."""
+
+    name: str
+    label: str
+    help: str
+    kind: Literal["column", "columns", "text", "choice", "number", "flag"] = "column"
+    choices: tuple[tuple[str, str], ...] = ()
+    """Values, each with its label."""
+
+    @property
+    def attribute(self) -> str:
+        return "class_" if self.name == "class" else self.name
+
+
+MAPPING_KEYS = (
+    MappingKey("student", "Student", "The column that names the student."),
+    MappingKey("item", "Item", "The column that names the item or problem."),
+    MappingKey("outcome", "Outcome", "The column that says whether the answer was correct."),
+    MappingKey("step", "Step", "The column that names a step within the item."),
+    MappingKey("hierarchy", "Hierarchy", "The column that names the item's unit or section."),
+    MappingKey("time", "Time", "The column with the time of the attempt, which orders practice."),
+    MappingKey(
+        "order", "Attempt id", "The column that numbers the attempts. Rows that share one are merged."
+    ),
+    MappingKey("duration", "Duration", "The column with the time taken to answer."),
+    MappingKey("kcs", "KC models", "The columns that name KCs. Each is a model.", "columns"),
+    MappingKey("condition", "Condition", "The column with the experimental condition."),
+    MappingKey("class", "Class", "The column with the student's class."),
+    MappingKey("school", "School", "The column with the student's school."),
+    MappingKey("skip_column", "Skip column", "The column in which a skip is marked."),
+    MappingKey("skip_value", "Skip value", "The value that marks a skip. It may be blank.", "text"),
+    MappingKey("duration_unit", "Unit of duration", "The unit of the duration column.", "choice", _UNITS),
+    MappingKey("time_unit", "Unit of time", "The unit of times that are plain numbers.", "choice", _UNITS),
+    MappingKey("correct_from", "Correct from", "The lowest score that counts as correct.", "number"),
+    MappingKey("matrix", "Student × item matrix", "Whether each column is an item.", "flag"),
+    MappingKey("sheet", "Sheet", "The sheet of a workbook to read.", "text"),
+    MappingKey("day_first", "Day first", "Whether a date such as 03/04/2024 has the day first.", "flag"),
+)
+COLUMN_KEYS = tuple(key.name for key in MAPPING_KEYS if key.kind == "column")
+
+
+@dataclass(frozen=True)
+class ColumnMapping:
+    """Headings and settings. `None` leaves one to the reader, and a blank heading means no such column."""
+
+    student: str | None = None
+    item: str | None = None
+    outcome: str | None = None
+    step: str | None = None
+    hierarchy: str | None = None
+    time: str | None = None
+    order: str | None = None
+    duration: str | None = None
+    kcs: tuple[str, ...] | None = None
+    condition: str | None = None
+    class_: str | None = None
+    """`class` in a dict."""
+    school: str | None = None
+    skip_column: str | None = None
+    skip_value: str | None = None
+    duration_unit: str | None = None
+    time_unit: str | None = None
+    correct_from: float | None = None
+    matrix: bool | None = None
+    sheet: str | None = None
+    day_first: bool | None = None
+
+    def __post_init__(self) -> None:
+        for key in MAPPING_KEYS:
+            if (value := getattr(self, key.attribute)) is not None and (wanted := _wanted(key, value)):
+                raise InputError(f"In the mapping, {quoted(key.name)} must be {wanted}.")
+        if self.kcs is not None:
+            object.__setattr__(self, "kcs", tuple(self.kcs))
+
+    @classmethod
+    def from_dict(cls, values: Mapping[str, Any]) -> "ColumnMapping":
+        if not isinstance(values, Mapping):
+            raise InputError('A mapping is an object of keys and values, such as {"student": "user_id"}.')
+        attributes = {key.name: key.attribute for key in MAPPING_KEYS}
+        for name in values:
+            if name not in attributes:
+                known = ", ".join(attributes)
+                raise InputError(f"A mapping has no key {quoted(str(name))}. Its keys are {known}.")
+        return cls(**{attributes[name]: value for name, value in values.items()})
+
+    def as_dict(self) -> dict[str, Any]:
+        """The keys that are set, as JSON values."""
+        values = {key.name: getattr(self, key.attribute) for key in MAPPING_KEYS}
+        return {
+            name: list(each) if name == "kcs" else each for name, each in values.items() if each is not None
+        }
+
+
+GivenMapping = ColumnMapping | Mapping[str, Any] | None
+
+
+def as_mapping(given: GivenMapping) -> ColumnMapping:
+    if isinstance(given, ColumnMapping):
+        return given
+    return ColumnMapping() if given is None else ColumnMapping.from_dict(given)
+
+
+def _wanted(key: MappingKey, value: object) -> str | None:
+    """What the value should have been, if it is something else."""
+    match key.kind:
+        case "columns":
+            fits = isinstance(value, list | tuple) and all(isinstance(each, str) for each in value)
+            return None if fits else "a list of headings"
+        case "choice":
+            choices = [choice for choice, _ in key.choices]
+            return None if value in choices else f"one of {', '.join(choices)}"
+        case "number":
+            fits = isinstance(value, int | float) and not isinstance(value, bool)
+            return None if fits and math.isfinite(float(str(value))) else "a number"
+        case "flag":
+            return None if isinstance(value, bool) else "true or false"
+    return None if isinstance(value, str) else "text"

@@ -1,0 +1,43 @@
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
+from studentmodels.reading.log_fields import open_log
+from studentmodels.reading.mapping import ColumnMapping, GivenMapping, as_mapping
+from studentmodels.reading.source import Source
+
+_ROWS_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Preview:
+    headings: tuple[str, ...]
+    rows: tuple[tuple[str, ...], ...]
+    """The first few, each with a cell for each heading."""
+    layout: str | None
+    """The name of the layout, if it is a known one."""
+    proposal: ColumnMapping
+    """The layout's columns or a guess at them, with the given mapping laid over it."""
+    sheets: tuple[str, ...]
+    """Empty unless the file is a workbook."""
+
+
+def preview_log(
+    path: str | PathLike[str],
+    *,
+    name: str | None = None,
+    mapping: GivenMapping = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Preview:
+    """Reads only the start of a log."""
+    given = as_mapping(mapping)
+    source = Source(Path(path), name or Path(path).name, limits, given.sheet)
+    opening = open_log(source, given)
+    return Preview(
+        opening.header.headings,
+        tuple(map(tuple, opening.rows[:_ROWS_SHOWN])),
+        opening.layout.name if opening.layout.required and not opening.missing else None,
+        ColumnMapping.from_dict(opening.proposal.values | given.as_dict()),
+        source.sheets(),
+    )
