@@ -13,31 +13,39 @@ _MONTH = (
 )
 _MARK = r"[\pZ.,:/%()+\-\p{Sc}]"
 _VALUE = rf"(?i:true|false|(?:{_MARK}|{_MONTH})*\p{{Nd}}(?:\p{{Nd}}|{_MARK}|{_MONTH}|[et]|[ap]m?)*)$"
-_GUARDED = rf"^'+(?:{_FORMULA}|{_VALUE})"
 # Excel saves a longer whole number as 1.23457E+11.
 _SAFE_NUMBER = r"^(?:0|[1-9][0-9]{0,10})$"
 
 
 def guard(texts: pa.Array, *, keep_spelling: bool = False) -> pa.Array:
     """`keep_spelling` also guards `007`, `1e5` or `3/4`, for a file that is to be edited and saved."""
-    at_risk = pc.match_substring_regex(texts, f"^{_FORMULA}|{_GUARDED}")
+    at_risk = _is_formula(texts)
     if keep_spelling:
-        is_value = pc.match_substring_regex(texts, f"^{_VALUE}")
+        is_value = pc.match_substring_regex(texts, f"^'*{_VALUE}")
         at_risk = pc.or_(at_risk, pc.and_not(is_value, pc.match_substring_regex(texts, _SAFE_NUMBER)))
     if not pc.any(at_risk).as_py():
         return texts
     return pc.if_else(at_risk, pc.utf8_replace_slice(texts, 0, 0, "'"), texts)
 
 
-def unguard(texts: pa.Array) -> pa.Array:
-    if not pc.any(pc.starts_with(texts, "'")).as_py():
-        return texts
-    return pc.if_else(pc.match_substring_regex(texts, _GUARDED), pc.utf8_slice_codeunits(texts, 1), texts)
-
-
 def guard_text(text: str) -> str:
     return str(guard(pa.array([text], pa.string()))[0].as_py())
 
 
-def unguard_text(text: str) -> str:
-    return str(unguard(pa.array([text]))[0].as_py()) if text.startswith("'") else text
+def unguard(texts: pa.Array) -> pa.Array:
+    """Undoes the guard against formulas. Gives back `texts` itself if none has an apostrophe."""
+    if not pc.any(pc.starts_with(texts, "'")).as_py():
+        return texts
+    return pc.replace_substring_regex(texts, f"^'('*{_FORMULA})", r"\1")
+
+
+def unguard_spelling(texts: pa.Array) -> pa.Array:
+    """Undoes what `keep_spelling` adds."""
+    if not pc.any(pc.starts_with(texts, "'")).as_py():
+        return texts
+    guarded = pc.and_not(pc.match_substring_regex(texts, f"^'+{_VALUE}"), _is_formula(texts))
+    return pc.if_else(guarded, pc.utf8_slice_codeunits(texts, 1), texts)
+
+
+def _is_formula(texts: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^'*{_FORMULA}")

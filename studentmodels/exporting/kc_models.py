@@ -13,12 +13,13 @@ import pyarrow as pa
 
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.step_statistics import step_statistics
-from studentmodels.grouping import expand_ranges
+from studentmodels.grouping import Integers, expand_ranges
 from studentmodels.hierarchy import exported_hierarchies, step_ids
 from studentmodels.kc_model import KCModel
 from studentmodels.kc_sets import by_step
 from studentmodels.log import Log
 from studentmodels.reading.kc_headings import NAME_HEADINGS, matrix_headings
+from studentmodels.reading.kc_import import unique_name
 
 TEMPLATE_MODEL = "new KC model name"
 _LONGEST_DATASHOP_NAME = 50
@@ -44,7 +45,7 @@ def template_file(log: Log) -> Iterator[bytes]:
 def q_matrix_file(log: Log, model: KCModel) -> Iterator[bytes]:
     """Comma-separated: the names of each step, then a 0 or 1 for each KC."""
     model = by_step(model, log)[0]
-    headings = [*NAME_HEADINGS, *matrix_headings(model.kcs)]
+    headings = [*NAME_HEADINGS, *matrix_headings(_on_one_line(model.kcs))]
     names = [exported_hierarchies(log.steps), log.steps["problem"], log.steps["name"]]
     yield codecs.BOM_UTF8  # Without it, Excel opens a CSV file in the computer's own code page.
     yield from delimited(headings, _matrix_batches(model, names), ",", keep_spelling=True)
@@ -68,6 +69,15 @@ def _datashop_name(name: str) -> str:
     letters = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
     plain = re.sub(r"[^A-Za-z0-9 _-]+", "_", letters)[:_LONGEST_DATASHOP_NAME].strip()
     return plain if plain.strip("_ ") else "Model"
+
+
+def _on_one_line(kcs: Sequence[str]) -> list[str]:
+    """A heading cannot hold a line break, and KCs must stay distinct without theirs."""
+    in_use, names = set(kcs), []
+    for kc in kcs:
+        names.append(unique_name(kc.replace("\n", " "), in_use) if "\n" in kc else kc)
+        in_use.add(names[-1])
+    return names
 
 
 def _datashop_file(log: Log, headings: Sequence[str], kcs: Sequence[pa.Array]) -> Iterator[bytes]:
@@ -94,7 +104,7 @@ def _kc_columns(model: KCModel) -> list[pa.Array]:
     ]
 
 
-def _sizes(model: KCModel) -> np.ndarray:
+def _sizes(model: KCModel) -> Integers:
     return np.append(np.diff(model.set_starts), 0)[model.assigned]
 
 

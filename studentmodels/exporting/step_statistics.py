@@ -2,6 +2,7 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from studentmodels.grouping import group_rows
@@ -27,23 +28,26 @@ def step_statistics(log: Log) -> dict[str, pa.Array]:
         return mean(values, ~np.isnan(values) & rows)
 
     def percent(outcome: Outcome) -> NDArray[np.floating]:
-        return (100 * mean(outcomes == outcome, graded)).round(4)
+        return 100 * mean(outcomes == outcome, graded)
 
     views = np.zeros(size, np.int32)
     np.maximum.at(views, steps, log.column("view"))
     first_meetings = group_rows(steps, log.column("student")).first_rows()
     columns = {
         "Max Problem View": views,
-        "Avg Incorrects": average("incorrects").round(4),
-        "Avg Hints": average("hints").round(4),
-        "Avg Corrects": average("corrects").round(4),
+        "Avg Incorrects": average("incorrects"),
+        "Avg Hints": average("hints"),
+        "Avg Corrects": average("corrects"),
         "% First Attempt Incorrects": percent(Outcome.INCORRECT),
         "% First Attempt Hints": percent(Outcome.HINT),
         "% First Attempt Corrects": percent(Outcome.CORRECT),
-        "Avg Step Duration (sec)": average("duration").round(3),
-        "Avg Correct Step Duration (sec)": average("duration", correct).round(3),
-        "Avg Error Step Duration (sec)": average("duration", graded & ~correct).round(3),
+        "Avg Step Duration (sec)": average("duration"),
+        "Avg Correct Step Duration (sec)": average("duration", correct),
+        "Avg Error Step Duration (sec)": average("duration", graded & ~correct),
         "Total Students": np.bincount(steps[first_meetings], minlength=size),
         "Total Opportunities": np.bincount(steps, minlength=size),
     }
-    return {heading: pa.array(values) for heading, values in columns.items()}
+    return {
+        heading: pc.round(pa.array(values), 3 if heading.endswith("(sec)") else 4, "half_up")
+        for heading, values in columns.items()
+    }

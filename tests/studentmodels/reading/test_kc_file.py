@@ -57,7 +57,7 @@ def test_a_row_without_a_hierarchy_covers_each_step_of_its_name(log, write):
         (["Step ID | KC (m)", "abc | a"], "No row matches.*The log has no Step IDs"),
         ([NAMES, "Unit 2 | p | x"], "no KC model column"),
         ([f"{NAMES} | KC (m)", "Unit 2 | p | x |  "], "Every KC model column is empty"),
-        (["Problem Name | KC (m)", "p | a"], "no column “Step Name”"),
+        (["KC (m) | KC (n)", "a | b"], "No column names the items"),
     ],
 )
 def test_bad_files(log, write, lines, message):

@@ -1,0 +1,67 @@
+"""Carries KC models from one dataset to the steps of another."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from studentmodels.errors import InputError
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import by_step
+from studentmodels.log import Log
+from studentmodels.reading.kc_import import (
+    MOST_UNMATCHED_ROWS,
+    KCModelImport,
+    UnmatchedRow,
+    coverage,
+    models_of_steps,
+    spelled,
+    step_names,
+)
+from studentmodels.reading.kc_matching import NO_MATCH, match_rows
+from studentmodels.report import ImportReport, counted, quoted
+
+_COLUMNS = {"step_id": "step_id", "hierarchy": "hierarchy", "problem": "problem", "step": "name"}
+
+
+def copy_kc_models(
+    source_log: Log, models: Iterable[KCModel], steps: pa.Table, *, taken: Iterable[str] = (), name: str
+) -> KCModelImport:
+    """Matches each step of `source_log`, which messages call `name`, as if it were a row of a file."""
+    source, notes, listed = source_log.steps, [], []
+    keys = {
+        role: source[column].combine_chunks().fill_null("")
+        for role, column in _COLUMNS.items()
+        if column in source.column_names
+    }
+    matches = match_rows(keys, steps)
+    unmatched = np.flatnonzero(matches.of_row == NO_MATCH)
+    if not len(matches.rows):
+        theirs, ours = spelled(step_names(source, 0)), spelled(step_names(steps, 0))
+        raise InputError(f"{name}: No step matches. It has steps like {theirs}, while the log has {ours}.")
+    if len(unmatched):
+        example = spelled(step_names(source, int(unmatched[0])))
+        notes.append(f"Left out {counted(len(unmatched), 'step')} that the log lacks, such as {example}.")
+    if repeated := int(np.count_nonzero(matches.rows_of_steps() > 1)):
+        notes.append(f"Joined the KCs of {counted(repeated, 'step')} that several steps of the source match.")
+    for model in models:
+        of_steps, changed = by_step(model, source_log)
+        listed.append(of_steps)
+        if changed:
+            notes.append(
+                f"The KCs of {quoted(model.name)} vary within a step. Each step has its commonest set, "
+                f"which differs from that of {counted(changed, 'row')}."
+            )
+    copied = models_of_steps(listed, matches, steps, taken, notes)
+    if not copied:
+        raise InputError(f"{name}: The steps that match have no KC in the chosen models.")
+    shown = (step_names(source, step) for step in unmatched[:MOST_UNMATCHED_ROWS].tolist())
+    ids = matches.one_to_one(keys["step_id"], len(steps)) if "step_id" in keys else pa.nulls(len(steps))
+    return KCModelImport(
+        copied,
+        ImportReport(name, "copy from another dataset", len(source), tuple(notes)),
+        coverage(copied),
+        tuple(UnmatchedRow(None, " / ".join(filter(None, names))) for names in shown),
+        len(unmatched),
+        tuple(ids.to_pylist()),
+    )

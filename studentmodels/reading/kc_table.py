@@ -1,0 +1,145 @@
+"""A KC model file as columns, and which of them name its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from studentmodels.coded import Coded
+from studentmodels.reading.cells import Cells
+from studentmodels.reading.dialect import score_width
+from studentmodels.reading.headings import split_family
+from studentmodels.reading.kc_headings import KEY_ROLES, role_of
+from studentmodels.reading.kc_matching import Keys, match_rows
+from studentmodels.reading.source import Source
+from studentmodels.reading.steps import read_hierarchies
+from studentmodels.reading.values import matches
+from studentmodels.reading.whole_table import read_table
+from studentmodels.report import counted, quoted
+from studentmodels.spreadsheet import unguard_spelling
+
+
+@dataclass(frozen=True, eq=False)
+class KCTable:
+    cells: Cells
+    headings: Sequence[str]
+    columns: Sequence[Coded]
+    roles: Sequence[str]
+    """Of each column, as `role_of` names them."""
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @property
+    def source(self) -> Source:
+        return self.cells.table.source
+
+    @property
+    def header_line(self) -> int:
+        return self.cells.table.header.line
+
+    def having(self, *roles: str) -> list[int]:
+        return [at for at, role in enumerate(self.roles) if role in roles]
+
+    def cell(self, row: int, at: int) -> str:
+        return str(self.columns[at].values[self.columns[at].codes[row]].as_py())
+
+    def lines(self, rows: Sequence[int]) -> list[int]:
+        """Of rows in ascending order, from one more pass over the file."""
+        table, wanted = self.cells.table, self.cells.file_rows[list(rows)]
+        found: list[int] = []
+        row, line = 0, self.header_line + 1
+        for read, block in zip(table._blocks_read, table._blocks(), strict=False):
+            if len(inside := wanted[(wanted >= row) & (wanted < row + read.rows)]):
+                records = table._records(block)
+                starts = [above for above, cells in records if not read.tidied or "".join(cells).strip()]
+                found += (line + np.take(starts, inside - row, mode="clip")).tolist()
+            if len(found) == len(wanted):
+                break
+            row, line = row + read.rows, line + block.count(b"\n")
+        return found
+
+    def keys(self) -> Keys:
+        keys = {self.roles[at]: self.columns[at].texts() for at in self.having(*KEY_ROLES)}
+        if levels := [(split_family(self.headings[at])[1], at) for at in self.having("level")]:
+            fields = replace(self.cells.fields, levels=levels)
+            cells = replace(self.cells, fields=fields, columns=dict(enumerate(self.columns)))
+            keys["hierarchy"] = read_hierarchies(cells, np.arange(len(self)))[0].texts()
+        return keys
+
+
+def read_kc_table(source: Source, steps: pa.Table, notes: list[str]) -> KCTable:
+    whole = read_table(source, _score_headings)
+    headings = unguard_spelling(pa.array(whole.headings, pa.string())).to_pylist()
+    columns = [column.renamed(unguard_spelling(column.values)) for column in whole.columns]
+    if whole.index is not None:
+        headings, columns = ["", *headings], [whole.index, *columns]
+    table = KCTable(whole.cells, headings, columns, _roles(headings, columns))
+    table = _without_repeated_headings(table, notes)
+    for role in ("step_id", "hierarchy", "step"):
+        if len(found := table.having(role)) > 1:
+            cause = f"Columns {found[0] + 1} and {found[1] + 1} are both {quoted(headings[found[0]])}."
+            raise source.error(f"{cause} Remove one.", table.header_line)
+    table = _with_item_column(table, steps)
+    if unheaded := [at for at in table.having("index") if at > 1 and not table.columns[at].equals("").all()]:
+        notes.append(f"Read no KCs from column {unheaded[0] + 1}, headed {quoted(headings[unheaded[0]])}.")
+    return table
+
+
+def _roles(headings: Sequence[str], columns: Sequence[Coded]) -> list[str]:
+    """A Q-matrix may have a KC called `index` or `task`, so 0 and 1 after the items outweigh a heading."""
+    roles = list(map(role_of, headings))
+    after_items = next((at + 1 for at, role in enumerate(roles) if role in KEY_ROLES), 1)
+    for at in range(after_items, len(roles)):
+        if headings[at] and roles[at] in ("index", "item", "student") and _is_binary(columns[at]):
+            roles[at] = ""
+    return roles
+
+
+def _score_headings(headings: Sequence[str]) -> float:
+    roles = set(map(role_of, headings))
+    names_steps = "step_id" in roles or {"hierarchy", "problem", "step"} <= roles
+    if names_steps or ("model" in roles and roles.intersection(KEY_ROLES)):
+        return 1
+    # A known heading outweighs width, since a row may have more cells than the headings above it.
+    known = len(headings) > 1 and bool(roles.intersection(KEY_ROLES))
+    return (1 + score_width(headings)) / 2 if known else score_width(headings) / 2
+
+
+def _without_repeated_headings(table: KCTable, notes: list[str]) -> KCTable:
+    """Two files pasted end to end have them."""
+    repeats = np.ones(len(table), np.bool_)
+    for heading, column in zip(table.headings, table.columns, strict=True):
+        if not (repeats := repeats & column.equals(heading)).any():
+            return table
+    if repeats.all():
+        raise table.source.error("There are no rows below the headings.", table.header_line)
+    notes.append(f"Left out {counted(int(repeats.sum()), 'repeat')} of the line of headings.")
+    return replace(
+        table, cells=table.cells.without(repeats), columns=[each[~repeats] for each in table.columns]
+    )
+
+
+def _with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
+    """Of the columns that might name items, the one with most names that match. A tie goes to a heading."""
+    named = table.having("problem", "item")
+    if len(named) == 1 or (not named and table.having("step_id", "step")):
+        return table
+    leading = [at for at in table.having("", "index") if at < 2 and not _is_binary(table.columns[at])]
+    if not (candidates := named or leading):
+        cause = "No column names the items. Add “Item”, “Step ID”, or “Problem Name” and “Step Name”."
+        raise table.source.error(cause, table.header_line)
+
+    def merit(at: int) -> tuple[int, bool, bool]:
+        found = match_rows({"item": table.columns[at].sorted().values}, steps).count
+        return found, table.roles[at] == "problem", table.roles[at] != "index"
+
+    roles = ["index" if at in named else role for at, role in enumerate(table.roles)]
+    roles[max(candidates, key=merit)] = "item"
+    return replace(table, roles=roles)
+
+
+def _is_binary(column: Coded) -> bool:
+    """More than two rows of 0 and 1 are no row names."""
+    return len(column.codes) > 2 and bool(matches(column.values, r"^(?:[01](?:\.0)?)?$")[column.codes].all())
