@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from studentmodels.spreadsheet import guard
 
-Batch = Sequence[pa.Array | pa.ChunkedArray] | pa.RecordBatch | pa.Table
+Batch: TypeAlias = Sequence[pa.Array | pa.ChunkedArray] | pa.RecordBatch | pa.Table
 _CELLS_PER_CHUNK = 2**20
 
 

@@ -16,6 +16,7 @@ _ROLES = {
     "step": "step(name)?",
     "item": "(item|question|task|exercise)(s|id|name|number|no)?|problemid",
     "kc": r"(kc|skill|concept|knowledgecomponent|attribute)(s|id|name)?\d*",
+    "remark": "(remark|note|comment|description)s?",
     "weight": "value|weight",
     "student": "(anon)?(student|user)(id)?",
     "index": r"|unnamed\d+|index|row|rownames?",

@@ -30,8 +30,8 @@ KC_KINDS = {
     "columns": "table with a column for each model",
 }
 LONGEST_MODEL_NAME = 200
-_ONE = r"(?i)^(1([.,]0+)?|true|yes|y|x|✓)$"
-_ZERO = r"(?i)^(0([.,]0+)?|false|no|n)$"
+_ONE = r"(?i)^(1([.,]0+)?(e[+-]?0+)?|true|yes|y|x|✓)$"
+_ZERO = r"(?i)^(0([.,]0+)?(e[+-]?0+)?|false|no|n)$"
 _BLANK = r"(?i)^(|\.|-|na|nan)$"
 _EXTENSIONS = (".gz", ".zip", ".csv", ".tsv", ".txt", ".xlsx")
 
@@ -117,7 +117,7 @@ def _read_matrix(table: KCTable, notes: list[str]) -> KCModel:
     columns = _value_columns(table)
     words = [at for at in columns if not _has(table.columns[at], rf"{_ONE}|{_ZERO}|^[\d.,]+$").any()]
     kept = [at for at in columns if at not in words]
-    _note_ignored(table, [at for at in words if _is_other(table.columns[at]).any()], notes)
+    table.note_ignored([at for at in words if _is_other(table.columns[at]).any()], notes)
     for at in kept:
         _check_binary(table, at)
     rows = [np.flatnonzero(_has(table.columns[at], _ONE)) for at in kept]
@@ -133,7 +133,7 @@ def _read_pairs(table: KCTable, notes: list[str]) -> KCModel:
     for at in weights:
         _check_binary(table, at)
         rows = rows[_has(table.columns[at], _ONE)[rows]]
-    _note_ignored(table, [at for at in columns if at not in kcs and at not in weights], notes)
+    table.note_ignored([at for at in columns if at not in kcs and at not in weights], notes)
     return _read_names(table, _name_of_file(table), kcs, rows)
 
 
@@ -163,12 +163,6 @@ def _name_of_file(table: KCTable) -> str:
     while path.suffix.lower() in _EXTENSIONS:
         path = path.with_suffix("")
     return path.name[:LONGEST_MODEL_NAME].strip() or "Unnamed"
-
-
-def _note_ignored(table: KCTable, columns: Sequence[int], notes: list[str]) -> None:
-    if columns:
-        listed = ", ".join(quoted(table.headings[at]) for at in columns[:5])
-        notes.append(f"Read no KCs from {listed}{' and others' if len(columns) > 5 else ''}.")
 
 
 def _check_binary(table: KCTable, at: int) -> None:

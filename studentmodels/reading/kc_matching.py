@@ -40,7 +40,7 @@ class Matches:
         """How many steps each of `rows` covers."""
         return np.bincount(self.targets, minlength=self.count)[self.of_row[self.rows]]
 
-    def rows_of_steps(self) -> NDArray[np.floating]:
+    def rows_of_steps(self) -> NDArray[np.number]:
         return np.bincount(self.steps, np.bincount(self.of_row[self.rows])[self.targets])
 
     def one_to_one(self, values: pa.Array, size: int) -> pa.Array:

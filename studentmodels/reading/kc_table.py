@@ -60,6 +60,11 @@ class KCTable:
             row, line = row + read.rows, line + block.count(b"\n")
         return found
 
+    def note_ignored(self, columns: Sequence[int], notes: list[str]) -> None:
+        if columns:
+            names = [quoted(self.headings[at]) if self.headings[at] else f"column {at + 1}" for at in columns]
+            notes.append(f"Read no KCs from {', '.join(names[:5])}{' and others' if names[5:] else ''}.")
+
     def keys(self) -> Keys:
         keys = {self.roles[at]: self.columns[at].texts() for at in self.having(*KEY_ROLES)}
         if levels := [(split_family(self.headings[at])[1], at) for at in self.having("level")]:
@@ -82,8 +87,8 @@ def read_kc_table(source: Source, steps: pa.Table, notes: list[str]) -> KCTable:
             cause = f"Columns {found[0] + 1} and {found[1] + 1} are both {quoted(headings[found[0]])}."
             raise source.error(f"{cause} Remove one.", table.header_line)
     table = _with_item_column(table, steps)
-    if unheaded := [at for at in table.having("index") if at > 1 and not table.columns[at].equals("").all()]:
-        notes.append(f"Read no KCs from column {unheaded[0] + 1}, headed {quoted(headings[unheaded[0]])}.")
+    unused = [*(at for at in table.having("index") if at > 1), *table.having("remark")]
+    table.note_ignored([at for at in unused if not table.columns[at].equals("").all()], notes)
     return table
 
 
@@ -92,7 +97,7 @@ def _roles(headings: Sequence[str], columns: Sequence[Coded]) -> list[str]:
     roles = list(map(role_of, headings))
     after_items = next((at + 1 for at, role in enumerate(roles) if role in KEY_ROLES), 1)
     for at in range(after_items, len(roles)):
-        if headings[at] and roles[at] in ("index", "item", "student") and _is_binary(columns[at]):
+        if headings[at] and roles[at] in ("index", "item", "student", "remark") and _is_binary(columns[at]):
             roles[at] = ""
     return roles
 
@@ -103,7 +108,9 @@ def _score_headings(headings: Sequence[str]) -> float:
     if names_steps or ("model" in roles and roles.intersection(KEY_ROLES)):
         return 1
     # A known heading outweighs width, since a row may have more cells than the headings above it.
-    known = len(headings) > 1 and bool(roles.intersection(KEY_ROLES))
+    # A row can hold a KC called `step`, but not in the first column.
+    first = role_of(next(filter(None, headings), ""))
+    known = len(headings) > 1 and (first in KEY_ROLES or ("kc" in roles and roles.intersection(KEY_ROLES)))
     return (1 + score_width(headings)) / 2 if known else score_width(headings) / 2
 
 

@@ -38,6 +38,8 @@ def add(log, write):
         ["a,b,Question", "1,0,007", "1,1,7"],
         ["item,skill", "007,a", "7,b", "7,a", "7,a"],
         ["code,topic", "007,a", "7,b", "7,a"],
+        ["item,skill,Remarks", "007,a,checked", "7,b,", "7,a,"],
+        ["item,a,b,notes", "007,1.0e+00,0.0e+00,checked", "7,1,1,"],
         ["item,KC,KC", "007,a,", "7,b,a"],
         ["item,skill,value", "007,a,1", "007,b,0", "7,a,1", "7,b,1"],
         ["item,Mine", "007,a", "7,a~~b"],
@@ -53,6 +55,7 @@ def test_each_kind_gives_the_same_model(add, lines):
 def test_a_kc_may_be_named_like_another_column(add):
     (model,) = add("item,index,task,a", "007,1,0,0", "7,0,1,0", "NA,0,0,1").models
     assert sets(model) == [("index",), ("task",), ("a",)]
+    assert sets(add("code,topic", "007,a", "7,step").models[0]) == [("a",), ("step",), ()]
 
 
 def test_a_column_for_each_model(add):
