@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from celery import bootsteps
+from django.conf import settings
 from django.core.files import File
 
 import studentmodels
@@ -16,7 +17,7 @@ from registry import contents
 from registry import services as registry
 from registry.models import Dataset, KCModel, KCModelUpload
 from studentmodels.estimates import write_estimates
-from studentmodels.reading import KCModelImport, read_kc_models, read_log
+from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
 
 _SHARE_OF_READING = 0.9
@@ -29,7 +30,8 @@ def import_log(attempt: Attempt) -> None:
         log = read_log(
             path,
             name=dataset.file_name,
-            day_first=dataset.day_first,
+            mapping=ColumnMapping.from_dict(dataset.mapping),
+            limits=settings.READING_LIMITS,
             progress=lambda share: attempt.report(share * _SHARE_OF_READING),
         )
     parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
@@ -65,7 +67,14 @@ def fit(attempt: Attempt) -> None:
 def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
     steps, taken = contents.load_steps(upload.dataset), registry.kc_model_names(upload.dataset)
     with local_path(file) as path:
-        return read_kc_models(path, steps, taken=taken, name=upload.file_name)
+        return read_kc_models(
+            path,
+            steps,
+            taken=taken,
+            name=upload.file_name,
+            kind=upload.kind or None,
+            limits=settings.READING_LIMITS,
+        )
 
 
 def start_fits(models: Sequence[KCModel]) -> None:

@@ -1,20 +1,26 @@
 """Accepting files. When one of these functions returns, the upload survives any crash."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
+from django.db import transaction
 
 from evaluation import tasks
 from jobs import queue
-from jobs.files import storing
+from jobs.files import local_path, storing
+from jobs.models import Job
 from registry import contents
 from registry import services as registry
-from registry.models import LONGEST_NAME, Dataset, KCModelUpload
+from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload
 from studentmodels import InputError
+from studentmodels.reading import ColumnMapping, Preview, kc_copy, preview_log
 from studentmodels.simulation import write_demo_log
+
+AWAITING_COLUMNS = "KCBoard does not know this layout. Say which column is which, and it will import it."
 
 _DEMO_DESCRIPTION = (
     "Simulated data: no real student is in it. One KC model generated the answers, "
@@ -28,19 +34,27 @@ def create_dataset(
     *,
     name: str = "",
     description: str = "",
-    day_first: bool | None = None,
+    mapping: ColumnMapping | None = None,
+    ask_columns: bool = False,
     is_demo: bool = False,
 ) -> Dataset:
-    """Stores a log and queues its import. The name defaults to the file's."""
+    """Stores a log and queues its import. The name defaults to the file's.
+
+    With `ask_columns`, a log of no known layout fails at once with `AWAITING_COLUMNS`, until `import_again`.
+    """
     file_name, size = _checked_file_name(file), file.size
+    held = ask_columns and _has_unknown_layout(file, file_name)
     with storing([file]) as (stored,):
         (job,) = queue.submit(tasks.import_log)
+        if held:
+            job.state, job.error = Job.State.FAILED, AWAITING_COLUMNS
+            job.save(update_fields=["state", "error"])
         return Dataset.objects.create(
             owner=owner,
-            name=name.strip() or Path(file_name.removesuffix(".gz")).stem or file_name,
+            name=name.strip() or Path(file_name.removesuffix(".gz").removesuffix(".zip")).stem or file_name,
             description=description,
             is_demo=is_demo,
-            day_first=day_first,
+            mapping=mapping.as_dict() if mapping else {},
             job=job,
             file=stored,
             file_name=file_name,
@@ -48,7 +62,30 @@ def create_dataset(
         )
 
 
-def add_kc_models(dataset: Dataset, file: File, *, description: str = "", author: str = "") -> KCModelUpload:
+def preview(dataset: Dataset, mapping: ColumnMapping | None = None) -> Preview:
+    """The first rows of the upload, under `mapping` or else the dataset's own."""
+    _check_uploaded(dataset)
+    mapping = mapping or ColumnMapping.from_dict(dataset.mapping)
+    with local_path(dataset.file) as path:
+        return preview_log(path, name=dataset.file_name, mapping=mapping, limits=settings.READING_LIMITS)
+
+
+@transaction.atomic
+def import_again(dataset: Dataset, mapping: ColumnMapping) -> None:
+    """Reads the stored upload with another mapping. An import that is still under way gives way to it."""
+    dataset = registry.lock(dataset.pk)
+    _check_uploaded(dataset)
+    if dataset.rows_file:
+        raise InputError("This log is already imported. To read it another way, upload it as a new dataset.")
+    dataset.mapping = mapping.as_dict()
+    dataset.save(update_fields=["mapping"])
+    queue.cancel([dataset.job_id])
+    queue.retry(Job.objects.filter(pk=dataset.job_id))
+
+
+def add_kc_models(
+    dataset: Dataset, file: File, *, kind: str = "", description: str = "", author: str = ""
+) -> KCModelUpload:
     """Adds a file's KC models and queues their fits, or raises `InputError` and adds nothing.
 
     While the log is importing there are no steps to match, so the file is kept and read afterwards. The
@@ -58,7 +95,7 @@ def add_kc_models(dataset: Dataset, file: File, *, description: str = "", author
     if dataset.status == Dataset.Status.FAILED:
         raise InputError("This dataset's log could not be imported, so it has no steps to give KCs to.")
     upload = KCModelUpload(
-        dataset=dataset, file_name=_checked_file_name(file), description=description, author=author
+        dataset=dataset, file_name=_checked_file_name(file), kind=kind, description=description, author=author
     )
     if dataset.status == Dataset.Status.IMPORTING:
         with storing([file]) as (upload.file,):
@@ -74,6 +111,34 @@ def add_kc_models(dataset: Dataset, file: File, *, description: str = "", author
     return upload
 
 
+def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload:
+    """Adds another dataset's `models`, matched to this one's steps, and queues their fits."""
+    if len({model.dataset_id for model in models}) != 1 or models[0].dataset_id == dataset.pk:
+        raise InputError("Choose KC models from one other dataset.")
+    if not dataset.rows_file:
+        raise InputError("This dataset's log is not imported, so it has no steps to give KCs to yet.")
+    source = models[0].dataset
+    imported = kc_copy.copy_kc_models(
+        contents.load_log(source, columns=()),
+        map(contents.load_kc_model, models),
+        contents.load_steps(dataset),
+        taken=registry.kc_model_names(dataset),
+        name=source.name,
+    )
+    upload = KCModelUpload(dataset=dataset, file_name=f"Copy from {source.name}"[:LONGEST_NAME])
+    by_name = {model.name: model for model in models}
+    with storing(contents.kc_model_contents(imported.models)) as files:
+        registry.lock(dataset.pk)
+        copies = registry.record_kc_models(upload, imported, files)
+        for copy, matched in zip(copies, imported.models, strict=True):
+            # A model whose name was in use has gained a suffix such as “-2”.
+            original = by_name.get(matched.name) or by_name[matched.name.rpartition("-")[0]]
+            copy.description, copy.author = original.description, original.author
+        KCModel.objects.bulk_update(copies, ["description", "author"])
+        tasks.start_fits(copies)
+    return upload
+
+
 def load_demo(owner: User) -> Dataset:
     """The owner's demo dataset, which is uploaded if they have none."""
     if existing := Dataset.objects.filter(owner=owner, is_demo=True).first():
@@ -85,6 +150,19 @@ def load_demo(owner: User) -> Dataset:
             return create_dataset(
                 owner, File(file), name="Demo (simulated)", description=_DEMO_DESCRIPTION, is_demo=True
             )
+
+
+def _has_unknown_layout(file: File, name: str) -> bool:
+    try:
+        with local_path(file) as path:
+            return preview_log(path, name=name, limits=settings.READING_LIMITS).layout is None
+    except InputError:
+        return False  # The import meets the same fault, and reports it.
+
+
+def _check_uploaded(dataset: Dataset) -> None:
+    if not dataset.file:
+        raise InputError("A sample has no uploaded file, so it has no columns to choose.")
 
 
 def _checked_file_name(file: File) -> str:

@@ -4,9 +4,12 @@ import hashlib
 from pathlib import Path
 
 import environ
+from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 from kcboard import data_folder
+from kcboard.limits import limits_from_environment
+from studentmodels.errors import InputError
 
 env = environ.Env()
 
@@ -97,7 +100,11 @@ STORAGES = {
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / data_folder.INCOMING
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
-MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", 10 * 10**9)
+try:
+    READING_LIMITS = limits_from_environment()
+except InputError as error:
+    raise ImproperlyConfigured(error) from None
+MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_bytes)
 
 # Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
 BROKER_URL = env.str("CELERY_BROKER_URL", "")

@@ -1,6 +1,7 @@
 """Between a dataset's stored files and the `studentmodels` objects in them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from typing import IO
 
@@ -9,8 +10,11 @@ from django.db.models.fields.files import FieldFile
 
 import studentmodels
 from jobs.files import Content
-from registry.models import Dataset, KCModel
+from registry.models import Dataset, KCModel, StepIds
 from studentmodels import Log, storage
+from studentmodels.hierarchy import with_step_ids
+from studentmodels.kc_model import NO_KC
+from studentmodels.kc_sets import steps_without_kc
 
 _last_log: dict[str | None, Log] = {}
 
@@ -36,12 +40,13 @@ def log_for_fitting(dataset: Dataset) -> Log:
 
 def load_log(dataset: Dataset, columns: Iterable[str] | None = None) -> Log:
     """A log with no KC models. Of the optional columns it has all, or those among `columns`."""
-    return _stored_log(dataset, columns)
+    log = _stored_log(dataset, columns)
+    return replace(log, steps=_with_retained_ids(dataset, log.steps))
 
 
 def load_steps(dataset: Dataset) -> pa.Table:
     with open_stored(dataset.steps_file) as file:
-        return storage.load_steps(file)
+        return _with_retained_ids(dataset, storage.load_steps(file))
 
 
 def load_kc_model(model: KCModel) -> studentmodels.KCModel:
@@ -49,8 +54,21 @@ def load_kc_model(model: KCModel) -> studentmodels.KCModel:
         return storage.load_kc_model(file, model.name)
 
 
+def load_steps_without_kc(model: KCModel) -> pa.Table:
+    stored = load_kc_model(model)
+    if stored.by_step:  # Then the rows, which may be many millions, are not needed.
+        return load_steps(model.dataset).filter(stored.assigned == NO_KC)
+    log = load_log(model.dataset, columns=())
+    return log.steps.take(steps_without_kc(stored, log))
+
+
 def open_stored(file: FieldFile) -> IO[bytes]:
     return file.storage.open(str(file.name), "rb")
+
+
+def _with_retained_ids(dataset: Dataset, steps: pa.Table) -> pa.Table:
+    retained = StepIds.objects.filter(dataset=dataset).first()
+    return with_step_ids(steps, retained.ids) if retained else steps
 
 
 def _stored_log(dataset: Dataset, columns: Iterable[str] | None) -> Log:

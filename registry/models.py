@@ -41,9 +41,7 @@ class Dataset(models.Model):
     file = models.FileField(blank=True, help_text="The upload, as it came.")
     file_name = models.CharField(max_length=LONGEST_NAME)
     file_size = models.PositiveBigIntegerField(help_text="In bytes.")
-    day_first = models.BooleanField(
-        null=True, help_text="Whether 03/04/2024 is in April. Null: as the file shows."
-    )
+    mapping = models.JSONField(default=dict, help_text="The `ColumnMapping` that the upload is read with.")
 
     # A sample has no upload, but its own copy of the rows, so it outlives its parent.
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="samples")
@@ -74,22 +72,38 @@ class Dataset(models.Model):
         return self.job.error
 
 
+class StepIds(models.Model):
+    """DataShop's Step IDs as KC model files supplied them. A row, since a dataset's files never change."""
+
+    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    ids = models.JSONField(help_text="For each step in order, its ID or null.")
+
+    def __str__(self) -> str:
+        return f"Step IDs of {self.dataset}"
+
+
 class DatasetPartQuerySet(models.QuerySet):
     def visible_to(self, user: Visitor) -> Self:
         return self.filter(dataset__in=Dataset.objects.visible_to(user))
 
 
 class KCModelUpload(models.Model):
-    """A file of KC models. One that came during the log's import is read by a job afterwards."""
+    """A file of KC models, or a copying of some from another dataset, which has no `file`.
+
+    A file that came during the log's import is read by a job afterwards.
+    """
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_model_uploads")
-    file = models.FileField()
+    file = models.FileField(blank=True)
     file_name = models.CharField(max_length=LONGEST_NAME)
+    kind = models.CharField(blank=True, max_length=20, help_text="Of file, if the uploader chose one.")
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
     author = models.CharField(blank=True, max_length=LONGEST_NAME)
     created_at = models.DateTimeField(auto_now_add=True)
     job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="kc_model_upload")
     report = models.JSONField(null=True, help_text="The fields of an `ImportReport`, once it is read.")
+    unmatched_count = models.PositiveIntegerField(default=0, help_text="Rows that match no step.")
+    unmatched_rows = models.JSONField(default=list, help_text="The first of them.")
 
     objects = DatasetPartQuerySet.as_manager()
 

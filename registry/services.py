@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from django.db import transaction
-from django.http import FileResponse
+from django.http import FileResponse, Http404
 
 import studentmodels
-from registry.contents import open_stored
-from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload
+from registry.contents import load_steps, open_stored
+from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds
 from studentmodels import InputError, Log
+from studentmodels.hierarchy import with_step_ids
 from studentmodels.reading import KCModelImport, unique_name
 
 
@@ -62,7 +63,12 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
             )
         )
     upload.report = asdict(imported.report) | {"notes": notes}
+    upload.unmatched_count = imported.unmatched_count
+    upload.unmatched_rows = [asdict(row) for row in imported.unmatched_rows]
     upload.save()
+    if any(imported.step_ids):
+        ids = with_step_ids(load_steps(upload.dataset), imported.step_ids)["step_id"].to_pylist()
+        StepIds.objects.update_or_create(dataset=upload.dataset, defaults={"ids": ids})
     return KCModel.objects.bulk_create(models)
 
 
@@ -86,6 +92,8 @@ def edit_kc_model(
 
 def download_original(source: Dataset | KCModelUpload) -> FileResponse:
     """The uploaded file, as an attachment that no browser will run."""
+    if not source.file:
+        raise Http404("This came from another dataset, so there is no uploaded file.")
     return FileResponse(
         open_stored(source.file),
         as_attachment=True,

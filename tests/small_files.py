@@ -29,3 +29,32 @@ def kc_file(model="Thirds", problem="p", steps=STEPS):
 
 def text_file(text, name):
     return SimpleUploadedFile(name, text.encode())
+
+
+ANSWERS = [
+    ("who", "place", "reply", "ok", "took"),
+    *(
+        (
+            f"s{student}",
+            f"place{item}",
+            *(("7", str(student % 2)) if item != student % 4 else ("-1", "0")),
+            "1500",
+        )
+        for student in range(8)
+        for item in range(4)
+    ),
+]
+OWN_MAPPING = {
+    "student": "who",
+    "item": "place",
+    "outcome": "ok",
+    "duration": "took",
+    "duration_unit": "ms",
+    "skip_column": "reply",
+    "skip_value": "-1",
+}
+
+
+def own_log_file():
+    """A log of no known layout, in which each of 8 students skips one of 4 items."""
+    return text_file("".join(",".join(row) + "\n" for row in ANSWERS), "answers.csv")

@@ -3,7 +3,7 @@ from typing import Any, cast
 from django.contrib.auth.models import User
 from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -13,8 +13,9 @@ from evaluation import boards, deletion, uploads
 from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, validated
 from evaluation.api.errors import ProblemSerializer
-from registry.models import Dataset
+from registry.models import Dataset, KCModel
 from registry.services import edit_dataset
+from studentmodels import InputError
 
 
 @extend_schema_view(
@@ -38,8 +39,29 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         """Upload a log. It is imported in the background, and each of its KC models is then evaluated."""
         fields = validated(serializers.NewDatasetSerializer, request.data)
         dataset = uploads.create_dataset(cast(User, request.user), **fields)
-        answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))
-        return Response(answer.data, status.HTTP_202_ACCEPTED)
+        return self._accepted(dataset)
+
+    @extend_schema(
+        parameters=[OpenApiParameter("mapping", str, description="As JSON. By default, the dataset's.")],
+        responses={200: serializers.PreviewSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True)
+    def preview(self, request: Request, pk: int) -> Response:
+        """Get the first rows of the upload, with a proposal of which column is which."""
+        dataset = self.get_object()
+        options = validated(serializers.PreviewOptionsSerializer, request.query_params)
+        return Response(serializers.PreviewSerializer(uploads.preview(dataset, **options)).data)
+
+    @extend_schema(
+        request=serializers.ChosenMappingSerializer,
+        responses={202: serializers.DatasetSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="import")
+    def import_again(self, request: Request, pk: int) -> Response:
+        """Import a log that failed again, with another mapping and no second upload."""
+        dataset = self.get_object()
+        uploads.import_again(dataset, **validated(serializers.ChosenMappingSerializer, request.data))
+        return self._accepted(dataset)
 
     def perform_update(self, serializer: Any) -> None:
         edit_dataset(serializer.instance, **serializer.validated_data)
@@ -68,6 +90,21 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         """Upload a file of KC models. If the log is still importing, the file is read afterwards."""
         dataset = self.get_object()
         upload = uploads.add_kc_models(dataset, **validated(serializers.NewKCModelsSerializer, request.data))
+        return Response(serializers.KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(
+        request=serializers.CopySerializer,
+        responses={202: serializers.KCModelUploadSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="kc-models/copy")
+    def copy_kc_models(self, request: Request, pk: int) -> Response:
+        """Copy KC models from another dataset, matching its steps to this one's."""
+        dataset = self.get_object()
+        ids = validated(serializers.CopySerializer, request.data)["kc_models"]
+        models = list(KCModel.objects.visible_to(request.user).filter(pk__in=ids))
+        if missing := set(ids) - {model.pk for model in models}:
+            raise InputError(f"You have no KC model with the id {min(missing)}.")
+        upload = uploads.copy_kc_models(dataset, models)
         return Response(serializers.KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=serializers.KCModelUploadSerializer(many=True))
@@ -115,6 +152,10 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         dataset = self.get_object()
         retried = boards.retry(dataset, validated(serializers.RetrySerializer, request.data).get("job"))
         return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
+
+    def _accepted(self, dataset: Dataset) -> Response:
+        answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))
+        return Response(answer.data, status.HTTP_202_ACCEPTED)
 
     def _ordering(self) -> str:
         return validated(serializers.OrderingSerializer, self.request.query_params)["ordering"]

@@ -8,8 +8,9 @@ from rest_framework.response import Response
 
 from evaluation import deletion
 from evaluation.api import serializers
-from evaluation.api.base import UploadViewSet, VisibleViewSet
+from evaluation.api.base import UploadViewSet, VisibleViewSet, validated
 from evaluation.api.errors import ProblemSerializer
+from registry import contents
 from registry.models import KCModel, KCModelUpload
 from registry.services import edit_kc_model
 
@@ -32,6 +33,18 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
     def perform_destroy(self, instance: KCModel) -> None:
         deletion.delete_kc_model(instance)
 
+    @extend_schema(
+        parameters=[serializers.SliceSerializer],
+        responses={200: serializers.StepsSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="steps-without-kc")
+    def steps_without_kc(self, request: Request, pk: int) -> Response:
+        """List the steps to which the model gives no KC."""
+        steps = contents.load_steps_without_kc(self.get_object())
+        part = validated(serializers.SliceSerializer, request.query_params)
+        listed = steps[part["offset"] : part["offset"] + part["limit"]].to_pylist()
+        return Response(serializers.StepsSerializer({"count": len(steps), "steps": listed}).data)
+
     @extend_schema(responses=serializers.DeletionSerializer)
     @action(detail=True)
     def deletion(self, request: Request, pk: int) -> Response:
@@ -40,7 +53,7 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
 
 
 @extend_schema_view(
-    retrieve=extend_schema(description="Get the import report of a file of KC models."),
+    retrieve=extend_schema(description="Get the import report of a file of KC models, or of a copy."),
     destroy=extend_schema(
         description="Withdraw a file that has added no models.", responses={204: None, 400: ProblemSerializer}
     ),

@@ -1,10 +1,12 @@
 from rest_framework import serializers
 
+from evaluation.api.mapping import MappingField
 from evaluation.boards import Work
 from evaluation.models import FIGURES, Result
 from jobs.models import Job
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload
 from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING
+from studentmodels.reading.kc_kinds import KC_KINDS
 
 
 def _upload(help_text: str) -> serializers.FileField:
@@ -29,26 +31,41 @@ class DatasetSerializer(serializers.ModelSerializer):
     progress = serializers.FloatField(source="job.progress", read_only=True, help_text="From 0 to 1.")
     kc_models = serializers.IntegerField(source="kc_model_count", read_only=True)
     report = ReportSerializer(read_only=True, allow_null=True)
+    mapping = MappingField(read_only=True)
 
     class Meta:
         model = Dataset
-        read_only_fields = ["rows", "students", "steps", "file_name", "file_size", "day_first", "is_demo"]
+        read_only_fields = ["rows", "students", "steps", "file_name", "file_size", "is_demo"]
         fields = [
             *("id", "name", "description", "status", "error", "progress", "kc_models"),
             *read_only_fields,
-            *("created_at", "report"),
+            *("created_at", "mapping", "report"),
         ]
 
 
 class NewDatasetSerializer(serializers.Serializer):
-    file = _upload("A tutor's log, plain or gzipped.")
+    file = _upload("A tutor's log as TSV, CSV or xlsx: plain, gzipped or in a zip.")
     name = serializers.CharField(
         max_length=LONGEST_NAME, required=False, allow_blank=True, help_text="By default, the file's."
     )
     description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
-    day_first = serializers.BooleanField(
-        required=False, allow_null=True, help_text="Whether 03/04/2024 is in April, if the file cannot tell."
-    )
+    mapping = MappingField(required=False)
+
+
+class ChosenMappingSerializer(serializers.Serializer):
+    mapping = MappingField()
+
+
+class PreviewOptionsSerializer(serializers.Serializer):
+    mapping = MappingField(required=False)
+
+
+class PreviewSerializer(serializers.Serializer):
+    headings = serializers.ListField(child=serializers.CharField())
+    rows = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+    layout = serializers.CharField(allow_null=True, help_text="Null if the file needs a mapping.")
+    proposal = MappingField()
+    sheets = serializers.ListField(child=serializers.CharField())
 
 
 class KCModelSerializer(serializers.ModelSerializer):
@@ -59,20 +76,64 @@ class KCModelSerializer(serializers.ModelSerializer):
         validators: list = []  # The service checks the name, under the dataset's lock.
 
 
+class UnmatchedRowSerializer(serializers.Serializer):
+    line = serializers.IntegerField(allow_null=True, help_text="Null in a copy.")
+    text = serializers.CharField(help_text="The names, or else the Step ID, that the row has.")
+
+
+class StepSerializer(serializers.Serializer):
+    hierarchy = serializers.CharField()
+    problem = serializers.CharField()
+    name = serializers.CharField()
+
+
+class StepsSerializer(serializers.Serializer):
+    count = serializers.IntegerField(help_text="In all.")
+    steps = StepSerializer(many=True)
+
+
+class SliceSerializer(serializers.Serializer):
+    offset = serializers.IntegerField(default=0, min_value=0)
+    limit = serializers.IntegerField(default=1000, min_value=1, max_value=10_000)
+
+
 class KCModelUploadSerializer(serializers.ModelSerializer):
     report = ReportSerializer(allow_null=True, help_text="Null until the file is read.")
     kc_models = KCModelSerializer(many=True)
     error = serializers.CharField(source="job.error", default="", help_text="Why it could not be read.")
+    unmatched_rows = UnmatchedRowSerializer(many=True, help_text="The first rows that match no step.")
 
     class Meta:
         model = KCModelUpload
-        fields = ["id", "dataset", "file_name", "created_at", "error", "report", "kc_models"]
+        fields = [
+            "id",
+            "dataset",
+            "file_name",
+            "created_at",
+            "error",
+            "report",
+            "kc_models",
+            "unmatched_count",
+            "unmatched_rows",
+        ]
 
 
 class NewKCModelsSerializer(serializers.Serializer):
     file = _upload("One or more KC models.")
+    kind = serializers.ChoiceField(
+        list(KC_KINDS.items()), required=False, allow_blank=True, help_text="For an ambiguous file."
+    )
     description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
     author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+
+
+class CopySerializer(serializers.Serializer):
+    kc_models = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=2**63 - 1),
+        allow_empty=False,
+        max_length=10_000,
+        help_text="Ids of KC models, all of one other dataset.",
+    )
 
 
 class RankedModelSerializer(serializers.ModelSerializer):

@@ -8,6 +8,7 @@ from evaluation import deletion
 from evaluation.pages.editing import edit_page
 from evaluation.pages.forms import DatasetForm
 from evaluation.pages.lookups import visible_dataset
+from evaluation.pages.mapping_form import in_words
 from jobs.models import Job
 from registry import services
 from registry.models import Dataset
@@ -26,7 +27,13 @@ def imports(request: HttpRequest, pk: int) -> HttpResponse:
     uploads = dataset.kc_model_uploads.select_related("job").prefetch_related("kc_models").reverse()
     jobs = [dataset.job, *(upload.job for upload in uploads if upload.job)]
     pending = any(job.state in Job.UNFINISHED for job in jobs)
-    return render(request, "pages/imports.html", {"dataset": dataset, "uploads": uploads, "pending": pending})
+    context = {
+        "dataset": dataset,
+        "choices": in_words(dataset.mapping),
+        "uploads": uploads,
+        "pending": pending,
+    }
+    return render(request, "pages/imports.html", context)
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:

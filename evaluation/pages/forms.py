@@ -1,10 +1,14 @@
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import cast
 
 from django import forms
+from django.http import QueryDict
+from django.utils.text import capfirst
 
-from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel
 from studentmodels import InputError
+from studentmodels.reading.kc_kinds import KC_KINDS
 
 
 @contextmanager
@@ -32,7 +36,7 @@ def _author() -> forms.CharField:
 
 
 class LogUploadForm(forms.Form):
-    file = _file("Log", "A DataShop student-step or transaction export, plain or gzipped")
+    file = _file("Log", "TSV, CSV or xlsx: plain, gzipped or in a zip")
     name = forms.CharField(
         required=False, max_length=LONGEST_NAME, help_text="The file's name is used if you leave this empty."
     )
@@ -40,9 +44,30 @@ class LogUploadForm(forms.Form):
 
 
 class KCModelUploadForm(forms.Form):
-    file = _file("KC model file", "In DataShop's format, with one model or several")
+    file = _file("KC model file", "TSV, CSV or xlsx, with one model or several")
+    kind = forms.ChoiceField(
+        label="Kind of file",
+        required=False,
+        choices=[
+            ("", "Work it out from the file"),
+            *((kind, capfirst(label)) for kind, label in KC_KINDS.items()),
+        ],
+        help_text="Choose one if the file could be read in more than one way.",
+    )
     author = _author()
     description = _description()
+
+
+class CopyForm(forms.Form):
+    kc_models = forms.ModelMultipleChoiceField(
+        KCModel.objects.none(),
+        widget=forms.CheckboxSelectMultiple,
+        error_messages={"required": "Choose at least one KC model."},
+    )
+
+    def __init__(self, data: QueryDict | None, source: Dataset, ticked: Iterable[KCModel]) -> None:
+        super().__init__(data, initial={"kc_models": ticked})
+        cast(forms.ModelMultipleChoiceField, self.fields["kc_models"]).queryset = source.kc_models.all()
 
 
 class DatasetForm(forms.Form):

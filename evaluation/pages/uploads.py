@@ -11,8 +11,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from evaluation import deletion, uploads
-from evaluation.pages.forms import KCModelUploadForm, LogUploadForm, errors_on
+from evaluation.pages.forms import CopyForm, KCModelUploadForm, LogUploadForm, errors_on
 from evaluation.pages.lookups import visible_dataset, visible_upload
+from registry.models import Dataset
+from registry.services import kc_model_names
 from studentmodels import InputError
 
 
@@ -20,8 +22,9 @@ def upload_log(request: HttpRequest) -> HttpResponse:
     form = _form_for(request, LogUploadForm)
     if form.is_valid():
         with errors_on(form, "file"):
-            dataset = uploads.create_dataset(cast(User, request.user), **form.cleaned_data)
-            return _go_to(request, reverse("dataset-detail", args=[dataset.pk]))
+            dataset = uploads.create_dataset(cast(User, request.user), ask_columns=True, **form.cleaned_data)
+            page = "dataset-mapping" if dataset.status == Dataset.Status.FAILED else "dataset-detail"
+            return _go_to(request, reverse(page, args=[dataset.pk]))
     return _show(request, "pages/dataset_upload.html", form, back_url=reverse("dataset-list"))
 
 
@@ -34,6 +37,26 @@ def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
             upload = uploads.add_kc_models(dataset, **form.cleaned_data)
             return _go_to(request, f"{board_url}?upload={upload.pk}")
     return _show(request, "pages/kc_model_upload.html", form, dataset=dataset, back_url=board_url)
+
+
+def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
+    """Asks for the other dataset, then for its models."""
+    dataset = visible_dataset(request, pk)
+    others = Dataset.objects.visible_to(request.user).for_listing().exclude(pk=pk)
+    sources = [other for other in others if other.rows_file]
+    source = next((each for each in sources if str(each.pk) == request.GET.get("source")), None)
+    context = {"dataset": dataset, "sources": sources, "source": source}
+    if source is None:
+        return render(request, "pages/kc_model_copy.html", context)
+    lacking = source.kc_models.exclude(name__in=kc_model_names(dataset))
+    form = CopyForm(request.POST if request.method == "POST" else None, source, lacking)
+    if form.is_valid():
+        with errors_on(form, "kc_models"):
+            upload = uploads.copy_kc_models(dataset, list(form.cleaned_data["kc_models"]))
+            return redirect(f"{reverse('dataset-detail', args=[pk])}?upload={upload.pk}")
+    return render(
+        request, "pages/kc_model_copy.html", context | {"form": form}, status=400 if form.errors else 200
+    )
 
 
 @require_POST

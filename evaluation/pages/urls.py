@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from evaluation.pages import datasets, exports, kc_models, leaderboards, samples, uploads
+from evaluation.pages import datasets, exports, kc_models, leaderboards, mapping, matches, samples, uploads
 
 urlpatterns = [
     path("", datasets.dataset_list, name="dataset-list"),
@@ -14,9 +14,12 @@ urlpatterns = [
     path("datasets/<int:pk>/retry/", leaderboards.retry, name="dataset-retry"),
     path("datasets/<int:pk>/retry/<int:job_id>/", leaderboards.retry, name="dataset-retry"),
     path("datasets/<int:pk>/imports/", datasets.imports, name="dataset-imports"),
+    path("datasets/<int:pk>/columns/", mapping.choose_columns, name="dataset-mapping"),
     path("datasets/<int:pk>/edit/", datasets.edit, name="dataset-edit"),
     path("datasets/<int:pk>/delete/", datasets.delete, name="dataset-delete"),
     path("datasets/<int:pk>/kc-models/new/", uploads.upload_kc_models, name="dataset-add-kc-models"),
+    path("datasets/<int:pk>/kc-models/copy/", uploads.copy_kc_models, name="dataset-copy-kc-models"),
+    path("kc-model-uploads/<int:pk>/", matches.report, name="kc-model-upload-detail"),
     path("kc-model-uploads/<int:pk>/delete/", uploads.withdraw, name="kc-model-upload-delete"),
     path("kc-models/<int:pk>/", kc_models.detail, name="kc-model-detail"),
     path("kc-models/<int:pk>/edit/", kc_models.edit, name="kc-model-edit"),

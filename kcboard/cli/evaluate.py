@@ -1,40 +1,32 @@
 from itertools import groupby
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from kcboard.cli import output
+from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
 from kcboard.cli.output import Format
-from studentmodels import Log, add_kc_models, evaluate_models, read_log
+from studentmodels import evaluate_models
 from studentmodels.leaderboard import COLUMNS, Column, Row, to_csv
-from studentmodels.report import ImportReport
 
-LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help="A tutor's log.", show_default=False)]
-KCModelsOption = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="A KC model file to add. May be repeated.")
-]
-DayFirstOption = Annotated[
-    bool | None,
-    typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2024.", show_default=False),
-]
 SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
 FormatOption = Annotated[Format, typer.Option("--format")]
 
 
 def evaluate(
     log_file: LogArgument,
+    mapping: MapOption = None,
     kc_models: KCModelsOption = None,
+    kind: KindOption = None,
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
     seed: SeedOption = 0,
-    day_first: DayFirstOption = None,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
     with output.exit_on_bad_input():
-        log = read_inputs(log_file, kc_models or [], day_first)
+        log = read_inputs(log_file, mapping, kc_models, kind)
         with output.progress_bar("Fitting") as progress:
             listing = evaluate_models(log, model, seed=seed, progress=progress, on_skipped=output.note)
     if output_format is Format.JSON:
@@ -44,21 +36,6 @@ def evaluate(
     else:
         _print_groups(listing)
     _print_notes(listing)
-
-
-def read_inputs(log_file: Path, kc_model_files: list[Path], day_first: bool | None) -> Log:
-    with output.progress_bar("Reading") as progress:
-        log = read_log(log_file, progress=progress, day_first=day_first)
-    for file in kc_model_files:
-        log = add_kc_models(log, file)
-    _print_report(log.report)
-    return log
-
-
-def _print_report(report: ImportReport) -> None:
-    output.note(f"{report.file}: {report.layout}, {report.rows_read:,} rows.")
-    for sentence in report.notes:
-        output.note(f"  {sentence}")
 
 
 def _print_groups(listing: list[Row]) -> None:

@@ -13,38 +13,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Credential",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "kind",
-                    models.CharField(
-                        choices=[
-                            ("api-token", "Api Token"),
-                            ("sign-in", "Sign In"),
-                            ("sign-in-once", "Sign In Once"),
-                        ],
-                        max_length=20,
-                    ),
-                ),
-                ("digest", models.CharField(max_length=64, unique=True)),
-                ("created_at", models.DateTimeField(auto_now_add=True)),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Dataset",
             fields=[
                 (
@@ -64,9 +32,9 @@ class Migration(migrations.Migration):
                 ("file_name", models.CharField(max_length=255)),
                 ("file_size", models.PositiveBigIntegerField(help_text="In bytes.")),
                 (
-                    "day_first",
-                    models.BooleanField(
-                        help_text="Whether 03/04/2024 is in April. Null: as the file shows.", null=True
+                    "mapping",
+                    models.JSONField(
+                        default=dict, help_text="The `ColumnMapping` that the upload is read with."
                     ),
                 ),
                 (
@@ -111,6 +79,54 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Credential",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("api-token", "Api Token"),
+                            ("sign-in", "Sign In"),
+                            ("sign-in-once", "Sign In Once"),
+                        ],
+                        max_length=20,
+                    ),
+                ),
+                ("digest", models.CharField(max_length=64, unique=True)),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StepIds",
+            fields=[
+                (
+                    "dataset",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="registry.dataset",
+                    ),
+                ),
+                ("ids", models.JSONField(help_text="For each step in order, its ID or null.")),
+            ],
+        ),
+        migrations.CreateModel(
             name="KCModelUpload",
             fields=[
                 (
@@ -119,8 +135,14 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("file", models.FileField(upload_to="")),
+                ("file", models.FileField(blank=True, upload_to="")),
                 ("file_name", models.CharField(max_length=255)),
+                (
+                    "kind",
+                    models.CharField(
+                        blank=True, help_text="Of file, if the uploader chose one.", max_length=20
+                    ),
+                ),
                 ("description", models.TextField(blank=True, max_length=10000)),
                 ("author", models.CharField(blank=True, max_length=255)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
@@ -130,6 +152,11 @@ class Migration(migrations.Migration):
                         help_text="The fields of an `ImportReport`, once it is read.", null=True
                     ),
                 ),
+                (
+                    "unmatched_count",
+                    models.PositiveIntegerField(default=0, help_text="Rows that match no step."),
+                ),
+                ("unmatched_rows", models.JSONField(default=list, help_text="The first of them.")),
                 (
                     "dataset",
                     models.ForeignKey(

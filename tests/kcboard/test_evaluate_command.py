@@ -1,13 +1,16 @@
 import csv
 import io
 import json
+import shlex
 
 import pytest
 from typer.testing import CliRunner
 
 from kcboard.cli import app
+from kcboard.cli.inputs import parse_mapping
 from studentmodels import evaluate, read_log
 from studentmodels.simulation import simulate_log, write_student_steps
+from tests.small_files import OWN_MAPPING, own_log_file
 
 
 @pytest.fixture
@@ -53,9 +56,46 @@ def test_kc_model_files_join_the_board(log_file, tmp_path):
         (["--model", "Tru"], "nearest are: True"),
         (["--kc-models", "absent.txt"], "absent.txt"),
         (["--seed", "-1"], "seed"),
+        (["--map", "item"], "KEY=VALUE"),
+        (["--map", "pupil=a"], "no key “pupil”"),
+        (["--map", "matrix=perhaps"], "true or false"),
+        (["--map", "item=a", "--map", "item=b"], "twice"),
     ],
 )
 def test_bad_input_exits_with_a_message(log_file, arguments, cause):
     done = run(log_file, *arguments)
     assert (done.exit_code, done.stdout) == (1, "")
     assert cause in done.stderr
+
+
+@pytest.fixture
+def own_log(tmp_path):
+    (tmp_path / "answers.csv").write_bytes(own_log_file().read())
+    return tmp_path / "answers.csv"
+
+
+def test_an_unknown_layout_names_options_that_import_it(own_log):
+    refused = run(own_log)
+    options = shlex.split(refused.stderr.rpartition("give them: ")[2])
+    assert (refused.exit_code, options[:4]) == (1, ["--map", "student=who", "--map", "item=place"])
+    assert "32 rows" in run(own_log, *options).stderr
+
+
+def test_kind_settles_an_ambiguous_kc_file(own_log, tmp_path):
+    (tmp_path / "marks.csv").write_text("item,hard\nplace0,1\nplace1,0\n")
+    options = [f"--map={key}={value}" for key, value in OWN_MAPPING.items()]
+    options += ["--kc-models", tmp_path / "marks.csv"]
+    assert "--kind" in run(own_log, *options).stderr
+    assert "“hard” matched 2 of 4" in run(own_log, *options, "--kind", "columns").stderr
+
+
+def test_each_value_of_map_takes_its_keys_type():
+    pairs = ["kcs=a=b", "kcs=c, d", "day-first=No", "correct_from=0.5", "skip_value=", "item=7"]
+    expected = {
+        "kcs": ["a=b", "c, d"],
+        "day_first": False,
+        "correct_from": 0.5,
+        "skip_value": "",
+        "item": "7",
+    }
+    assert parse_mapping(pairs).as_dict() == expected

@@ -5,6 +5,8 @@ import re
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.small_files import own_log_file
+
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -168,3 +170,22 @@ def test_pages_fit_a_phone(page, server, simulated_log, kc_file):
     page.locator("#board").evaluate("frame => frame.scrollLeft = frame.scrollWidth")
     assert names(page).first.bounding_box()["x"] == before
     assert page.locator("#sort-rmse_unstratified").bounding_box()["x"] < 375
+
+
+def test_an_unknown_layout_is_mapped_on_its_preview(page, tmp_path):
+    (tmp_path / "answers.csv").write_bytes(own_log_file().read())
+    page.goto("/datasets/new/")
+    page.locator("input[type=file]").set_input_files(tmp_path / "answers.csv")
+    page.get_by_role("button", name="Upload and evaluate").click()
+    page.wait_for_url("**/columns/")
+    expect(page.locator("#preview tbody tr").first).to_contain_text("place0")
+    choices = {"Student": "who", "Item": "place", "Outcome": "ok", "Duration": "took", "Skip column": "reply"}
+    for label, heading in choices.items():
+        page.get_by_label(label, exact=True).select_option(heading)
+        expect(page.locator(f"th[data-heading={heading}] .badge")).to_have_text([label])
+    page.get_by_label("Unit of duration").select_option("ms")
+    page.get_by_label("Skip value").fill("-1")
+    page.get_by_role("button", name="Import and evaluate").click()
+    expect(names(page)).to_have_count(2)
+    follow(page, "Imports")
+    expect(page.locator("#mapping")).to_contain_text("milliseconds")

@@ -1,0 +1,26 @@
+"""The page that shows how a file of KC models, or a copy, met a dataset's steps."""
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from evaluation.pages.lookups import visible_upload
+from registry import contents
+
+_STEPS_PER_PAGE = 200
+
+
+@require_safe
+def report(request: HttpRequest, pk: int) -> HttpResponse:
+    upload = visible_upload(request, pk)
+    total = upload.dataset.steps or 0
+    models = [(model, total - (model.matched_steps or 0)) for model in upload.kc_models.all()]
+    context = {"dataset": upload.dataset, "upload": upload, "models": models}
+    if incomplete := [model for model, missing in models if missing]:
+        shown = next((each for each in incomplete if str(each.pk) == request.GET.get("model")), incomplete[0])
+        steps = contents.load_steps_without_kc(shown)
+        page = Paginator(range(len(steps)), _STEPS_PER_PAGE).get_page(request.GET.get("page"))
+        listed = steps.slice((page.number - 1) * _STEPS_PER_PAGE, _STEPS_PER_PAGE).to_pylist()
+        context |= {"shown": shown, "page": page, "steps": listed}
+    return render(request, "pages/matches.html", context)

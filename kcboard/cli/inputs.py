@@ -1,0 +1,98 @@
+"""The arguments that name a log and its KC models, for every command that reads them."""
+
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from kcboard.cli import output
+from kcboard.limits import limits_from_environment
+from studentmodels import InputError, Log, add_kc_models, read_log
+from studentmodels.reading import (
+    MAPPING_KEYS,
+    AmbiguousDatesError,
+    ColumnMapping,
+    MappingNeededError,
+    preview_log,
+)
+from studentmodels.reading.kc_kinds import KC_KINDS, AmbiguousKindError
+from studentmodels.reading.proposal import NEEDED
+from studentmodels.report import quoted
+
+_KINDS_OF_KEYS = {key.name: key.kind for key in MAPPING_KEYS}
+_FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+
+Kind = StrEnum("Kind", {kind: kind for kind in KC_KINDS})  # type: ignore[misc]
+
+LogArgument = Annotated[Path, typer.Argument(metavar="LOG", help="A tutor's log.", show_default=False)]
+KCModelsOption = Annotated[
+    list[Path] | None, typer.Option(metavar="FILE", help="A KC model file to add. May be repeated.")
+]
+KindOption = Annotated[Kind | None, typer.Option(help="Of the KC model files, if one is ambiguous.")]
+MapOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--map",
+        metavar="KEY=VALUE",
+        help=f"How to read the log, as in item=place. May be repeated. Keys: {', '.join(_KINDS_OF_KEYS)}.",
+    ),
+]
+
+
+def read_inputs(
+    log_file: Path,
+    pairs: Sequence[str] | None = None,
+    kc_model_files: Sequence[Path] | None = None,
+    kind: Kind | None = None,
+) -> Log:
+    """Prints the import report. Where an option would put an error right, the error names it."""
+    mapping, limits = parse_mapping(pairs or ()), limits_from_environment()
+    try:
+        with output.progress_bar("Reading") as progress:
+            log = read_log(log_file, mapping=mapping, progress=progress, limits=limits)
+        for file in kc_model_files or ():
+            log = add_kc_models(log, file, kind=kind and kind.value, limits=limits)
+    except AmbiguousDatesError as error:
+        raise InputError(f"{error} Give --map day_first=true or --map day_first=false.") from error
+    except AmbiguousKindError as error:
+        raise InputError(f"{error} Give it as --kind.") from error
+    except MappingNeededError as error:
+        proposal = preview_log(log_file, mapping=mapping, limits=limits).proposal.as_dict()
+        blanks = {} if proposal.get("matrix") else dict.fromkeys(NEEDED, "HEADING")
+        options = shlex.join(_as_options(blanks | proposal))
+        raise InputError(f"{error} Check these options, and give them: {options}") from error
+    output.note(f"{log.report.file}: {log.report.layout}, {log.report.rows_read:,} rows.")
+    for sentence in log.report.notes:
+        output.note(f"  {sentence}")
+    return log
+
+
+def parse_mapping(pairs: Sequence[str]) -> ColumnMapping:
+    """A value that is not of its key's type stays text, for `ColumnMapping` to refuse."""
+    values: dict[str, Any] = {}
+    for pair in pairs:
+        written, equals, text = pair.partition("=")
+        if not equals:
+            raise InputError(f"--map takes KEY=VALUE, such as item=place, and not {quoted(pair)}.")
+        name = written.strip().lower().replace("-", "_")
+        kind = _KINDS_OF_KEYS.get(name)
+        if kind == "columns":
+            values.setdefault(name, []).extend(filter(None, [text]))
+            continue
+        if name in values:
+            raise InputError(f"--map gives {quoted(name)} twice.")
+        values[name] = _FLAGS.get(text.lower(), text) if kind == "flag" else text
+        if kind == "number":
+            with suppress(ValueError):
+                values[name] = float(text)
+    return ColumnMapping.from_dict(values)
+
+
+def _as_options(mapping: Mapping[str, Any]) -> Iterator[str]:
+    for name, value in mapping.items():
+        for each in value if isinstance(value, list) else [value]:
+            yield from ("--map", f"{name}={str(each).lower() if isinstance(each, bool) else each}")
