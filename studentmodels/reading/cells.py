@@ -1,6 +1,4 @@
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -9,8 +7,8 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded
 from studentmodels.errors import InputError
 from studentmodels.progress import Progress, ignore_progress
-from studentmodels.reading.dialect import Header, find_header
-from studentmodels.reading.layouts import Fields, Layout, find_fields, score_headings
+from studentmodels.reading.dialect import Header
+from studentmodels.reading.layouts import Fields
 from studentmodels.reading.source import Source
 from studentmodels.reading.table import Column, TextTable
 from studentmodels.report import counted, quoted
@@ -61,14 +59,6 @@ class Cells:
         if bad_values.any() and (bad_rows := bad_values[column.codes]).any():
             row = int(bad_rows.argmax())
             raise self.error(f"{quoted(column.values[column.codes[row]].as_py())} {cause}", row, at)
-
-
-def read_cells(
-    source: Source, layouts: Sequence[Layout], notes: list[str], progress: Progress = ignore_progress
-) -> Cells:
-    """Reads a file as the layout that its headings fit."""
-    header = find_header(source, partial(score_headings, layouts))
-    return read_fields(source, header, find_fields(source, header, layouts), notes, progress)
 
 
 def read_fields(

@@ -12,8 +12,9 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.reading.headings import is_mangled_by_r, unguarded
+from studentmodels.reading.headings import is_mangled_by_r
 from studentmodels.reading.source import Source
+from studentmodels.spreadsheet import unguard
 
 SEPARATORS = "\t,;| "
 _LINES_ABOVE_HEADER = 100
@@ -97,7 +98,7 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
     width = max(len(headings), min(len(cells), source.limits.columns))
     if not headings:
         raise source.error("The file is empty.")
-    headings = unguarded(pa.array(headings, pa.string())).to_pylist()
+    headings = unguard(pa.array(headings, pa.string())).to_pylist()
     return Header(tuple(headings), number, separator, width, tuple(quotings), from_r, spaced)
 
 

@@ -3,9 +3,6 @@
 import re
 import unicodedata
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
 from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
 
 _REPEAT = r"(?:\.+\d+)?"
@@ -38,13 +35,6 @@ def is_index(heading: str, at: int) -> bool:
     return (
         not heading or bool(re.fullmatch(r"Unnamed: \d+", heading)) or (at == 0 and heading in ("X", "...1"))
     )
-
-
-def unguarded(texts: pa.Array) -> pa.Array:
-    """Without the apostrophe that keeps a downloaded name from running as a formula."""
-    if not pc.any(pc.starts_with(texts, "'")).as_py():
-        return texts
-    return pc.replace_substring_regex(texts, r"^'('*[=+\-@\t\r])", r"\1")
 
 
 def is_mangled_by_r(heading: str) -> bool:

@@ -119,10 +119,6 @@ LOG_LAYOUTS = (STUDENT_STEPS, TRANSACTIONS, KDD_CUP, ASSISTMENTS, MATMAT, SLEPEM
 # These two have no headings of their own: a mapping or a proposal names the columns.
 LONG_TABLE = Layout("Table of answers", {}, (), single_attempts=True)
 MATRIX = Layout("Student × item matrix", {}, (), single_attempts=True)
-KC_LAYOUTS = (
-    Layout("DataShop KC model file", _STEP, required=("Step ID",)),
-    Layout("DataShop KC model file", _STEP, required=("Problem Name", "Step Name")),
-)
 
 
 @dataclass(frozen=True)
@@ -168,13 +164,6 @@ def nearest_layout(layouts: Sequence[Layout], keys: set[str]) -> Layout:
     )
 
 
-def find_fields(source: Source, header: Header, layouts: Sequence[Layout]) -> Fields:
-    present = set(map(heading_key, header.headings))
-    layout = nearest_layout(layouts, present)
-    _check_required(source, header, layout, layouts, present)
-    return layout_fields(source, header, layout)
-
-
 def check_model_name(source: Source, header: Header, name: str, at: int) -> None:
     if len(name) > _LONGEST_MODEL_NAME:
         cause = f"The KC model's name is longer than the limit of {_LONGEST_MODEL_NAME} characters."
@@ -203,16 +192,3 @@ def layout_fields(source: Source, header: Header, layout: Layout) -> Fields:
         elif role:
             fields.roles[role] = at
     return fields
-
-
-def _check_required(
-    source: Source, header: Header, layout: Layout, layouts: Sequence[Layout], keys: set[str]
-) -> None:
-    missing = [heading for heading in layout.required if heading_key(heading) not in keys]
-    if len(missing) == len(layout.required):
-        needs = "; or ".join(", ".join(map(quoted, each.required)) for each in layouts)
-        start = quoted(", ".join(header.headings))
-        raise source.error(f"No line has the headings that are needed: {needs}. The file begins {start}.")
-    if missing:
-        cause = f"There is no column {' or '.join(map(quoted, missing))}, which a {layout.name} needs."
-        raise source.error(cause, header.line)

@@ -11,9 +11,15 @@ class Limits:
     columns: int = 20_000
     line_bytes: int = 10**6
     kcs_per_step: int = 100
+    workbook_text_bytes: int = 100 * 10**6
+    """A workbook's distinct texts, which are held in memory."""
 
 
 DEFAULT_LIMITS = Limits()
+
+
+def too_large(limits: Limits) -> str:
+    return f"The file is larger than the limit of {size_in_words(limits.file_bytes)} after decompression."
 
 
 def size_in_words(size: int) -> str:

@@ -25,7 +25,7 @@ from studentmodels.reading.roll_up import roll_up
 from studentmodels.reading.source import Source
 from studentmodels.reading.steps import NO_STEP, Steps, identify_steps
 from studentmodels.reading.times import read_times
-from studentmodels.report import ImportReport, counted
+from studentmodels.report import ImportReport, counted, quoted
 
 _PARSING_SHARE = 0.7
 _MEASURES = ("time", "start_time", "first_time", "correct_time", "end_time", "duration", "first_duration")
@@ -47,6 +47,8 @@ def read_log(
     given = as_mapping(mapping)
     source = Source(Path(path), name or Path(path).name, limits, given.sheet)
     notes: list[str] = []
+    if len(source.sheets) > 1 and not given.sheet:
+        notes.append(f"Read the sheet {quoted(source.sheets[0])}, the first of {len(source.sheets):,}.")
     opening = open_log(source, given)
     fields = log_fields(source, opening, given, notes)
     cells = read_fields(source, opening.header, fields, notes, lambda share: progress(share * _PARSING_SHARE))

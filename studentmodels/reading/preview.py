@@ -39,5 +39,5 @@ def preview_log(
         tuple(map(tuple, opening.rows[:_ROWS_SHOWN])),
         opening.layout.name if opening.layout.required and not opening.missing else None,
         ColumnMapping.from_dict(opening.proposal.values | given.as_dict()),
-        source.sheets(),
+        source.sheets,
     )

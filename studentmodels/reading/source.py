@@ -2,19 +2,28 @@
 
 import codecs
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property, partial
 from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
 
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from studentmodels.errors import InputError
 from studentmodels.progress import Progress, ignore_progress
-from studentmodels.reading.limits import Limits, size_in_words
+from studentmodels.reading.archive import DAMAGE, ContainerError, data_member
+from studentmodels.reading.limits import Limits, size_in_words, too_large
+from studentmodels.reading.sheet_text import SheetText
+from studentmodels.reading.workbook import WORKBOOK_PART, sheet_names, sheet_rows
+from studentmodels.report import quoted
 
 BLOCK_BYTES = 2**24
 _GZIP = b"\x1f\x8b"
-_CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be"]
 _NARROW_ENCODINGS = ["utf_8", "cp1252"]
 _NOT_TEXT = "It is not text in UTF-8, UTF-16 or Windows-1252. Give a tab- or comma-separated file."
@@ -30,9 +39,6 @@ class Source:
     name: str
     limits: Limits
     sheet: str | None = None
-
-    def sheets(self) -> tuple[str, ...]:
-        return ()
 
     def error(self, cause: str, line: int | None = None, column: str | None = None) -> InputError:
         place = self.name + (f", line {line}" if line else "") + (f", column {column}" if column else "")
@@ -88,8 +94,10 @@ class Source:
             raise _BadTextError("The file ends in the middle of a character, so it seems to be cut short.")
 
     def _encoding_of(self, chunk: bytes, *, is_last: bool) -> str:
-        if chunk.startswith(_CONTAINERS):
-            raise self.error("It is a zip archive or a workbook. Unpack it, or save the sheet as CSV.")
+        if chunk.startswith(_ZIP):
+            raise self.error("It holds a zip archive or a workbook. Unpack it, and give that file itself.")
+        if chunk.startswith(_OLD_WORKBOOK):
+            raise self.error("It is an .xls workbook, or has a password. Save it as plain .xlsx or CSV.")
         # The sample must not end inside a character.
         if _is_wide(chunk):
             encodings, sample = _WIDE_ENCODINGS, chunk[: (chunk.rfind(b"\0") + 1) // 2 * 2]
@@ -103,27 +111,64 @@ class Source:
             raise self.error(_NOT_TEXT)
         return best.encoding
 
-    def _chunks(self, size: int, progress: Progress) -> Iterator[bytes]:
+    @cached_property
+    def sheets(self) -> tuple[str, ...]:
+        """Empty unless the file is a workbook."""
+        with self._opened() as file:
+            if not file.peek(4).startswith(_ZIP):
+                return ()
+            with ZipFile(file) as archive:
+                return sheet_names(archive, self.limits) if WORKBOOK_PART in archive.namelist() else ()
+
+    @cached_property
+    def _sheet_text(self) -> SheetText:
+        if self.sheet and self.sheet not in self.sheets:
+            names = ", ".join(map(quoted, self.sheets))
+            raise ContainerError(f"There is no sheet {quoted(self.sheet)}. The sheets are {names}.")
+        return SheetText(sheet_rows(self.path, self.sheet or self.sheets[0]), self.limits)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
         try:
             file = self.path.open("rb")
         except OSError as problem:
             raise self.error(f"The file cannot be opened. {problem.strerror}.") from None
-        with file:
-            on_disk, total = max(self.path.stat().st_size, 1), 0
-            stream = pa.CompressedInputStream(file, "gzip") if file.peek(2).startswith(_GZIP) else file
-            while True:
-                try:
-                    chunk = stream.read(size)
-                except OSError as problem:
-                    raise self.error(f"The file is cut short or damaged ({problem}).") from None
-                total += len(chunk)
-                if max(total, on_disk) > self.limits.file_bytes:
-                    limit = size_in_words(self.limits.file_bytes)
-                    raise self.error(f"The file is larger than the limit of {limit} after decompression.")
-                if not chunk:
-                    return
-                yield chunk
-                progress(min(file.tell() / on_disk, 1))
+        try:
+            with file:
+                yield file
+        except ContainerError as problem:
+            raise self.error(str(problem)) from None
+        except DAMAGE as problem:
+            raise self.error(f"The file is cut short or damaged ({problem}).") from None
+
+    def _unpacked(self, size: int) -> Iterator[tuple[bytes, float]]:
+        """Chunks, each with the share of the file that has been read."""
+        is_workbook = bool(self.sheets)
+        with self._opened() as file, ExitStack() as stack:
+            stream, on_disk = file, max(self.path.stat().st_size, 1)
+            if on_disk > self.limits.file_bytes:
+                raise ContainerError(too_large(self.limits))
+            if is_workbook:
+                yield from ((chunk, 0.5) for chunk in self._sheet_text.chunks(size))
+                return
+            if file.peek(4).startswith(_ZIP):
+                archive = stack.enter_context(ZipFile(file))
+                if (member := data_member(archive)).file_size > self.limits.file_bytes:
+                    raise ContainerError(too_large(self.limits))
+                stream = stack.enter_context(archive.open(member))
+            if stream.peek(2).startswith(_GZIP):
+                stream = pa.CompressedInputStream(stream, "gzip")
+            for chunk in iter(partial(stream.read, size), b""):
+                yield chunk, min(file.tell() / on_disk, 1)
+
+    def _chunks(self, size: int, progress: Progress) -> Iterator[bytes]:
+        total = 0
+        for chunk, share in self._unpacked(size):
+            total += len(chunk)
+            if total > self.limits.file_bytes:
+                raise self.error(too_large(self.limits))
+            yield chunk
+            progress(share)
 
 
 def _is_wide(chunk: bytes) -> bool:

@@ -14,9 +14,9 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded, narrow
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.dialect import Header, Quoting, split_records, well_quoted_length
-from studentmodels.reading.headings import unguarded
 from studentmodels.reading.source import Source
 from studentmodels.report import counted
+from studentmodels.spreadsheet import unguard
 
 Times = NDArray[np.datetime64]
 Column = Coded | Times
@@ -208,7 +208,7 @@ def _concatenate(parts: list[Column]) -> Column:
     if len(times) == len(parts):
         return np.concatenate(times)
     column = Coded.concatenate([part if isinstance(part, Coded) else _as_text(part) for part in parts])
-    names = unguarded(column.values)
+    names = unguard(column.values)
     return column if names is column.values else column.renamed(names)
 
 

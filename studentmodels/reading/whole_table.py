@@ -37,7 +37,7 @@ class WholeTable:
 
 
 def read_table(source: Source, score_headings: Callable[[Sequence[str]], float] = score_width) -> WholeTable:
-    """The headings are the first line to score 1, or else the best. Empty rows and row numbers are dropped."""
+    """The headings are the first line to score 1, or else the best. Drops empty rows and row numbers."""
     header = find_header(source, score_headings)
     positions = list(range(len(header.headings)))
     cells = read_fields(source, header, Fields(LONG_TABLE, {}, {}, [], {}, others=positions), [])

@@ -60,6 +60,28 @@ def write_transactions(log: Log, path: str | PathLike[str]) -> None:
     _write(path, batches())
 
 
+def answer_table(log: Log) -> pa.Table:
+    """As answer logs have it: an item for each step, and a row for each KC of the log's first model."""
+    kcs = pa.array(_own_models(log)[0].set_names()).take(
+        _sets(log, _own_models(log)[0], np.arange(len(log.rows)))
+    )
+    attempts = pc.list_parent_indices(kcs)
+    rows = log.rows.take(attempts)
+    correct = pc.equal(rows["outcome"], Outcome.CORRECT.value).cast(pa.int8())
+    return pa.table(
+        {
+            "order": attempts,
+            "student": log.students.take(rows["student"]),
+            "item": rows["step"],
+            "correct": correct,
+            "answer": correct,
+            "time": rows["time"],
+            "response_time": pc.round(pc.multiply(rows["first_duration"], 1000)).cast(pa.int64()),
+            "kc": kcs.flatten(),
+        }
+    )
+
+
 def _transactions(rows: pa.Table) -> tuple[Integers, dict[str, pa.Array]]:
     """The row of each transaction, and the columns in which it differs from its row."""
     if "corrects" not in rows.column_names:

@@ -145,8 +145,8 @@ def test_doubtful_dates_are_refused_only_if_the_order_depends_on_them(read):
     lines.append("s | p | b | 1 | 02/01/2024 10:00")
     with pytest.raises(AmbiguousDatesError, match=r"line 2, column “Step End Time”.*day or the month"):
         read(*lines)
-    assert step_names(read(*lines, day_first=True)) == ["b", "a"]
-    assert step_names(read(*lines, day_first=False)) == ["a", "b"]
+    assert step_names(read(*lines, mapping={"day_first": True})) == ["b", "a"]
+    assert step_names(read(*lines, mapping={"day_first": False})) == ["a", "b"]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be"])

@@ -1,0 +1,62 @@
+"""A sheet as CSV, so that a workbook goes the way of any other file."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from tempfile import TemporaryFile
+from typing import Any
+from weakref import finalize
+
+from studentmodels.reading.archive import ContainerError
+from studentmodels.reading.limits import Limits, size_in_words
+
+_ROWS_IN_A_SHEET = 2**20
+_SPELLINGS: dict[type, Callable[[Any], str]] = {
+    float: lambda number: str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number),
+    bool: lambda flag: "TRUE" if flag else "FALSE",
+    type(None): lambda _: "",
+}
+
+
+class SheetText:
+    """Converted only as far as it is read, and only once, though its start is read several times."""
+
+    def __init__(self, rows: Iterator[Sequence[Any]], limits: Limits) -> None:
+        self._lines, self._size = _lines(rows, limits), 0
+        self._file = TemporaryFile()  # noqa: SIM115
+        finalize(self, self._file.close)
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        start = 0
+        while True:
+            self._file.seek(self._size)
+            while self._size < start + size and (line := next(self._lines, None)):
+                self._size += self._file.write(line)
+            self._file.seek(start)
+            if not (chunk := self._file.read(size)):
+                return
+            start += len(chunk)
+            yield chunk
+
+
+def _lines(rows: Iterator[Sequence[Any]], limits: Limits) -> Iterator[bytes]:
+    line, width = io.StringIO(), 0
+    writer = csv.writer(line, lineterminator="\r\n")
+    for number, row in enumerate(rows, 1):
+        if number > _ROWS_IN_A_SHEET:
+            raise ContainerError(
+                f"The sheet has more than the {_ROWS_IN_A_SHEET:,} rows that a sheet can hold."
+            )
+        cells = [cell if type(cell) is str else _SPELLINGS.get(type(cell), str)(cell) for cell in row]
+        if not (length := sum(map(len, cells))):
+            yield b"\n"
+            continue
+        if length > limits.line_bytes:
+            raise ContainerError(
+                f"Row {number} is longer than the limit of {size_in_words(limits.line_bytes)}."
+            )
+        width = max(width, len(cells))
+        line.seek(0)
+        line.truncate()
+        writer.writerow(cells + [""] * (width - len(cells)))
+        yield line.getvalue()[:-2].encode(errors="replace") + b"\n"
