@@ -32,6 +32,7 @@ def without_repeats(rows: Rows, cells: Cells, notes: list[str]) -> tuple[Rows, M
     fields, sources, stamped = cells.fields, rows["source"][places], stamped[places]
     kc_columns = {at for each in fields.kc_models.values() for at in each}
     kcs = _contents(cells, kc_columns, sources)
+    event: Integers
     if "order" in rows:
         keys = [rows[role][places] for role in ("student", "step", "view", "order")]
         event = group_rows(*keys, *([_numbered(rows["time"][places])] if "time" in rows else [])).of_row

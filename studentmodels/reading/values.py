@@ -126,6 +126,8 @@ def parse_counts(cells: Cells, at: int) -> NDArray[np.int32]:
 
 def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]:
     texts = cells.text(at).values
+    if not whole and cells.fields.settings.duration_unit == "ms" and _in_thousands(texts):
+        texts = pc.replace_substring_regex(texts, r"(\d)[.,]", r"\1")
     if matches(texts, r"[,\pZ']").any():
         texts = _with_decimal_points(cells, at, whole=whole)
     valid = matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
@@ -134,6 +136,12 @@ def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]
     too_large = np.abs(numbers) > (_LARGEST_COUNT if whole else _LARGEST_DURATION)
     cells.refuse(at, too_large, "is too large.")
     return np.where(too_large, np.nan, numbers)
+
+
+def _in_thousands(texts: pa.Array) -> bool:
+    """Milliseconds are logged whole, so where every value is like 1.500 or 900, the mark groups digits."""
+    grouped = matches(texts, r"^-?(0|[1-9]\d{0,2}((\.\d{3})*|(,\d{3})*))$")
+    return bool(np.all(grouped | is_missing(texts)))
 
 
 def _with_decimal_points(cells: Cells, at: int, *, whole: bool) -> pa.Array:

@@ -57,7 +57,8 @@ def sheet_rows(path: Path, sheet: str) -> Iterator[Sequence[Any]]:
             if copy is None:
                 _check_row_lengths(archive)
         if copy is not None:
-            yield from CalamineWorkbook.from_filelike(copy).get_sheet_by_name(sheet).to_python(False)
+            loaded = CalamineWorkbook.from_filelike(copy)
+            yield from loaded.get_sheet_by_name(sheet, load_merged_cells=False).to_python(False)
             return
         with (
             path.open("rb") as file,

@@ -60,6 +60,14 @@ def test_matmat_has_milliseconds_and_blank_skips(read):
     assert column(read(*lines, mapping={"skip_value": "7.0"}), "skipped") == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("one", "other"), [("1.500", "900"), ("1,500", "900"), ("1500.000", "900.000"), ("1500,0", "900,0")]
+)
+def test_milliseconds_may_have_grouped_digits(read, one, other):
+    log = read("user;item;correct;duration_ms", f"s;a;1;{one}", f"s;b;1;{other}")
+    assert column(log, "duration") == pytest.approx([1.5, 0.9])
+
+
 def test_kdd_cup(read, kcs_of_rows):
     header = "Anon Student Id | Problem Name | Step Name | Correct First Attempt | KC(Default)"
     log = read(header, "s | p | a | 0 | x~~y", "s | p | b | 1 | ")

@@ -9,7 +9,7 @@ import re
 import pandas as pd
 import pytest
 
-from studentmodels import read_log
+from studentmodels import evaluate, read_log
 from studentmodels.reading import source
 from studentmodels.simulation import simulate_log, write_student_steps, write_transactions
 
@@ -83,3 +83,17 @@ def test_variation_gives_the_clean_log(clean, variation, block_bytes, read, cont
     monkeypatch.setattr(source, "BLOCK_BYTES", block_bytes)
     varied = VARIATIONS[variation](clean.read_text("utf-8"))
     assert content(read(varied if isinstance(varied, bytes) else varied.encode())) == expected
+
+
+@pytest.fixture(scope="module")
+def geometry_text(real_data):
+    table = pd.read_csv(real_data / "geometry/student-steps.txt.gz", sep="\t", dtype=str, na_filter=False)
+    kept = [name for name in table if "(" not in name or name.endswith("(sec)") or name == "KC (Original)"]
+    return table[kept].to_csv(sep="\t", index=False, lineterminator="\n", quoting=csv.QUOTE_NONE)
+
+
+@pytest.mark.parametrize("variation", VARIATIONS)
+def test_geometry_keeps_its_aic(geometry_text, variation, read):
+    varied = VARIATIONS[variation](geometry_text)
+    log = read(varied if isinstance(varied, bytes) else varied.encode())
+    assert evaluate(log, "Original").aic == pytest.approx(5180.0227, abs=1e-4)
