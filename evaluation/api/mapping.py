@@ -5,7 +5,10 @@ from rest_framework import serializers
 
 from studentmodels import InputError
 from studentmodels.reading import MAPPING_KEYS, ColumnMapping, MappingKey
+from studentmodels.reading.mapping import SECONDS_IN
 
+UNITS = list(SECONDS_IN)
+"""Two keys share these choices, so the schema needs one name for them."""
 _TYPES: dict[str, dict[str, Any]] = {
     "columns": {"type": "array", "items": {"type": "string"}},
     "number": {"type": "number"},
@@ -25,8 +28,9 @@ class MappingField(serializers.JSONField):
     """A `ColumnMapping`. A form or a query carries it as JSON text."""
 
     def to_internal_value(self, data: Any) -> Any:
+        values: Any = super().to_internal_value(data)
         try:
-            mapping = ColumnMapping.from_dict(super().to_internal_value(data))
+            mapping = ColumnMapping.from_dict(values)
         except InputError as error:
             raise serializers.ValidationError(str(error)) from error
         # PostgreSQL stores neither a null character nor half of a surrogate pair.

@@ -1,5 +1,6 @@
 """The page that previews an upload, and asks which column is which."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -55,7 +56,7 @@ def _proposing(preview: Preview) -> MappingForm:
     return MappingForm(None, preview, preview.proposal.as_dict())
 
 
-def _table(preview: Preview, mapping: dict[str, Any]) -> dict[str, Any]:
+def _table(preview: Preview, mapping: Mapping[str, Any]) -> dict[str, Any]:
     roles, headings = roles_by_heading(mapping), preview.headings
     shown = [at for at, heading in enumerate(headings) if at < _MOST_COLUMNS_SHOWN or heading in roles]
     return {

@@ -5,7 +5,6 @@ from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.template.defaultfilters import yesno
 
 from studentmodels.reading import MAPPING_KEYS, ColumnMapping, MappingKey, Preview
 from studentmodels.reading.proposal import NEEDED
@@ -32,6 +31,7 @@ class MappingForm(forms.Form):
     def sections(self) -> list[tuple[str, list[forms.BoundField]]]:
         main = [*NEEDED, "matrix", "sheet"]
         columns = [key.name for key in _COLUMN_KEYS if key.name not in (*main, "skip_column")]
+        columns.sort(key=lambda name: name == "kcs")  # Its boxes take a row of their own, so they come last.
         settings = [name for name in self.fields if name not in (*main, *columns)]
         titled = {"Who answered what": main, "Other columns": columns, "Skips, units and dates": settings}
         return [
@@ -73,7 +73,7 @@ def in_words(mapping: Mapping[str, Any]) -> list[tuple[str, str]]:
 def _spelled(key: MappingKey, value: Any) -> str:
     match key.kind:
         case "flag":
-            return yesno(value, "yes,no")
+            return "yes" if value else "no"
         case "choice":
             return dict(key.choices)[value]
         case "columns":

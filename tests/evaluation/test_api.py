@@ -229,8 +229,9 @@ def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests
         "kc-models": added["kc_models"][0]["id"],
         "kc-model-uploads": added["id"],
     }
+    kinds = {"datasets": "template", "kc-models": "q-matrix"}
     operations = [
-        (method, path.format(id=ids[path.split("/")[2]]))
+        (method, path.format(id=ids[path.split("/")[2]], kind=kinds.get(path.split("/")[2])))
         for path, methods in SchemaGenerator().get_schema(public=True)["paths"].items()
         for method in methods
     ]

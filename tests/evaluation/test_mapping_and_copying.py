@@ -113,6 +113,16 @@ def test_another_sheet_is_shown_before_it_is_imported(api, run_jobs):
     assert Dataset.objects.get().rows == 32
 
 
+def test_a_dataset_with_no_upload_has_no_original_and_no_columns(api, imported):
+    pk = imported().pk
+    Dataset.objects.update(file="")
+    assert api.get(f"/api/datasets/{pk}/original/").status_code == 404
+    assert api.get(f"/datasets/{pk}/columns/").status_code == 404
+    assert "sample" in api.get(f"/api/datasets/{pk}/preview/").json()["detail"]
+    assert "sample" in api.post(f"/api/datasets/{pk}/import/", {"mapping": "{}"}).json()["detail"]
+    assert "144 rows read" in api.get(f"/datasets/{pk}/imports/").text
+
+
 def test_the_server_applies_the_limits(api, imported, settings):
     dataset = imported()
     settings.READING_LIMITS = Limits(rows=5)
@@ -128,7 +138,7 @@ def test_what_matched_and_what_did_not(api, imported):
     steps = api.get(f"/api/kc-models/{model['id']}/steps-without-kc/?offset=1&limit=1").json()
     assert steps == {"count": 3, "steps": [{"hierarchy": "Unit 1", "problem": "p", "name": "step4"}]}
     page = api.get(f"/kc-model-uploads/{upload['id']}/?page=x")
-    assert [step["name"] for step in page.context["steps"]] == ["step3", "step4", "step5"]
+    assert [step[-1] for step in page.context["steps"]] == ["step3", "step4", "step5"]
     assert "&lt;b&gt;gone" in page.text
 
 

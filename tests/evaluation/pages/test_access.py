@@ -10,9 +10,10 @@ POST_ONLY = {"dataset-retry", "kc-model-upload-delete"}
 
 
 @pytest.fixture
-def private_urls(dataset, add_models):
+def private_urls(dataset, add_models, run_jobs):
     """Every page about something of the owner's, so that a new page is covered without being listed."""
     upload = add_models("Mine")
+    run_jobs()
     subjects = {"datasets": dataset, "kc-models": upload.kc_models.get(), "kc-model-uploads": upload}
     urls = {}
     for route in urlpatterns:

@@ -123,8 +123,8 @@ def test_new_rows_disturb_no_menu_focus_or_scroll(page, server, board_url, kc_fi
 
 def test_a_bad_log_shows_its_cause(page):
     page.goto("/datasets/new/")
-    send(page, {"name": "bad.txt", "mimeType": "text/plain", "buffer": b"Anon Student Id\tRow\na\t1\n"})
-    expect(page.locator(".notice.error", has_text="Retry")).to_contain_text("Problem Name")
+    send(page, {"name": "bad.txt", "mimeType": "text/plain", "buffer": bytes(range(256)) * 9})
+    expect(page.locator(".notice.error", has_text="Could not import")).to_contain_text("bad.txt:")
 
 
 def test_add_rename_and_delete(page, board_url, kc_file):
@@ -160,7 +160,7 @@ def test_pages_fit_a_phone(page, server, simulated_log, kc_file):
     )
     board, model = f"/datasets/{dataset_id}/", f"/kc-models/{model_id}/"
     page.set_viewport_size({"width": 375, "height": 700})
-    others = [board + part for part in ("imports/", "edit/", "delete/", "kc-models/new/")]
+    others = [board + part for part in ("imports/", "edit/", "delete/", "kc-models/new/", "columns/")]
     for url in ["/", "/datasets/new/", model, f"{model}delete/", *others, board]:
         page.goto(url)
         assert page.evaluate("document.documentElement.scrollWidth") <= 375, url
