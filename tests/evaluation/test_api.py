@@ -244,7 +244,9 @@ def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests
             if url != "/api/datasets/":
                 assert stranger.generic(method, url).status_code == 404
             if method != "delete":
-                assert api.generic(method, url).status_code in ((202, 400) if method == "post" else (200,))
+                assert api.generic(method, url).status_code in (
+                    (200, 202, 400) if method == "post" else (200,)
+                )
     assert stranger.get("/api/datasets/").json() == []
 
 

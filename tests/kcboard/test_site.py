@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from django.core.management import call_command
 
-from kcboard import data_folder
+from kcboard import data_folder, limits
 from kcboard.sign_in import sign_in_path
 from registry.credentials import Kind, issue, revoke_sign_in_keys
 
@@ -17,7 +17,7 @@ def test_the_settings_and_their_documentation_agree():
     read = re.findall(r'env\.\w+\(\s*"(\w+)"', (PROJECT / "kcboard/settings.py").read_text())
     documented = re.findall(r"^\| `([A-Z_]+)` \|", (PROJECT / "docs/running.md").read_text(), re.MULTILINE)
     assert "KCBOARD_DATA_DIR" in read
-    assert sorted(read) == sorted(documented)
+    assert sorted([*read, *limits.VARIABLES.values()]) == sorted(documented)
 
 
 def test_the_migrations_match_the_models(db):
