@@ -10,7 +10,7 @@ from benchmarks.baseline import load_baseline
 from benchmarks.harness import Bench, Timing
 from studentmodels import warm_up
 
-SUITES = ("fits",)
+SUITES = ("fits", "reading")
 
 
 def main() -> None:

@@ -1,20 +1,19 @@
 """A dataset's leaderboard, with the work that is still to come."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
-from django.utils.http import content_disposition_header
-from django.utils.text import slugify
 
+from evaluation.downloads import attachment
 from evaluation.models import FIGURES, Fit, Result
 from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModelUpload
+from studentmodels.exporting.latex import to_latex
 from studentmodels.leaderboard import DEFAULT_ORDERING, Row, rank_models, to_csv
-
-DOWNLOAD_TYPES = {"csv": "text/csv; charset=utf-8", "json": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -62,13 +61,16 @@ def leaderboard(dataset: Dataset, ordering: str = DEFAULT_ORDERING) -> Board:
     return Board(sum(each.state in Job.UNFINISHED for each in work), results, work)
 
 
-def download(dataset: Dataset, extension: str, ordering: str = DEFAULT_ORDERING) -> HttpResponse:
-    """The finished rows as an attachment. `extension` is one of `DOWNLOAD_TYPES`."""
+def download(
+    dataset: Dataset, extension: str, ordering: str = DEFAULT_ORDERING, extra_fields: Sequence[str] = ()
+) -> HttpResponse:
+    """The finished rows as `csv` or `json` with every field, or as `tex` with the usual and extra ones."""
     rows = leaderboard(dataset, ordering).results
-    text = to_csv(rows) if extension == "csv" else json.dumps(rows, indent=2, ensure_ascii=False)
-    name = f"{slugify(dataset.name, allow_unicode=True)[:100] or 'dataset'}-leaderboard.{extension}"
-    disposition = content_disposition_header(as_attachment=True, filename=name)
-    return HttpResponse(text, DOWNLOAD_TYPES[extension], headers={"Content-Disposition": disposition})
+    if extension == "tex":
+        text = to_latex(rows, extra_fields)
+    else:
+        text = to_csv(rows) if extension == "csv" else json.dumps(rows, indent=2, ensure_ascii=False)
+    return attachment(text, dataset.name, f"leaderboard.{extension}")
 
 
 def retry(dataset: Dataset, job_id: int | None = None) -> int:

@@ -1,6 +1,6 @@
 """Deleting datasets and KC models, with their jobs, results and files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -23,11 +23,15 @@ class Deletion:
     uploads: list[str]
     """Names of uploaded files."""
     unfinished_jobs: int
+    samples: tuple[str, ...] = ()
+    """These stay, each with its own copy of the rows."""
 
 
 def dataset_deletion(dataset: Dataset) -> Deletion:
-    uploads = [dataset.file_name, *dataset.kc_model_uploads.values_list("file_name", flat=True)]
-    return _deletion(dataset.kc_models.all(), uploads, jobs_of(dataset))
+    uploads = [dataset.file_name] if dataset.file else []
+    uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
+    samples = tuple(dataset.samples.values_list("name", flat=True))
+    return replace(_deletion(dataset.kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
 
 
 def kc_model_deletion(model: KCModel) -> Deletion:

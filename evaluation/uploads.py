@@ -15,12 +15,10 @@ from jobs.files import local_path, storing
 from jobs.models import Job
 from registry import contents
 from registry import services as registry
-from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload
+from registry.models import AWAITING_COLUMNS, LONGEST_NAME, Dataset, KCModel, KCModelUpload
 from studentmodels import InputError
 from studentmodels.reading import ColumnMapping, Preview, kc_copy, preview_log
 from studentmodels.simulation import write_demo_log
-
-AWAITING_COLUMNS = "KCBoard does not know this layout. Say which column is which, and it will import it."
 
 _DEMO_DESCRIPTION = (
     "Simulated data: no real student is in it. One KC model generated the answers, "

@@ -11,7 +11,7 @@ from django.db.models.fields.files import FieldFile
 import studentmodels
 from jobs.files import Content
 from registry.models import Dataset, KCModel, StepIds
-from studentmodels import Log, storage
+from studentmodels import InputError, Log, storage
 from studentmodels.hierarchy import with_step_ids
 from studentmodels.kc_model import NO_KC
 from studentmodels.kc_sets import steps_without_kc
@@ -45,6 +45,7 @@ def load_log(dataset: Dataset, columns: Iterable[str] | None = None) -> Log:
 
 
 def load_steps(dataset: Dataset) -> pa.Table:
+    _check_imported(dataset)
     with open_stored(dataset.steps_file) as file:
         return _with_retained_ids(dataset, storage.load_steps(file))
 
@@ -66,12 +67,18 @@ def open_stored(file: FieldFile) -> IO[bytes]:
     return file.storage.open(str(file.name), "rb")
 
 
+def _check_imported(dataset: Dataset) -> None:
+    if not dataset.rows_file:
+        raise InputError("This dataset's log has not been imported.")
+
+
 def _with_retained_ids(dataset: Dataset, steps: pa.Table) -> pa.Table:
     retained = StepIds.objects.filter(dataset=dataset).first()
     return with_step_ids(steps, retained.ids) if retained else steps
 
 
 def _stored_log(dataset: Dataset, columns: Iterable[str] | None) -> Log:
+    _check_imported(dataset)
     with (
         open_stored(dataset.rows_file) as rows,
         open_stored(dataset.steps_file) as steps,

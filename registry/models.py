@@ -10,6 +10,7 @@ Visitor = AbstractBaseUser | AnonymousUser
 
 LONGEST_NAME = 255
 LONGEST_DESCRIPTION = 10_000
+AWAITING_COLUMNS = "KCBoard does not know this layout. Say which column is which, and it will import it."
 
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
@@ -70,6 +71,10 @@ class Dataset(models.Model):
     @property
     def error(self) -> str:
         return self.job.error
+
+    @property
+    def awaits_columns(self) -> bool:
+        return self.error == AWAITING_COLUMNS
 
 
 class StepIds(models.Model):

@@ -6,10 +6,12 @@ from studentmodels.evaluation import evaluate, warm_up
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
 from studentmodels.log import Log
-from studentmodels.reading import Limits, add_kc_models, read_log
+from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
 from studentmodels.result import Result
+from studentmodels.samples import sample_fields, take_sample
 
 __all__ = [
+    "ColumnMapping",
     "InputError",
     "KCModel",
     "Limits",
@@ -18,7 +20,10 @@ __all__ = [
     "add_kc_models",
     "evaluate",
     "evaluate_models",
+    "preview_log",
     "rank_models",
     "read_log",
+    "sample_fields",
+    "take_sample",
     "warm_up",
 ]

@@ -73,6 +73,11 @@ def _count_opportunities(data: Observations, tally: NDArray[np.int32]) -> None:
                 entry += 1
 
 
+def fitted(design: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Each row's chance of success under one fit."""
+    return predict(design.data, parameters[None], np.zeros(len(design.rows), np.uint8), np.zeros(1))[0]
+
+
 def predict(
     data: Observations,
     fits: NDArray[np.float64],

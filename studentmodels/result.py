@@ -1,12 +1,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from studentmodels.cross_validation import Scheme
-from studentmodels.design import build_design, predict
+from studentmodels.design import Design, build_design, fitted
 from studentmodels.estimates import Estimates
 from studentmodels.figures import Figures
 from studentmodels.folds import SCHEMES, deal_folds
@@ -30,18 +32,24 @@ class Result(Figures):
 
 def predictions_frame(log: Log, model: KCModel, estimates: Estimates, seed: int) -> pd.DataFrame:
     design = build_design(log, model)
-    rows, data = design.rows, design.data
-    step_names = pc.binary_join_element_wise(
-        *(log.steps[name] for name in ("hierarchy", "problem", "name")), ";"
-    )
+    rows, names = design.rows, [log.steps[name] for name in ("hierarchy", "problem", "name")]
     columns = {
         "student": log.students.take(log.column("student")[rows]).to_pandas().array,
-        "step": step_names.take(log.column("step")[rows]).to_pandas().array,
-        "correct": data.correct.astype(np.int64),
-        "fitted": predict(data, estimates.parameters[None], np.zeros(len(rows), np.uint8), np.zeros(1))[0],
+        "step": pc.binary_join_element_wise(*names, ";").take(log.column("step")[rows]).to_pandas().array,
+        "correct": design.data.correct.astype(np.int64),
+        **prediction_columns(log, design, estimates, seed),
     }
+    frame = pd.DataFrame(columns, index=rows.astype(np.int64)).sort_index()
+    return frame.astype({f"fold_{name}": np.int64 for name in SCHEMES})
+
+
+def prediction_columns(log: Log, design: Design, estimates: Estimates, seed: int) -> dict[str, NDArray[Any]]:
+    """`fitted`, and each scheme's `fold_…` and `held_out_…`, in the order of the design's rows."""
+    columns: dict[str, NDArray[Any]] = {"fitted": fitted(design, estimates.parameters)}
     for name, fold_parameters in zip(SCHEMES, estimates.fold_parameters, strict=True):
         scheme = Scheme(name, deal_folds(log, seed)[name], design)
-        columns[f"fold_{name}"] = scheme.fold_of_row.astype(np.int64)
-        columns[f"held_out_{name}"] = scheme.held_out(fold_parameters).predicted if scheme.folds else np.nan
-    return pd.DataFrame(columns, index=rows.astype(np.int64)).sort_index()
+        columns[f"fold_{name}"] = scheme.fold_of_row
+        columns[f"held_out_{name}"] = (
+            scheme.held_out(fold_parameters).predicted if scheme.folds else np.full(len(design.rows), np.nan)
+        )
+    return columns

@@ -35,7 +35,16 @@ class DatasetSerializer(serializers.ModelSerializer):
 
     class Meta:
         model = Dataset
-        read_only_fields = ["rows", "students", "steps", "file_name", "file_size", "is_demo"]
+        read_only_fields = [
+            "parent",
+            "filters",
+            "rows",
+            "students",
+            "steps",
+            "file_name",
+            "file_size",
+            "is_demo",
+        ]
         fields = [
             *("id", "name", "description", "status", "error", "progress", "kc_models"),
             *read_only_fields,
@@ -203,3 +212,4 @@ class DeletionSerializer(serializers.Serializer):
     results = serializers.IntegerField()
     uploads = serializers.ListField(child=serializers.CharField(), help_text="Names of uploaded files.")
     unfinished_jobs = serializers.IntegerField()
+    samples = serializers.ListField(child=serializers.CharField(), help_text="Names of samples. They stay.")

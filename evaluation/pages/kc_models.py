@@ -28,7 +28,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             "group_size": group_size,
             "pending": board.pending,
         }
-    return render(request, "pages/kc_model.html", context)
+    return render(request, "pages/kc_model_figures.html", context)
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:

@@ -32,8 +32,8 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
-    ordering = BoardOptions.from_query(request.GET).ordering
-    return boards.download(visible_dataset(request, pk), extension, ordering)
+    options = BoardOptions.from_query(request.GET)
+    return boards.download(visible_dataset(request, pk), extension, options.ordering, options.extra_fields)
 
 
 @require_POST

@@ -22,7 +22,7 @@ def choose_columns(request: HttpRequest, pk: int) -> HttpResponse:
     if not dataset.file:
         raise Http404
     posted = request.method == "POST"
-    problems = [] if posted or dataset.error in ("", uploads.AWAITING_COLUMNS) else [dataset.error]
+    problems = [] if posted or dataset.awaits_columns or not dataset.error else [dataset.error]
     context: dict[str, Any] = {"dataset": dataset, "problems": problems}
     try:
         form = _posted_form(request, dataset) if posted else _first_form(dataset)

@@ -1,8 +1,7 @@
 """The one writer of tables for download."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from os import PathLike
-from pathlib import Path
+from os import PathLike, fspath
 from typing import TypeAlias
 
 import pyarrow as pa
@@ -32,7 +31,8 @@ def delimited(
 
 
 def save(chunks: Iterable[bytes], path: str | PathLike[str]) -> None:
-    with Path(path).open("wb") as file:
+    """Compressed if the name ends in `.gz`."""
+    with pa.output_stream(fspath(path)) as file:
         file.writelines(chunks)
 
 
@@ -48,6 +48,9 @@ def _cells(column: pa.Array | pa.ChunkedArray, separator: str, keep_spelling: bo
         return _quoted(texts, separator).cast(pa.large_string())
     if pa.types.is_boolean(column.type):
         column = column.cast(pa.int8())
+    elif pa.types.is_timestamp(column.type):
+        whole_seconds = column.cast(pa.timestamp("s"), safe=False)
+        column = whole_seconds if whole_seconds.cast(column.type).equals(column) else column
     elif pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     return column.cast(pa.large_string()).fill_null("")

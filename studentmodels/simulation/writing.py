@@ -1,41 +1,27 @@
-"""Writes simulated logs in DataShop's two layouts: tab-separated, unquoted, and gzipped for `.gz`."""
+"""Writes simulated logs in DataShop's two layouts, tab-separated, and gzipped for `.gz`."""
 
-from collections.abc import Iterable, Iterator
-from os import PathLike, fspath
+from collections.abc import Iterator
+from os import PathLike
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from studentmodels.exporting import save, student_steps_file
+from studentmodels.exporting.student_steps import Batch, headed, row_batches, sets_of_rows, tab_separated
 from studentmodels.grouping import Integers, count_earlier
 from studentmodels.hierarchy import levels_of_steps
 from studentmodels.kc_model import KCModel
 from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
 from studentmodels.log import Log, Outcome
-from studentmodels.reading.kc_columns import KC_SEPARATOR
-from studentmodels.reading.layouts import LABEL_ROLES, STUDENT_STEPS, TRANSACTIONS, Layout
+from studentmodels.reading.layouts import TRANSACTIONS
 
-_Batch = list[tuple[str, pa.Array]]
-_BATCH_ROWS = 200_000
 _OUTCOMES = pa.array([outcome.name for outcome in Outcome])
 
 
 def write_student_steps(log: Log, path: str | PathLike[str]) -> None:
     """With every KC model but the two that reading adds."""
-    sets = {model: pa.array(map(KC_SEPARATOR.join, model.set_names())) for model in _own_models(log)}
-
-    def batches() -> Iterator[_Batch]:
-        for places in _row_batches(log):
-            rows = log.rows.take(places)
-            columns = {name: rows[name] for name in rows.column_names if name != "time"}
-            columns["outcome"] = pc.utf8_lower(_OUTCOMES).take(rows["outcome"])
-            columns["hierarchy"] = log.steps["hierarchy"].take(rows["step"])
-            kcs = [
-                (f"KC ({model.name})", each.take(_sets(log, model, places))) for model, each in sets.items()
-            ]
-            yield _headed(STUDENT_STEPS, log, columns) + kcs
-
-    _write(path, batches())
+    save(student_steps_file(log, _own_models(log)), path)
 
 
 def write_transactions(log: Log, path: str | PathLike[str]) -> None:
@@ -45,25 +31,28 @@ def write_transactions(log: Log, path: str | PathLike[str]) -> None:
     level_names = {title: pa.array([each.get(title) for each in levels]) for title in titles}
     kc_columns = [(model, column) for model in _own_models(log) for column in _kc_columns(model)]
 
-    def batches() -> Iterator[_Batch]:
-        for places in _row_batches(log):
+    def batches() -> Iterator[Batch]:
+        for places in row_batches(log):
             of_row, attempts = _transactions(log.rows.take(places))
             places = places[of_row]
             rows = log.rows.take(places)
             columns = {name: rows[name] for name in rows.column_names} | attempts
             yield (
-                _headed(TRANSACTIONS, log, columns)
+                headed(TRANSACTIONS, log, columns)
                 + [(f"Level ({title})", names.take(rows["step"])) for title, names in level_names.items()]
-                + [(f"KC ({model.name})", kcs.take(_sets(log, model, places))) for model, kcs in kc_columns]
+                + [
+                    (f"KC ({model.name})", kcs.take(sets_of_rows(log, model, places)))
+                    for model, kcs in kc_columns
+                ]
             )
 
-    _write(path, batches())
+    save(tab_separated(batches()), path)
 
 
 def answer_table(log: Log) -> pa.Table:
     """As answer logs have it: an item for each step, and a row for each KC of the log's first model."""
     kcs = pa.array(_own_models(log)[0].set_names()).take(
-        _sets(log, _own_models(log)[0], np.arange(len(log.rows)))
+        sets_of_rows(log, _own_models(log)[0], np.arange(len(log.rows)))
     )
     attempts = pc.list_parent_indices(kcs)
     rows = log.rows.take(attempts)
@@ -116,48 +105,3 @@ def _kc_columns(model: KCModel) -> list[pa.Array]:
     sets = model.set_names()
     places = range(max(map(len, sets)))
     return [pa.array([kcs[place] if place < len(kcs) else "" for kcs in sets]) for place in places]
-
-
-def _sets(log: Log, model: KCModel, places: Integers) -> pa.Array:
-    sets = model.assigned[log.column("step")[places] if model.by_step else places]
-    return pa.array(sets, mask=sets < 0)
-
-
-def _row_batches(log: Log) -> Iterator[Integers]:
-    for start in range(0, len(log.rows), _BATCH_ROWS):
-        yield np.arange(start, min(start + _BATCH_ROWS, len(log.rows)))
-
-
-def _headed(layout: Layout, log: Log, columns: dict[str, pa.Array]) -> _Batch:
-    """The columns that the layout has a heading for, with names in place of positions."""
-    steps = log.steps.select(["problem", "name"]).take(columns["step"])
-    named = {
-        "student": log.students.take(columns["student"]),
-        "problem": steps["problem"],
-        "step": steps["name"],
-    }
-    columns = columns | named
-    headings = {role: heading for heading, role in reversed(list(layout.roles.items()))}
-    headings |= {name: name for name in columns if name.startswith("CF (")}
-    leading = ("student", "hierarchy", "problem", "view", "step", "outcome")
-    roles = dict.fromkeys([*leading, *(name for name in columns if name not in LABEL_ROLES), *LABEL_ROLES])
-    return [(headings[role], columns[role]) for role in roles if role in headings and role in columns]
-
-
-def _write(path: str | PathLike[str], batches: Iterable[_Batch]) -> None:
-    with pa.output_stream(fspath(path)) as file:
-        for number, batch in enumerate(batches):
-            if number == 0:
-                file.write("\t".join(heading for heading, _ in batch).encode() + b"\n")
-            cells = [_as_text(column) for _, column in batch]
-            lines = pc.binary_join_element_wise(pc.binary_join_element_wise(*cells, "\t"), "", "\n")
-            lines = lines.combine_chunks()
-            file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
-
-
-def _as_text(column: pa.Array) -> pa.Array:
-    if pa.types.is_timestamp(column.type):
-        column = column.cast(pa.timestamp("s"))
-    elif pa.types.is_boolean(column.type):
-        column = column.cast(pa.int8())
-    return column.cast(pa.string()).fill_null("")

@@ -1,8 +1,47 @@
 import pytest
 from django.core.files import File
+from playwright.sync_api import expect, sync_playwright
 
 from evaluation import uploads
 from studentmodels.simulation import simulate_log, write_student_steps
+
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+PATIENCE_MS = 120_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+# Playwright runs an event loop, beside which Django refuses to query. So it must end with each module.
+@pytest.fixture(scope="module")
+def browser(program):
+    chromium = program("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser, server):
+    """Signed in. The test fails on a script error, a breach of the security policy or a missing asset."""
+    problems = []
+
+    def note(message):
+        # Chromium also logs a form's refusal.
+        if message.type == "error" and "status of 400" not in message.text:
+            problems.append(message.text)
+
+    with browser.new_context(base_url=server.url) as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE_MS)
+        page.on("console", note)
+        page.on("pageerror", lambda error: problems.append(error))
+        page.goto(server.sign_in_link)
+        yield page
+    assert problems == []
 
 
 @pytest.fixture(scope="session")

@@ -3,47 +3,9 @@
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.small_files import own_log_file
-
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-PATIENCE_MS = 120_000
-expect.set_options(timeout=PATIENCE_MS)
-
-
-# Playwright runs an event loop, beside which Django refuses to query. So it must end with this module.
-@pytest.fixture(scope="module")
-def browser(program):
-    chromium = program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def page(browser, server):
-    """Signed in. The test fails on a script error, a breach of the security policy or a missing asset."""
-    problems = []
-
-    def note(message):
-        # Chromium also logs a form's refusal.
-        if message.type == "error" and "status of 400" not in message.text:
-            problems.append(message.text)
-
-    with browser.new_context(base_url=server.url) as context:
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("console", note)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto(server.sign_in_link)
-        yield page
-    assert problems == []
 
 
 @pytest.fixture
@@ -189,3 +151,14 @@ def test_an_unknown_layout_is_mapped_on_its_preview(page, tmp_path):
     expect(names(page)).to_have_count(2)
     follow(page, "Imports")
     expect(page.locator("#mapping")).to_contain_text("milliseconds")
+
+
+def test_a_sample_is_counted_as_it_is_chosen_and_gets_its_own_board(page, board_url):
+    page.goto(board_url)
+    follow(page, "Samples")
+    follow(page, "New sample")
+    page.locator("[name='ticked:student']").first.check()
+    expect(page.locator("#counts")).to_contain_text("5 of 6 students")
+    page.get_by_role("button", name="Create sample").click()
+    expect(names(page)).to_have_count(3)
+    expect(page.locator("#dataset-head")).to_contain_text("5 students")

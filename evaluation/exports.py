@@ -1,0 +1,52 @@
+"""Downloads of a dataset's steps, KC models and predictions, streamed as they are made."""
+
+from django.http import StreamingHttpResponse
+
+from evaluation.downloads import streamed
+from evaluation.results import estimates_of, finished_result
+from registry import contents
+from registry.models import Dataset, KCModel
+from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
+from studentmodels.exporting.student_steps import predictions_file, student_steps_file
+from studentmodels.kc_sets import by_step
+
+DATASET_EXPORTS = {
+    "template": ("Blank template", "The steps, with an empty KC column to fill in and upload."),
+    "kc-models": ("All KC models", "One file in DataShop's format."),
+    "student-steps": ("Student-step table", "Every row, with its KCs in each model."),
+}
+KC_MODEL_EXPORTS = {
+    "kc-model": ("KC model file", "In DataShop's format, to edit in a spreadsheet and upload here or there."),
+    "q-matrix": ("Q-matrix", "A row for each step, and a 0/1 column for each KC."),
+    "student-steps": ("Student-step table", "Every row, with its opportunities, predictions and folds."),
+}
+
+
+def export_dataset(dataset: Dataset, kind: str) -> StreamingHttpResponse:
+    log = contents.load_log(dataset)
+    if kind == "template":
+        return streamed(template_file(log), dataset.name, "template.txt")
+    models = [contents.load_kc_model(model) for model in dataset.kc_models.all()]
+    write = kc_model_file if kind == "kc-models" else student_steps_file
+    return streamed(write(log, models), dataset.name, f"{kind}.txt")
+
+
+def export_kc_model(stored: KCModel, kind: str) -> StreamingHttpResponse:
+    log, model = contents.load_log(stored.dataset), contents.load_kc_model(stored)
+    if kind == "student-steps":
+        result = finished_result(stored)
+        chunks = predictions_file(log, model, estimates_of(result), result.seed)
+        return streamed(chunks, stored.name, "student-steps.txt")
+    model, changed = by_step(model, log)
+    if kind == "q-matrix":
+        response = streamed(q_matrix_file(log, model), stored.name, "q-matrix.csv")
+    else:
+        response = streamed(kc_model_file(log, [model]), stored.name, "kc-model.txt")
+    response["KCBoard-Rows-Changed"] = changed
+    return response
+
+
+def rows_changed_by_export(stored: KCModel) -> int:
+    """A file gives each step one set of KCs, its commonest, although a log's may vary within a step."""
+    model = contents.load_kc_model(stored)
+    return 0 if model.by_step else by_step(model, contents.load_log(stored.dataset, columns=()))[1]

@@ -1,0 +1,78 @@
+"""Samples: datasets made from part of another."""
+
+from dataclasses import replace
+
+from django.contrib.auth.models import User
+from django.db import transaction
+
+from evaluation import tasks
+from jobs import queue
+from jobs.attempts import Attempt, job_task
+from jobs.files import storing
+from registry import contents
+from registry import services as registry
+from registry.models import LONGEST_NAME, Dataset, KCModel
+from studentmodels import InputError, Log
+from studentmodels.samples import (
+    LABEL_FIELDS,
+    Choices,
+    SampleCounts,
+    count_sample,
+    sample_fields,
+    take_sample,
+)
+
+
+def fields_of(dataset: Dataset) -> dict[str, dict[str, int]]:
+    return sample_fields(_labelled_log(dataset))
+
+
+def preview(dataset: Dataset, keep: Choices, drop: Choices) -> SampleCounts:
+    return count_sample(_labelled_log(dataset), keep=keep, drop=drop)
+
+
+def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices, name: str = "") -> Dataset:
+    """Queues the sample's import, or raises `InputError` if it would have nothing to fit."""
+    if not keep and not drop:
+        raise InputError("Choose at least one filter.")
+    if not preview(parent, keep, drop).observations:
+        raise InputError("No graded row passes these filters.")
+    name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
+    with transaction.atomic():
+        (job,) = queue.submit(import_sample)
+        return Dataset.objects.create(
+            owner=owner,
+            name=name,
+            job=job,
+            parent=registry.lock(parent.pk),
+            filters={"keep": keep, "drop": drop},
+            file_name=parent.file_name,
+            file_size=0,
+        )
+
+
+@job_task
+def import_sample(attempt: Attempt) -> None:
+    dataset = Dataset.objects.select_related("parent").get(job=attempt.job_id)
+    if dataset.parent is None or dataset.filters is None:
+        raise InputError("The dataset that this sample was to come from has been deleted.")
+    sources = {model.name: model for model in dataset.parent.kc_models.all()}
+    models = {name: contents.load_kc_model(model) for name, model in sources.items()}
+    log = take_sample(replace(contents.load_log(dataset.parent), kc_models=models), **dataset.filters)
+    attempt.report(0.5)
+    with storing(
+        contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values()), attempt
+    ) as files:
+        dataset = registry.lock(dataset.pk)
+        inherited = registry.record_log(
+            dataset, log, files, {name: each.description for name, each in sources.items()}
+        )
+        for model in inherited:
+            model.author = sources[model.name].author
+        KCModel.objects.bulk_update(inherited, ["author"])
+        tasks.start_fits(inherited)
+        tasks.start_early_uploads(dataset)
+
+
+def _labelled_log(dataset: Dataset) -> Log:
+    return contents.load_log(dataset, columns=LABEL_FIELDS)
