@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 
 from evaluation.downloads import attachment
-from evaluation.models import FIGURES, Fit, Result
+from evaluation.models import FIGURES, Analysis, Fit, Result
 from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModelUpload
@@ -80,11 +81,11 @@ def retry(dataset: Dataset, job_id: int | None = None) -> int:
 
 
 def jobs_of(dataset: Dataset) -> QuerySet[Job]:
-    return Job.objects.filter(
-        Q(pk=dataset.job_id)
-        | Q(pk__in=KCModelUpload.objects.filter(dataset=dataset).values("job"))
-        | Q(pk__in=Fit.objects.filter(kc_model__dataset=dataset).values("job"))
-    )
+    wanted = Q(pk=dataset.job_id) | Q(pk__in=Fit.objects.filter(kc_model__dataset=dataset).values("job"))
+    parts: list[Any] = [KCModelUpload, *Analysis.__subclasses__()]
+    for part in parts:
+        wanted |= Q(pk__in=part.objects.filter(dataset=dataset).values("job"))
+    return Job.objects.filter(wanted)
 
 
 def _imports(dataset: Dataset) -> list[Work]:

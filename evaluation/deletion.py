@@ -1,12 +1,15 @@
 """Deleting datasets and KC models, with their jobs, results and files."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import FileField, QuerySet
+from django.db.models.deletion import Collector
 
 from evaluation.boards import jobs_of
-from evaluation.models import Result
+from evaluation.models import Analysis, Result
 from jobs import files, queue
 from jobs.models import Job
 from registry.models import Dataset, KCModel, KCModelUpload
@@ -41,15 +44,14 @@ def kc_model_deletion(model: KCModel) -> Deletion:
 
 @transaction.atomic
 def delete_dataset(dataset: Dataset) -> None:
-    dataset = lock(dataset.pk)
-    jobs = list(jobs_of(dataset).values_list("pk", flat=True))
-    queue.cancel(jobs)
-    _delete_kc_models(dataset.kc_models.all())
-    _delete_uploads(dataset.kc_model_uploads.all())
-    own_files = (dataset.file, dataset.rows_file, dataset.steps_file, dataset.students_file)
-    files.discard(file.name for file in own_files)
-    dataset.delete()
-    Job.objects.filter(pk__in=jobs).delete()
+    lock(dataset.pk)
+    _delete(Dataset.objects.filter(pk=dataset.pk))
+
+
+@transaction.atomic
+def delete_analysis(analysis: Analysis) -> None:
+    lock(analysis.dataset.pk)
+    _delete(type(analysis)._default_manager.filter(pk=analysis.pk))
 
 
 @transaction.atomic
@@ -57,8 +59,8 @@ def delete_kc_model(model: KCModel) -> None:
     """The file that it came in goes too, if no other model came from it."""
     lock(model.dataset_id)
     uploads = [upload.pk for upload in _uploads_holding_only(model)]
-    _delete_kc_models(KCModel.objects.filter(pk=model.pk))
-    _delete_uploads(KCModelUpload.objects.filter(pk__in=uploads))
+    _delete(KCModel.objects.filter(pk=model.pk))
+    _delete(KCModelUpload.objects.filter(pk__in=uploads))
 
 
 @transaction.atomic
@@ -67,7 +69,7 @@ def delete_kc_model_upload(upload: KCModelUpload) -> None:
     lock(upload.dataset_id)
     if upload.kc_models.exists():
         raise InputError(f"{upload.file_name} has added KC models. It goes when the last of them is deleted.")
-    _delete_uploads(KCModelUpload.objects.filter(pk=upload.pk))
+    _delete(KCModelUpload.objects.filter(pk=upload.pk))
 
 
 def _deletion(models: QuerySet[KCModel], uploads: list[str], jobs: QuerySet[Job]) -> Deletion:
@@ -83,16 +85,32 @@ def _uploads_holding_only(model: KCModel) -> list[KCModelUpload]:
     return [model.upload] if model.upload and not model.upload.kc_models.exclude(pk=model.pk) else []
 
 
-def _delete_kc_models(models: QuerySet[KCModel]) -> None:
-    jobs = list(models.values_list("fit__job", flat=True))
+class _RowCollector(Collector):
+    """Lists every row that a deletion reaches, where Django would delete some unseen."""
+
+    def can_fast_delete(self, *args: Any, **kwargs: Any) -> bool:
+        return False
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    """With all that depends on them, and the jobs and files of all those."""
+    jobs = _values_of(rows, lambda field: field.related_model is Job)
     queue.cancel(jobs)  # First, so that no result can arrive after its file would have been listed.
-    files.discard(name for names in models.values_list("file", "result__estimates_file") for name in names)
-    models.delete()
+    files.discard(_values_of(rows, lambda field: isinstance(field, FileField)))
+    rows.delete()
     Job.objects.filter(pk__in=jobs).delete()
 
 
-def _delete_uploads(uploads: QuerySet[KCModelUpload]) -> None:
-    jobs = list(uploads.values_list("job", flat=True))
-    files.discard(uploads.values_list("file", flat=True))
-    uploads.delete()
-    Job.objects.filter(pk__in=jobs).delete()
+def _values_of(rows: QuerySet[Any], is_wanted: Callable[[Any], bool]) -> list[Any]:
+    """What the wanted fields hold, in the rows that would go."""
+    collector = _RowCollector(rows.db)
+    collector.collect(rows.all())
+    return [
+        value
+        for model, doomed in collector.data.items()
+        for field in filter(is_wanted, model._meta.concrete_fields)
+        for value in model._base_manager.filter(pk__in=[row.pk for row in doomed]).values_list(
+            field.name, flat=True
+        )
+        if value
+    ]

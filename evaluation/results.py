@@ -1,10 +1,35 @@
-"""A KC model's stored result."""
+"""A KC model's stored result, as `studentmodels` knows it."""
 
-from evaluation.models import Result
-from registry.contents import open_stored
+from collections.abc import Iterable
+
+import studentmodels
+from evaluation.models import FIGURES, Result
+from registry import contents
+from registry.memory import remembered
 from registry.models import KCModel
 from studentmodels import InputError
 from studentmodels.estimates import Estimates, load_estimates
+
+_BYTES_PER_ROW = 60  # With the design and the predictions, once they are asked for.
+
+
+def load_result(model: KCModel, columns: Iterable[str] = ()) -> studentmodels.Result:
+    """Its log has the optional `columns`. Raises `InputError` until the model is fitted."""
+    stored, wanted = finished_result(model), frozenset(columns)
+
+    def load() -> studentmodels.Result:
+        estimates = estimates_of(stored)
+        return studentmodels.Result(
+            name=model.name,
+            log=contents.shared_log(model.dataset, wanted),
+            model=contents.load_kc_model(model),
+            estimates=estimates,
+            coefficients=estimates.parameters,
+            **{field: getattr(stored, field) for field in FIGURES},
+        )
+
+    key = (stored.estimates_file.name, model.name, wanted)
+    return remembered(key, load, lambda result: len(result.log.rows) * _BYTES_PER_ROW)
 
 
 def finished_result(model: KCModel) -> Result:
@@ -14,5 +39,5 @@ def finished_result(model: KCModel) -> Result:
 
 
 def estimates_of(result: Result) -> Estimates:
-    with open_stored(result.estimates_file) as file:
+    with contents.open_stored(result.estimates_file) as file:
         return load_estimates(file)

@@ -75,4 +75,4 @@ def import_sample(attempt: Attempt) -> None:
 
 
 def _labelled_log(dataset: Dataset) -> Log:
-    return contents.load_log(dataset, columns=LABEL_FIELDS)
+    return contents.shared_log(dataset, LABEL_FIELDS)

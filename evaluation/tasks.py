@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
-from celery import bootsteps
 from django.conf import settings
 from django.core.files import File
 
@@ -54,7 +52,7 @@ def import_kc_models(attempt: Attempt) -> None:
 def fit(attempt: Attempt) -> None:
     model = KCModel.objects.select_related("dataset").get(fit__job=attempt.job_id)
     result = studentmodels.evaluate(
-        contents.log_for_fitting(model.dataset),
+        contents.shared_log(model.dataset),
         contents.load_kc_model(model),
         threads=spare_threads(),
         progress=attempt.report,
@@ -86,10 +84,3 @@ def start_early_uploads(dataset: Dataset) -> None:
     for upload in dataset.kc_model_uploads.all():
         (upload.job,) = queue.submit(import_kc_models)
         upload.save(update_fields=["job"])
-
-
-class WarmUp(bootsteps.Step):
-    """Loads the solver as a worker starts, so that no upload waits for it."""
-
-    def create(self, worker: Any) -> None:
-        studentmodels.warm_up()

@@ -10,13 +10,12 @@ from django.db.models.fields.files import FieldFile
 
 import studentmodels
 from jobs.files import Content
+from registry.memory import remembered
 from registry.models import Dataset, KCModel, StepIds
 from studentmodels import InputError, Log, storage
 from studentmodels.hierarchy import with_step_ids
 from studentmodels.kc_model import NO_KC
 from studentmodels.kc_sets import steps_without_kc
-
-_last_log: dict[str | None, Log] = {}
 
 
 def log_contents(log: Log) -> list[Content]:
@@ -29,18 +28,25 @@ def kc_model_contents(models: Iterable[studentmodels.KCModel]) -> list[Content]:
     return [partial(storage.write_kc_model, model) for model in models]
 
 
-def log_for_fitting(dataset: Dataset) -> Log:
-    """The last one stays in memory with its folds, since a dataset's models are fitted one after another."""
-    log = _last_log.get(dataset.rows_file.name)
-    if log is None:
-        _last_log.clear()
-        log = _last_log[dataset.rows_file.name] = _stored_log(dataset, columns=())
-    return log
+def shared_log(dataset: Dataset, columns: Iterable[str] | None = ()) -> Log:
+    """A log with no KC models, kept in memory with its folds. It has the optional columns named, or all."""
+    _check_imported(dataset)
+    wanted = None if columns is None else frozenset(columns)
+
+    def load() -> Log:
+        with (
+            open_stored(dataset.rows_file) as rows,
+            open_stored(dataset.steps_file) as steps,
+            open_stored(dataset.students_file) as students,
+        ):
+            return storage.load_log(rows, steps, students, columns=wanted)
+
+    return remembered((dataset.rows_file.name, wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
 
 
 def load_log(dataset: Dataset, columns: Iterable[str] | None = None) -> Log:
-    """A log with no KC models. Of the optional columns it has all, or those among `columns`."""
-    log = _stored_log(dataset, columns)
+    """The same, with the Step IDs that KC model files have supplied."""
+    log = shared_log(dataset, columns)
     return replace(log, steps=_with_retained_ids(dataset, log.steps))
 
 
@@ -75,13 +81,3 @@ def _check_imported(dataset: Dataset) -> None:
 def _with_retained_ids(dataset: Dataset, steps: pa.Table) -> pa.Table:
     retained = StepIds.objects.filter(dataset=dataset).first()
     return with_step_ids(steps, retained.ids) if retained else steps
-
-
-def _stored_log(dataset: Dataset, columns: Iterable[str] | None) -> Log:
-    _check_imported(dataset)
-    with (
-        open_stored(dataset.rows_file) as rows,
-        open_stored(dataset.steps_file) as steps,
-        open_stored(dataset.students_file) as students,
-    ):
-        return storage.load_log(rows, steps, students, columns=columns)

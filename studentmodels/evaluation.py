@@ -3,7 +3,6 @@
 import math
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,6 +12,7 @@ from studentmodels.cross_validation import Scheme
 from studentmodels.design import Design, build_design
 from studentmodels.estimates import Estimates
 from studentmodels.figures import VERSION
+from studentmodels.fitted import FIT_TOLERANCE, information_criteria, with_untrained_missing
 from studentmodels.folds import FOLDS, SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
@@ -24,7 +24,7 @@ from studentmodels.threads import thread_pool, usable_cores
 
 FOLD_KC_RIDGE = 0.01
 
-_START_TOLERANCE, _FOLD_TOLERANCE, _FIT_TOLERANCE = 0.5, 0.02, 1e-5
+_START_TOLERANCE, _FOLD_TOLERANCE = 0.5, 0.02
 ROWS_WORTH_A_THREAD = 10_000
 _TYPICAL_STEPS = 5
 
@@ -52,7 +52,7 @@ def evaluate(
     progress(1.0)
 
     estimates = Estimates(
-        parameters=_with_untrained_missing(fit, design),
+        parameters=with_untrained_missing(fit, design),
         fold_parameters=fold_parameters,
         student_observations=np.diff(design.data.student_starts).astype(np.int64),
         student_squared_errors=np.array([score.student_squared_errors for score in scores]),
@@ -81,27 +81,10 @@ def evaluate(
         version=VERSION,
         notes=notes,
         estimates=estimates,
+        coefficients=estimates.parameters,
         log=log,
         model=model,
     )
-
-
-def information_criteria(design: Design, fit: Fit) -> dict[str, Any]:
-    n, kcs, width = len(design.rows), int(np.count_nonzero(fit.trained)), len(design.data.bounded)
-    k = design.students + width * kcs
-    aic = 2 * k + 2 * fit.loss
-    proficiencies = fit.parameters[design.data.kcs * width :]
-    return {
-        "kcs": kcs,
-        "observations": n,
-        "students": design.students,
-        "parameters": k,
-        "log_likelihood": -fit.loss,
-        "plain_log_likelihood": float(np.square(proficiencies).sum()) / 2 - fit.loss,
-        "aic": aic,
-        "bic": k * math.log(n) + 2 * fit.loss,
-        "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None,
-    }
 
 
 class _Fitting:
@@ -128,10 +111,10 @@ class _Fitting:
             subsets = [schemes[number].fold_of_row != fold for number, fold in batch]
             fits = self._fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE)
             for place, fit in zip(batch, fits, strict=True):
-                parameters[place] = _with_untrained_missing(fit, self.design)
+                parameters[place] = with_untrained_missing(fit, self.design)
             return all(fit.converged for fit in fits)
 
-        whole = pool.submit(self._fit, 1, [self.every_row], 0.0, _FIT_TOLERANCE)
+        whole = pool.submit(self._fit, 1, [self.every_row], 0.0, FIT_TOLERANCE)
         converged = list(pool.map(fit_batch, range(0, len(wanted), WIDTH)))
         return whole.result()[0], parameters, all(converged)
 
@@ -145,12 +128,6 @@ class _Fitting:
         )
         self.steps[batch] += _TYPICAL_STEPS
         return fits
-
-
-def _with_untrained_missing(fit: Fit, design: Design) -> NDArray[np.float64]:
-    parameters = fit.parameters.copy()
-    parameters[np.flatnonzero(~np.repeat(fit.trained, len(design.data.bounded)))] = np.nan
-    return parameters
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,18 +11,17 @@ from studentmodels.cross_validation import Scheme
 from studentmodels.design import Design, build_design, fitted
 from studentmodels.estimates import Estimates
 from studentmodels.figures import Figures
+from studentmodels.fitted import Fitted
 from studentmodels.folds import SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
 
 
 @dataclass(frozen=True, eq=False)
-class Result(Figures):
+class Result(Fitted, Figures):
     """A KC model's figures, with the parameters and predictions behind them."""
 
     estimates: Estimates = field(repr=False)
-    log: Log = field(repr=False)
-    model: KCModel = field(repr=False)
 
     @cached_property
     def predictions(self) -> pd.DataFrame:

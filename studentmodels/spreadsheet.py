@@ -19,7 +19,7 @@ _SAFE_NUMBER = r"^(?:0|[1-9][0-9]{0,10})$"
 
 def guard(texts: pa.Array, *, keep_spelling: bool = False) -> pa.Array:
     """`keep_spelling` also guards `007`, `1e5` or `3/4`, for a file that is to be edited and saved."""
-    at_risk = _is_formula(texts)
+    at_risk = _needs_guard(texts)
     if keep_spelling:
         is_value = pc.match_substring_regex(texts, f"^'*{_VALUE}")
         at_risk = pc.or_(at_risk, pc.and_not(is_value, pc.match_substring_regex(texts, _SAFE_NUMBER)))
@@ -33,19 +33,12 @@ def guard_text(text: str) -> str:
 
 
 def unguard(texts: pa.Array) -> pa.Array:
-    """Undoes the guard against formulas. Gives back `texts` itself if none has an apostrophe."""
+    """Undoes either guard. Gives back `texts` itself if none has an apostrophe."""
     if not pc.any(pc.starts_with(texts, "'")).as_py():
         return texts
-    return pc.replace_substring_regex(texts, f"^'('*{_FORMULA})", r"\1")
-
-
-def unguard_spelling(texts: pa.Array) -> pa.Array:
-    """Undoes what `keep_spelling` adds."""
-    if not pc.any(pc.starts_with(texts, "'")).as_py():
-        return texts
-    guarded = pc.and_not(pc.match_substring_regex(texts, f"^'+{_VALUE}"), _is_formula(texts))
+    guarded = pc.match_substring_regex(texts, f"^'+(?:{_FORMULA}|{_VALUE})")
     return pc.if_else(guarded, pc.utf8_slice_codeunits(texts, 1), texts)
 
 
-def _is_formula(texts: pa.Array) -> pa.Array:
-    return pc.match_substring_regex(texts, f"^'*{_FORMULA}")
+def _needs_guard(texts: pa.Array) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^'*{_FORMULA}|^'+{_VALUE}")

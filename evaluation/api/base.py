@@ -9,6 +9,8 @@ from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
 
 from registry.services import download_original
+from studentmodels import InputError
+from studentmodels.report import quoted
 
 
 class _WhateverIsAccepted(DefaultContentNegotiation):
@@ -41,4 +43,9 @@ class UploadViewSet(VisibleViewSet):
 def validated(serializer_class: type[serializers.Serializer], data: Any) -> dict[str, Any]:
     serializer = serializer_class(data=data)
     serializer.is_valid(raise_exception=True)
+    # A mistyped key in a JSON body would otherwise pass for its default.
+    if type(data) is dict and (unknown := data.keys() - serializer.fields.keys()):
+        raise InputError(
+            f"There is no field {quoted(min(unknown))}. The fields are: {', '.join(serializer.fields)}."
+        )
     return serializer.validated_data

@@ -95,7 +95,7 @@ def tab_separated(batches: Iterable[Batch]) -> Iterator[bytes]:
     batches = iter(batches)
     first = next(batches)
     columns = ([column for _, column in batch] for batch in chain([first], batches))
-    return delimited([heading for heading, _ in first], columns, "\t")
+    return delimited([heading for heading, _ in first], columns, "\t", keep_spelling=True)
 
 
 def _joined_sets(model: KCModel) -> pa.Array:

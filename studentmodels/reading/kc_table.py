@@ -9,15 +9,14 @@ import pyarrow as pa
 from studentmodels.coded import Coded
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.dialect import score_width
-from studentmodels.reading.headings import split_family
+from studentmodels.reading.headings import heading_key, split_family
 from studentmodels.reading.kc_headings import KEY_ROLES, role_of
 from studentmodels.reading.kc_matching import Keys, match_rows
 from studentmodels.reading.source import Source
 from studentmodels.reading.steps import read_hierarchies
-from studentmodels.reading.values import matches
+from studentmodels.reading.values import matches, scores_of
 from studentmodels.reading.whole_table import read_table
 from studentmodels.report import counted, quoted
-from studentmodels.spreadsheet import unguard_spelling
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +75,7 @@ class KCTable:
 
 def read_kc_table(source: Source, steps: pa.Table, notes: list[str]) -> KCTable:
     whole = read_table(source, _score_headings)
-    headings = unguard_spelling(pa.array(whole.headings, pa.string())).to_pylist()
-    columns = [column.renamed(unguard_spelling(column.values)) for column in whole.columns]
+    headings, columns = list(whole.headings), list(whole.columns)
     if whole.index is not None:
         headings, columns = ["", *headings], [whole.index, *columns]
     table = KCTable(whole.cells, headings, columns, _roles(headings, columns))
@@ -99,6 +97,12 @@ def _roles(headings: Sequence[str], columns: Sequence[Coded]) -> list[str]:
     for at in range(after_items, len(roles)):
         if headings[at] and roles[at] in ("index", "item", "student", "remark") and _is_binary(columns[at]):
             roles[at] = ""
+    marks = columns[after_items:-1]
+    if heading_key(headings[-1]) in ("total", "sum") and marks and all(map(_is_binary, marks)):
+        sums = sum(matches(each.values, "^1")[each.codes] for each in marks)
+        roles[-1] = (
+            "remark" if (scores_of(columns[-1].values)[columns[-1].codes] == sums).all() else roles[-1]
+        )
     return roles
 
 
@@ -131,10 +135,11 @@ def _without_repeated_headings(table: KCTable, notes: list[str]) -> KCTable:
 def _with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
     """Of the columns that might name items, the one with most names that match. A tie goes to a heading."""
     named = table.having("problem", "item")
-    if len(named) == 1 or (not named and table.having("step_id", "step")):
+    vague = [at for at in named if heading_key(table.headings[at]) == "id"]  # It may only number the rows.
+    if (len(named) == 1 and not vague) or (not named and table.having("step_id", "step")):
         return table
     leading = [at for at in table.having("", "index") if at < 2 and not _is_binary(table.columns[at])]
-    if not (candidates := named or leading):
+    if not (candidates := named + leading if named == vague else named):
         cause = "No column names the items. Add “Item”, “Step ID”, or “Problem Name” and “Step Name”."
         raise table.source.error(cause, table.header_line)
 
@@ -142,8 +147,21 @@ def _with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
         found = match_rows({"item": table.columns[at].sorted().values}, steps).count
         return found, table.roles[at] == "problem", table.roles[at] != "index"
 
+    best = max(candidates, key=merit)
+    names = table.columns[best].texts()
+    for rival in candidates:
+        if merit(best)[0] and merit(rival) == merit(best) and not table.columns[rival].texts().equals(names):
+            both = " and ".join(quoted(table.headings[at]) for at in (best, rival))
+            cause = (
+                f"{both} could both name the items. Head the right one “Item”, and remove any row numbers."
+            )
+            raise table.source.error(cause, table.header_line)
+    if not named and match_rows({"item": pa.array([table.headings[best]])}, steps).count:
+        raise table.source.error(
+            "The first row names an item. Add headings, such as “Item” and “KC”.", table.header_line
+        )
     roles = ["index" if at in named else role for at, role in enumerate(table.roles)]
-    roles[max(candidates, key=merit)] = "item"
+    roles[best] = "item"
     return replace(table, roles=roles)
 
 

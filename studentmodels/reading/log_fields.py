@@ -26,7 +26,7 @@ from studentmodels.reading.source import Source
 from studentmodels.report import quoted
 
 _ROLES = {key: key for key in COLUMN_KEYS} | {"item": "problem", "skip_column": "skip_mark"}
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 _HEADINGS_NAMED = 30
 
 
@@ -35,7 +35,6 @@ class Opening:
     """The start of a log, and what it seems to be."""
 
     header: Header
-    rows: list[list[str]]
     layout: Layout
     missing: list[str]
     """The headings that the layout needs and the file lacks."""
@@ -45,14 +44,14 @@ class Opening:
 def open_log(source: Source, mapping: ColumnMapping) -> Opening:
     given = mapping.as_dict()
     header = find_header(source, partial(_score, [given[key] for key in NEEDED if given.get(key)]))
-    rows, keys = first_rows(source, header, _SAMPLE_ROWS), set(map(heading_key, header.headings))
+    keys = set(map(heading_key, header.headings))
     layout = nearest_layout(LOG_LAYOUTS, keys)
     missing = [heading for heading in layout.required if heading_key(heading) not in keys]
     # A DataShop export that has lost one column is still one, and must not be read as a plain table.
     if mapping.matrix or len(missing) > (0 if layout.single_attempts else 1):
-        proposal = propose(header.headings, rows, given)
-        return Opening(header, rows, MATRIX if proposal.values.get("matrix") else LONG_TABLE, [], proposal)
-    return Opening(header, rows, layout, missing, Proposal(_described(layout, header.headings)))
+        proposal = propose(header.headings, first_rows(source, header, SAMPLE_ROWS), given)
+        return Opening(header, MATRIX if proposal.values.get("matrix") else LONG_TABLE, [], proposal)
+    return Opening(header, layout, missing, Proposal(_described(layout, header.headings)))
 
 
 def _score(named: Sequence[str], headings: Sequence[str]) -> float:
@@ -114,18 +113,24 @@ def _settled(source: Source, opening: Opening, given: Mapping[str, Any]) -> dict
         raise _needed(source, opening.header, cause)
     doubtful = proposal.doubtful - given.keys()
     if unsettled := [
-        key for key in (*COLUMN_KEYS, "matrix") if key in doubtful and (key in NEEDED or not named)
+        key for key in (*COLUMN_KEYS, "matrix") if key in doubtful and (key in (*NEEDED, "time") or not named)
     ]:
-        raise _needed(source, opening.header, f"The headings do not settle the {', '.join(unsettled)}.")
+        cause = f"The headings do not settle the {', '.join(unsettled)}."
+        if "time" in unsettled:
+            cause += (
+                f" If {quoted(proposal.values['time'])} orders practice, map “time” to it, else to blank."
+            )
+        if "matrix" in unsettled:
+            cause += " If each other column is an item, set “matrix” to true."
+        raise _needed(source, opening.header, cause, needs_roles=bool({*unsettled} & {*NEEDED}))
     return {key: value for key, value in proposal.values.items() if key not in doubtful} | dict(given)
 
 
-def _needed(source: Source, header: Header, cause: str) -> MappingNeededError:
+def _needed(source: Source, header: Header, cause: str, needs_roles: bool = True) -> MappingNeededError:
     found = ", ".join(map(quoted, header.headings[:_HEADINGS_NAMED]))
     more = ", …" if len(header.headings) > _HEADINGS_NAMED else ""
-    advice = (
-        f"Say in a mapping which column is the student, item and outcome. The headings are {found}{more}."
-    )
+    advice = "Say in a mapping which column is the student, item and outcome. " if needs_roles else ""
+    advice += f"The headings are {found}{more}."
     return MappingNeededError(str(source.error(f"{cause} {advice}", header.line)))
 
 

@@ -180,7 +180,14 @@ def _check_outcomes(cells: Cells, rows: Rows, notes: list[str]) -> None:
         found += ". To grade partial credit, say from which score an answer is correct"
     if len(ungraded) == len(rows["source"]):
         cause = f"No first attempt is correct, incorrect or a hint. The column has {found}."
+        cause += " A mapping's correct_value can name the correct one."
         raise cells.error(cause, int(ungraded.min()), cells.fields.roles["outcome"])
+    outcomes = cells.role("outcome")[rows["source"][rows["outcome"] == Outcome.UNKNOWN.value]].sorted().values
+    has_words = (np.isnan(values.scores_of(outcomes)) & ~values.is_missing(outcomes)).any()
+    one_sided = len(np.unique(rows["outcome"][rows["outcome"] <= Outcome.HINT.value])) == 1
+    if cells.fields.layout.single_attempts and has_words and one_sided:
+        cause = f"The other outcomes are {found}. Say which one means correct (correct_value in a mapping)."
+        raise MappingNeededError(str(cells.error(cause, int(ungraded.min()), cells.fields.roles["outcome"])))
     notes.append(f"Kept {counted(len(ungraded), 'ungraded row')}, which no fit uses: {found}.")
 
 

@@ -52,6 +52,12 @@ MAPPING_KEYS = (
     MappingKey("duration_unit", "Unit of duration", "The unit of the duration column.", "choice", _UNITS),
     MappingKey("time_unit", "Unit of time", "The unit of times that are plain numbers.", "choice", _UNITS),
     MappingKey("correct_from", "Correct from", "The lowest score that counts as correct.", "number"),
+    MappingKey(
+        "correct_value",
+        "Correct value",
+        "The outcome that means correct. Any other is then incorrect.",
+        "text",
+    ),
     MappingKey("matrix", "Student × item matrix", "Whether each column is an item.", "flag"),
     MappingKey("sheet", "Sheet", "The sheet of a workbook to read.", "text"),
     MappingKey("day_first", "Day first", "Whether a date such as 03/04/2024 has the day first.", "flag"),
@@ -81,6 +87,7 @@ class ColumnMapping:
     duration_unit: str | None = None
     time_unit: str | None = None
     correct_from: float | None = None
+    correct_value: str | None = None
     matrix: bool | None = None
     sheet: str | None = None
     day_first: bool | None = None

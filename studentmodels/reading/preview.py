@@ -2,8 +2,9 @@ from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
+from studentmodels.reading.dialect import first_rows
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
-from studentmodels.reading.log_fields import open_log
+from studentmodels.reading.log_fields import SAMPLE_ROWS, open_log
 from studentmodels.reading.mapping import ColumnMapping, GivenMapping, as_mapping
 from studentmodels.reading.source import Source
 
@@ -36,7 +37,7 @@ def preview_log(
     opening = open_log(source, given)
     return Preview(
         opening.header.headings,
-        tuple(map(tuple, opening.rows[:_ROWS_SHOWN])),
+        tuple(map(tuple, first_rows(source, opening.header, SAMPLE_ROWS)[:_ROWS_SHOWN])),
         opening.layout.name if opening.layout.required and not opening.missing else None,
         ColumnMapping.from_dict(opening.proposal.values | given.as_dict()),
         source.sheets,

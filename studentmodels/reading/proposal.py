@@ -10,7 +10,7 @@ import pyarrow as pa
 from studentmodels.log import Outcome
 from studentmodels.reading.headings import heading_key, is_index, split_family
 from studentmodels.reading.mapping import COLUMN_KEYS
-from studentmodels.reading.values import is_missing, outcomes_of, scores_of
+from studentmodels.reading.values import is_missing, matches, outcomes_of, scores_of
 
 NEEDED = ("student", "item", "outcome")
 
@@ -84,7 +84,11 @@ def propose(headings: Sequence[str], rows: Sequence[Sequence[str]], given: Mappi
         elif "matrix" not in given and len(graded) < len(rest):
             doubtful.add("matrix")
         return Proposal(values | {"matrix": True}, frozenset(doubtful))
-    names = [heading for heading in rest if heading not in graded]
+    dated = [heading for heading in rest if _holds_dates(free[heading])]
+    if dated and not known.keys() & {"time", "order"}:
+        values["time"] = dated[0]
+        doubtful.add("time")
+    names = [heading for heading in rest if heading not in graded and heading not in dated]
     for key in NEEDED:
         candidates = graded if key == "outcome" else names
         if key not in known and candidates:
@@ -102,6 +106,11 @@ def _holds_outcomes(texts: pa.Array) -> bool:
     return bool(
         np.all((outcomes_of(texts) <= Outcome.HINT) | is_missing(texts) | ((scores > 0) & (scores < 1)))
     )
+
+
+def _holds_dates(texts: pa.Array) -> bool:
+    is_date = matches(texts, r"\d{4}[-/]\d\d?[-/]\d|\d[-/.]\d\d?[-/.]\d{4}|\d{2}.*\d:\d\d|^1\d{9}(\d{3})?$")
+    return bool(is_date.any() and np.all(is_date | is_missing(texts)))
 
 
 def _may_be_durations(texts: pa.Array) -> bool:

@@ -40,7 +40,12 @@ def without_repeats(rows: Rows, cells: Cells, notes: list[str]) -> tuple[Rows, M
     else:
         apart = {*(kc_columns - set(fields.roles.values())), *fields.others, fields.roles.get("sample")}
         event = _contents(cells, cells.columns.keys() - apart, sources)
-    visit = np.where(stamped, 0, count_earlier(event, kcs, cells.role("sample").codes[sources]))
+    # Equal rows with a date but no time of day are as likely to be practice as copies.
+    times = rows["time"][~np.isnat(rows["time"])] if "time" in rows and "order" not in rows else None
+    dates_only = times is not None and bool((times == times.astype("datetime64[D]")).all())
+    visit = np.where(
+        stamped & (not dates_only), 0, count_earlier(event, kcs, cells.role("sample").codes[sources])
+    )
     copies = count_earlier(event, kcs, _contents(cells, fields.others, sources), visit) > 0
     # Rows that differ in some other column, though not in KCs, are attempts of their own.
     left = np.flatnonzero(~copies & stamped)

@@ -26,6 +26,7 @@ _NUMERIC_DATE = re.compile(r"(?<![\d./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\
 _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11},
+    **{"NZST": 12, "NZDT": 13, "JST": 9, "UTC": 0, "GMT": 0, "Z": 0},
 }
 _NOT_A_TIME = "is not a date and time. Write it like 2024-03-28 14:05:09."
 _DAY = 86_400_000
@@ -63,6 +64,7 @@ def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
     split = {role: _split(cells, at) for role, at in positions.items() if role not in ready}
     days = [day for each in split.values() for day in each.days.values.to_pylist()]
     dates = [match for day in days if (match := _NUMERIC_DATE.search(day))]
+    _check_zones(cells, [positions[role] for role in split], days)
 
     def reading(day_first: bool) -> dict[str, Times]:
         return ready | {role: _join(cells, positions[role], each, day_first) for role, each in split.items()}
@@ -70,6 +72,12 @@ def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
     if day_first is not None:
         return TimeReadings(reading(day_first))
     days_first, months_first = (sum(int(date[part]) > 12 for date in dates) for part in (1, 3))
+    if days_first and months_first:
+        one, other = (next(date[0] for date in dates if int(date[part]) > 12) for part in (1, 3))
+        cause = f"{quoted(one)} has the day first, but {quoted(other)} the month. Write all dates one way."
+        raise _error_at(
+            cells, [positions[role] for role in split], one if days_first <= months_first else other, cause
+        )
     if days_first or months_first or all(int(date[1]) == int(date[3]) for date in dates):
         return TimeReadings(reading(days_first > months_first))
     if all(date[2] == "." for date in dates):
@@ -79,13 +87,25 @@ def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
 
 
 def _doubt(cells: Cells, positions: list[int], example: str) -> AmbiguousDatesError:
-    found = {at: matches(cells.text(at).values, re.escape(example)) for at in positions}
-    at = next(at for at in positions if found[at].any())
     cause = (
         f"{quoted(example)} could have the day or the month first, and that changes the order of practice. "
         "Say which comes first, or write the dates like 2024-03-28."
     )
-    return AmbiguousDatesError(str(cells.error(cause, int(found[at][cells.text(at).codes].argmax()), at)))
+    return AmbiguousDatesError(str(_error_at(cells, positions, example, cause)))
+
+
+def _check_zones(cells: Cells, positions: list[int], days: list[str]) -> None:
+    """One unknown zone throughout leaves the order alone, but beside another zone it does not."""
+    zones = {zone for day in days if re.fullmatch("[A-Z]{1,5}", zone := day.partition("\n")[2].strip())}
+    if len(zones) > 1 and (unknown := sorted(zones - _ZONE_HOURS.keys())):
+        cause = f"The zone {quoted(unknown[0])} is unknown, and the file has others. Give offsets: +05:30."
+        raise _error_at(cells, positions, unknown[0], cause)
+
+
+def _error_at(cells: Cells, positions: list[int], text: str, cause: str) -> InputError:
+    found = {at: matches(cells.text(at).values, re.escape(text)) for at in positions}
+    at = next(at for at in positions if found[at].any())
+    return cells.error(cause, int(found[at][cells.text(at).codes].argmax()), at)
 
 
 def _split(cells: Cells, at: int) -> _SplitTimes:

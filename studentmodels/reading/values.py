@@ -22,8 +22,8 @@ _MISSING = r"(?i)^(|\.|-|na|n/a|#n/a|<na>|nan|nat|null|none|\\n)$"
 _YES = ("1", "1.0", "1,0", "true", "yes")
 _NO = ("0", "0.0", "0,0", "false", "no")
 _OUTCOMES = {
-    **dict.fromkeys(("correct", "ok", *_YES), Outcome.CORRECT),
-    **dict.fromkeys(("incorrect", "error", "bug", *_NO), Outcome.INCORRECT),
+    **dict.fromkeys(("correct", "ok", "right", "pass", *_YES), Outcome.CORRECT),
+    **dict.fromkeys(("incorrect", "error", "bug", "wrong", "fail", *_NO), Outcome.INCORRECT),
     "study": Outcome.STUDY,
 }
 _GROUPED = r"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d*)?$"
@@ -64,14 +64,28 @@ def outcomes_of(texts: pa.Array, correct_from: float | None = None) -> NDArray[n
 
 def parse_outcomes(cells: Cells) -> NDArray[np.int8]:
     column = cells.role("outcome")
-    return outcomes_of(column.values, cells.fields.settings.correct_from).take(column.codes)
+    settings = cells.fields.settings
+    if settings.correct_value:
+        other = np.where(is_missing(column.values), Outcome.UNKNOWN, Outcome.INCORRECT)
+        is_correct = _is_value(column.values, settings.correct_value)
+        if not is_correct.any():
+            raise cells.error(
+                f"No outcome is {quoted(settings.correct_value)}.", 0, cells.fields.roles["outcome"]
+            )
+        return np.where(is_correct, Outcome.CORRECT, other).astype(np.int8).take(column.codes)
+    return outcomes_of(column.values, settings.correct_from).take(column.codes)
 
 
 def parse_skips(cells: Cells, at: int) -> NDArray[np.bool_]:
-    """The rows that have the skip value, in any case, or as any spelling of its number."""
-    column, mark = cells.text(at), (cells.fields.settings.skip_value or "").strip()
-    marked = np.array([text.casefold() == mark.casefold() for text in column.values.to_pylist()], np.bool_)
-    return (marked | (scores_of(column.values) == scores_of(pa.array([mark]))[0])).take(column.codes)
+    column = cells.text(at)
+    return _is_value(column.values, cells.fields.settings.skip_value or "").take(column.codes)
+
+
+def _is_value(texts: pa.Array, value: str) -> NDArray[np.bool_]:
+    """In any letter case, or as any spelling of its number."""
+    value = value.strip()
+    same = np.array([text.casefold() == value.casefold() for text in texts.to_pylist()], np.bool_)
+    return same | (scores_of(texts) == scores_of(pa.array([value]))[0])
 
 
 def parse_order(cells: Cells, at: int) -> NDArray[np.int64]:

@@ -191,7 +191,13 @@ def test_deleting_a_model_takes_its_result_and_files(
     (added,) = api.post(f"{dataset}kc-models/", {"file": kc_file()}).json()["kc_models"]
     run_jobs()
     model = f"/api/kc-models/{added['id']}/"
-    expected = {"kc_models": ["Thirds"], "results": 1, "uploads": ["models.txt"], "unfinished_jobs": 0}
+    expected = {
+        "kc_models": ["Thirds"],
+        "results": 1,
+        "uploads": ["models.txt"],
+        "unfinished_jobs": 0,
+        "samples": [],
+    }
     assert api.get(f"{model}deletion/").json() == expected
     with django_capture_on_commit_callbacks(execute=True):
         assert api.delete(model).status_code == 204

@@ -50,6 +50,7 @@ def test_a_sample_inherits_the_models_and_outlives_its_parent(
     ("filters", "cause"),
     [
         ({}, "at least one"),
+        ({"exclude": {}}, "no field “exclude”"),
         ({"keep": {"student": []}}, "No graded row"),
         ({"drop": {"student": ["x"]}}, "no student"),
     ],

@@ -19,6 +19,7 @@ from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 from evaluation.uploads import load_demo
+from evaluation.warm_up import warm_up
 from jobs.sweeper import resume_all
 from kcboard.data_folder import locked
 from kcboard.database import migrate
@@ -59,6 +60,10 @@ class Command(BaseCommand):
                     # Other users of the machine can read a browser's command line, so this link works once.
                     once = link(credentials.Kind.SIGN_IN_ONCE)
                     threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
+                # Later than the workers, which should be the ones to compile.
+                warming = threading.Timer(3, warm_up)
+                warming.daemon = True
+                warming.start()
                 server.run()
 
     def _announce(self, link: str, workers: int) -> None:

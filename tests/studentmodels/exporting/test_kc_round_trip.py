@@ -14,7 +14,7 @@ from studentmodels.hierarchy import with_step_ids
 from studentmodels.kc_sets import model_from_lists
 from studentmodels.reading import read_kc_models
 from studentmodels.simulation import simulate_log
-from studentmodels.spreadsheet import guard, unguard, unguard_spelling
+from studentmodels.spreadsheet import guard, unguard
 
 AWKWARD = [
     *("NA", "null", "007", "7", "7.0", "'007", "'7", "1e5", "1,000", "12345678901234567890", "TRUE", "true"),
@@ -90,7 +90,7 @@ def test_any_names_come_back(folder, steps, data):
 def test_the_guard_can_be_undone(names, keep_spelling):
     guarded = guard(pa.array(names), keep_spelling=keep_spelling)
     assert not any(text.startswith(("=", "+", "-", "@")) for text in guarded.to_pylist())
-    assert (unguard_spelling(unguard(guarded)) if keep_spelling else unguard(guarded)).to_pylist() == names
+    assert unguard(guarded).to_pylist() == names
 
 
 @pytest.mark.parametrize("saved_as", ["xlsx", "csv:Text - txt - csv (StarCalc):44,34,76"])

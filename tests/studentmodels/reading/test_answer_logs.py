@@ -45,7 +45,7 @@ def test_attempt_ids_order_as_numbers_and_keep_each_attempts_own_skills(read, kc
 
 def test_equal_rows_are_practice_unless_a_time_makes_them_one(read):
     assert len(read("user,item,correct", "s,p,1", "s,p,1").rows) == 2
-    header, row = "user,item,correct,date,typed", "s,p,0,2024-01-02"
+    header, row = "user,item,correct,date,typed", "s,p,0,2024-01-02 09:30"
     log = read(header, f"{row},x", f"{row},x", f"{row},y")
     assert len(log.rows) == 2
     assert any("1 repeat" in note for note in log.report.notes)

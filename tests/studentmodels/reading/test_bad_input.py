@@ -37,7 +37,7 @@ quick = settings(derandomize=True, deadline=None, max_examples=150, suppress_hea
         ([f"{HEADER} | Problem View", f"{ROW} | 1", "", f"{ROW} | 1.5"], "line 4, column “Problem View”"),
         ([f"{HEADER} | Step Duration (sec)", f"{ROW} | 1,234"], "decimal comma or a thousands separator"),
         ([f"{HEADER} | Step End Time", f"{ROW} | 51:58.0"], "line 2, .*“51:58.0” is not a date and time"),
-        ([f"{HEADER} | Step End Time", f"{ROW} | 13/1/2024", f"{ROW} | 1/13/2024"], "is not a date"),
+        ([f"{HEADER} | Step End Time", f"{ROW} | 13/1/2024", f"{ROW} | 1/13/2024"], "has the day first"),
         ([f"{HEADER} | KC (m)", f"{ROW} | {'~~'.join(map(str, range(101)))}"], "line 2, .*101 KCs"),
         ([f"{HEADER} | KC ({'m' * 201})", f"{ROW} | x"], "longer than the limit of 200"),
         ([b"PK\x03\x04" + bytes(50)], "cut short or damaged"),

@@ -1,0 +1,4 @@
+from evaluation.models.analyses import Analysis
+from evaluation.models.results import FIGURES, Fit, Result
+
+__all__ = ["FIGURES", "Analysis", "Fit", "Result"]

@@ -1,0 +1,21 @@
+"""Loads the compiled kernels as a process starts, so that no upload or page waits for them."""
+
+from typing import Any
+
+from celery import bootsteps
+from django.conf import settings
+from django.core.files import locks
+
+import studentmodels
+
+
+def warm_up() -> None:
+    # On the very first start, one process compiles while the others wait for its cache.
+    with (settings.DATA_DIR / "compiling.lock").open("w") as turn:
+        locks.lock(turn, locks.LOCK_EX)
+        studentmodels.warm_up()
+
+
+class WarmUp(bootsteps.Step):
+    def create(self, worker: Any) -> None:
+        warm_up()

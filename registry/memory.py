@@ -1,0 +1,25 @@
+"""What this process has lately loaded or worked out. Stored files never change, so their names are keys."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+Value = TypeVar("Value")
+
+_BYTES = 800_000_000
+_LEAST_BYTES = 2_000_000  # Bounds the number of small values, whose sizes are rough.
+_values: LRUCache[Hashable, tuple[Any, int]] = LRUCache(_BYTES, getsizeof=lambda entry: entry[1])
+_lock = threading.Lock()
+
+
+def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
+    """Callers share the value, so none may change it. One larger than the whole budget stays alone."""
+    with _lock:
+        if key in _values:
+            return _values[key][0]
+    value = make()
+    with _lock:
+        _values[key] = value, min(max(size(value), _LEAST_BYTES), _BYTES)
+    return value

@@ -1,0 +1,74 @@
+"""One AFM fit of all of a model's rows."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.design import Design, build_design, fitted
+from studentmodels.kc_model import KCModel
+from studentmodels.log import Log
+from studentmodels.solver import Fit, Solver
+
+FIT_TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    """What curves and model values are made from. A `Result` is one, and so is `fit_afm`'s answer."""
+
+    log: Log = field(repr=False)
+    model: KCModel = field(repr=False)
+    coefficients: NDArray[np.float64] = field(repr=False)
+    """Each KC's intercept and slope in turn (NaN without observations), then each student's proficiency."""
+
+    @cached_property
+    def design(self) -> Design:
+        return build_design(self.log, self.model)
+
+    @cached_property
+    def predicted(self) -> NDArray[np.float64]:
+        """The chance of success in each row of `design`."""
+        return fitted(self.design, self.coefficients)
+
+    @property
+    def slopes(self) -> NDArray[np.float64]:
+        return self.coefficients[1 : 2 * len(self.model.kcs) : 2]
+
+
+def fit_afm(log: Log, model: KCModel) -> tuple[Fitted, dict[str, Any]]:
+    """The fit and its `information_criteria`, without cross-validation."""
+    design = build_design(log, model)
+    (fit,) = Solver(design.data).fit(
+        [np.ones(len(design.rows), np.bool_)], kc_ridge=0.0, tolerance=FIT_TOLERANCE
+    )
+    found = Fitted(log, model, with_untrained_missing(fit, design))
+    vars(found)["design"] = design
+    return found, information_criteria(design, fit) | {"converged": fit.converged}
+
+
+def information_criteria(design: Design, fit: Fit) -> dict[str, Any]:
+    n, kcs, width = len(design.rows), int(np.count_nonzero(fit.trained)), len(design.data.bounded)
+    k = design.students + width * kcs
+    aic = 2 * k + 2 * fit.loss
+    proficiencies = fit.parameters[design.data.kcs * width :]
+    return {
+        "kcs": kcs,
+        "observations": n,
+        "students": design.students,
+        "parameters": k,
+        "log_likelihood": -fit.loss,
+        "plain_log_likelihood": float(np.square(proficiencies).sum()) / 2 - fit.loss,
+        "aic": aic,
+        "bic": k * math.log(n) + 2 * fit.loss,
+        "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None,
+    }
+
+
+def with_untrained_missing(fit: Fit, design: Design) -> NDArray[np.float64]:
+    parameters = fit.parameters.copy()
+    parameters[np.flatnonzero(~np.repeat(fit.trained, len(design.data.bounded)))] = np.nan
+    return parameters
