@@ -124,6 +124,9 @@ class KCModel(models.Model):
     upload = models.ForeignKey(
         KCModelUpload, models.RESTRICT, null=True, related_name="kc_models", help_text="Null if from the log."
     )
+    parent = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="children", help_text="The model that was edited."
+    )
     name = models.CharField(max_length=LONGEST_NAME)
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
     author = models.CharField(blank=True, max_length=LONGEST_NAME)

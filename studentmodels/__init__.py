@@ -3,6 +3,7 @@
 from studentmodels.batch import evaluate_models
 from studentmodels.errors import InputError
 from studentmodels.evaluation import evaluate, warm_up
+from studentmodels.fitted import Fitted, fit_afm
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
 from studentmodels.log import Log
@@ -12,6 +13,7 @@ from studentmodels.samples import sample_fields, take_sample
 
 __all__ = [
     "ColumnMapping",
+    "Fitted",
     "InputError",
     "KCModel",
     "Limits",
@@ -20,6 +22,7 @@ __all__ = [
     "add_kc_models",
     "evaluate",
     "evaluate_models",
+    "fit_afm",
     "preview_log",
     "rank_models",
     "read_log",

@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from evaluation.api import exports, samples
+from evaluation.api import agreement, comparisons, curves, editor, exports, model_values, samples
 from evaluation.api.datasets import DatasetViewSet
 from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
 
@@ -9,4 +9,13 @@ router.register("datasets", DatasetViewSet, "api-dataset")
 router.register("kc-models", KCModelViewSet, "api-kc-model")
 router.register("kc-model-uploads", KCModelUploadViewSet, "api-kc-model-upload")
 
-urlpatterns = [*router.urls, *exports.urlpatterns, *samples.urlpatterns]
+urlpatterns = [
+    *router.urls,
+    *exports.urlpatterns,
+    *samples.urlpatterns,
+    *model_values.urlpatterns,
+    *agreement.urlpatterns,
+    *editor.urlpatterns,
+    *comparisons.urlpatterns,
+    *curves.urlpatterns,
+]

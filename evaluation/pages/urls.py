@@ -1,6 +1,20 @@
 from django.urls import path, re_path
 
-from evaluation.pages import datasets, exports, kc_models, leaderboards, mapping, matches, samples, uploads
+from evaluation.pages import (
+    agreement,
+    comparisons,
+    curves,
+    datasets,
+    editor,
+    exports,
+    kc_models,
+    leaderboards,
+    mapping,
+    matches,
+    model_values,
+    samples,
+    uploads,
+)
 
 urlpatterns = [
     path("", datasets.dataset_list, name="dataset-list"),
@@ -26,4 +40,9 @@ urlpatterns = [
     path("kc-models/<int:pk>/delete/", kc_models.delete, name="kc-model-delete"),
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *model_values.urlpatterns,
+    *agreement.urlpatterns,
+    *editor.urlpatterns,
+    *comparisons.urlpatterns,
+    *curves.urlpatterns,
 ]

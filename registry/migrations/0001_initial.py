@@ -206,6 +206,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "parent",
+                    models.ForeignKey(
+                        help_text="The model that was edited.",
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="children",
+                        to="registry.kcmodel",
+                    ),
+                ),
+                (
                     "upload",
                     models.ForeignKey(
                         help_text="Null if from the log.",
