@@ -1,0 +1,163 @@
+"""A model's curves. All are summed at once, and each becomes objects only when it is asked for."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.curves.categories import CATEGORIES, Thresholds, categories, misfits
+from studentmodels.curves.entries import entries_of, kc_position
+from studentmodels.curves.points import Point, Sums
+from studentmodels.errors import InputError
+from studentmodels.fitted import Fitted
+from studentmodels.report import quoted
+
+ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    points: tuple[Point, ...]
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The overall curve has no KC, category, slope or misfit."""
+
+    kc: str | None
+    category: str | None
+    slope: float | None
+    misfit: float | None
+    measure: str
+    points: tuple[Point, ...]
+    groups: tuple[Group, ...]
+    """With a split, the curve of each condition, class or school."""
+
+    @property
+    def observations(self) -> int:
+        return sum(point.observations for point in self.points)
+
+    def as_dict(self) -> dict[str, Any]:
+        groups = [{"name": group.name, "points": _as_dicts(group.points)} for group in self.groups]
+        return vars(self) | {
+            "observations": self.observations,
+            "points": _as_dicts(self.points),
+            "groups": groups,
+        }
+
+
+class CurveSet:
+    """Categories and misfits describe the error rate of all students, whatever is being shown."""
+
+    def __init__(
+        self,
+        fitted: Fitted,
+        *,
+        measure: str = "error_rate",
+        max_opportunity: int | None = None,
+        split: str | None = None,
+        student: str | None = None,
+        thresholds: Thresholds | None = None,
+    ) -> None:
+        self._names, self._slopes, self._measure = fitted.model.kcs, fitted.slopes, measure
+        count, thresholds = len(self._names), thresholds or Thresholds()
+        everyone = entries_of(fitted, max_opportunity)
+        errors = Sums(everyone, everyone.kc, count)
+        self._categories = categories(errors, self._slopes, thresholds)
+        self._misfits = misfits(errors, thresholds)
+
+        entries = everyone.of_student(student)
+        values = entries.values(measure)
+        self._by_kc = (
+            errors if student is None and values is None else Sums(entries, entries.kc, count, values)
+        )
+        self._overall = Sums.across_kcs(entries, np.zeros_like(entries.kc), 1, values)
+        self._observations = np.bincount(entries.kc, minlength=count)
+        self._error_rates = np.bincount(entries.kc, entries.errors(), count) / np.maximum(
+            self._observations, 1
+        )
+        self.nbytes = self._by_kc.nbytes + self._overall.nbytes + 100 * count
+
+        self._groups: list[str] = []
+        if split:
+            self._groups, group = entries.groups(split)
+            width = len(self._groups)
+            # Only the pairs of KC and group that occur get a series.
+            self._pairs, pair = np.unique(entries.kc.astype(np.int64) * width + group, return_inverse=True)
+            self._by_pair = Sums(entries, pair, len(self._pairs), values)
+            self._by_group = Sums.across_kcs(entries, group, width, values)
+            self.nbytes += self._by_pair.nbytes + self._by_group.nbytes
+
+    def overall(self) -> Curve:
+        """An observation counts once for each of its KCs, at that KC's opportunity."""
+        groups = (Group(name, self._by_group.points(place)) for place, name in enumerate(self._groups))
+        filled = tuple(group for group in groups if group.points)
+        return Curve(None, None, None, None, self._measure, self._overall.points(0), filled)
+
+    def curve(self, position: int) -> Curve:
+        """The curve of the KC at this position in the model."""
+        groups: tuple[Group, ...] = ()
+        if width := len(self._groups):
+            pairs = range(*np.searchsorted(self._pairs, [position * width, (position + 1) * width]))
+            groups = tuple(
+                Group(self._groups[self._pairs[i] % width], self._by_pair.points(i)) for i in pairs
+            )
+        return Curve(
+            self._names[position],
+            CATEGORIES[self._categories[position]],
+            _number(self._slopes[position]),
+            _number(self._misfits[position]),
+            self._measure,
+            self._by_kc.points(position),
+            groups,
+        )
+
+    def find(self, *, search: str = "", among: Collection[str] = (), ordering: str = "name") -> list[int]:
+        """The positions of the observed KCs with `search` in their name and a category `among` these."""
+        keys: dict[str, NDArray[Any]] = {
+            "name": np.arange(len(self._names)),
+            "misfit": -self._misfits,
+            "category": self._categories,
+            "observations": -self._observations,
+            "error_rate": -self._error_rates,
+            "slope": self._slopes,
+        }
+        if ordering not in keys:
+            raise InputError(f"There is no ordering {quoted(ordering)}. Choose from: {', '.join(keys)}.")
+        wanted = self._matching(search)
+        if among:
+            wanted &= np.array([name in among for name in CATEGORIES])[self._categories]
+        order = np.argsort(keys[ordering], kind="stable")
+        return list(order[wanted[order]].tolist())
+
+    def category_counts(self, search: str = "") -> dict[str, int]:
+        counts = np.bincount(self._categories[self._matching(search)], minlength=len(CATEGORIES))
+        return dict(zip(CATEGORIES, counts.tolist(), strict=True))
+
+    def _matching(self, search: str) -> NDArray[np.bool_]:
+        found = self._observations > 0
+        if part := search.casefold():
+            found &= np.array([part in name.casefold() for name in self._names])
+        return found
+
+
+def learning_curves(fitted: Fitted, *, kcs: Iterable[str] | None = None, **options: Any) -> list[Curve]:
+    """The curves of the named KCs, or of all that have observations. The options are `CurveSet`'s."""
+    curves = CurveSet(fitted, **options)
+    positions = curves.find() if kcs is None else [kc_position(fitted, name) for name in kcs]
+    return [curves.curve(position) for position in positions]
+
+
+def overall_curve(fitted: Fitted, **options: Any) -> Curve:
+    return CurveSet(fitted, **options).overall()
+
+
+def _number(value: float) -> float | None:
+    return float(value) if np.isfinite(value) else None
+
+
+def _as_dicts(points: tuple[Point, ...]) -> list[dict[str, Any]]:
+    return [dict(vars(point)) for point in points]

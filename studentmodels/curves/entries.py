@@ -1,0 +1,109 @@
+"""What curves average over: an entry for each KC of each observation."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from studentmodels.errors import InputError
+from studentmodels.fitted import Fitted
+from studentmodels.report import quoted
+
+MEASURES: dict[str, tuple[str, ...]] = {
+    "error_rate": (),
+    "assistance": ("incorrects", "hints"),
+    "duration": ("duration",),
+    "correct_duration": ("duration",),
+    "error_duration": ("duration",),
+}
+"""Each measure, with the columns of the log that it adds up."""
+SPLITS = ("condition", "class", "school")
+
+
+@dataclass(frozen=True, eq=False)
+class Entries:
+    fitted: Fitted
+    row: NDArray[np.int32]
+    """Positions in the design."""
+    kc: NDArray[np.int32]
+    earlier: NDArray[np.int32]
+    """The opportunity, less one."""
+
+    def where(self, keep: NDArray[np.bool_]) -> "Entries":
+        return replace(self, row=self.row[keep], kc=self.kc[keep], earlier=self.earlier[keep])
+
+    def of_student(self, student: str | None) -> "Entries":
+        if student is None:
+            return self
+        return self.where(self.column("student") == student_position(self.fitted.log.students, student))
+
+    def column(self, name: str) -> NDArray[Any]:
+        return self._taken(self.fitted.log.column(name))
+
+    def errors(self) -> NDArray[np.bool_]:
+        return self.fitted.design.data.correct[self.row] == 0
+
+    def predicted_errors(self) -> NDArray[np.float64]:
+        return 1 - self.fitted.predicted[self.row]
+
+    def values(self, measure: str) -> NDArray[np.float64] | None:
+        """NaN where an entry has no value. None for the error rate, which every entry has."""
+        if measure not in MEASURES:
+            raise InputError(f"There is no measure {quoted(measure)}. Choose from: {', '.join(MEASURES)}.")
+        if measure == "error_rate":
+            return None
+        self._require(*MEASURES[measure])
+        values = np.sum([self.column(name) for name in MEASURES[measure]], axis=0, dtype=np.float64)
+        if measure in ("correct_duration", "error_duration"):
+            values[self.errors() == (measure == "correct_duration")] = np.nan
+        return values
+
+    def groups(self, split: str) -> tuple[list[str], NDArray[np.int32]]:
+        """The sorted names of the groups, and each entry's position among them."""
+        if split not in SPLITS:
+            raise InputError(f"Curves cannot be split by {quoted(split)}. Choose from: {', '.join(SPLITS)}.")
+        self._require(split)
+        labels = pc.fill_null(self.fitted.log.rows[split].cast(pa.string()), "")
+        names = pc.unique(labels).sort()
+        return names.to_pylist(), self._taken(pc.index_in(labels, names).to_numpy())
+
+    def _taken(self, by_log_row: NDArray[Any]) -> NDArray[Any]:
+        return by_log_row[self.fitted.design.rows[self.row]]
+
+    def _require(self, *columns: str) -> None:
+        for name in columns:
+            if name not in self.fitted.log.rows.column_names:
+                raise InputError(f"This log has no {name} column.")
+
+
+def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
+    data, model = fitted.design.data, fitted.model
+    sets = data.row_sets.view(np.int32)
+    sizes = np.diff(model.set_starts)[sets]
+    row = np.repeat(np.arange(len(sets), dtype=np.int32), sizes)
+    shift = model.set_starts[sets] - (np.cumsum(sizes) - sizes)
+    entries = Entries(
+        fitted, row, model.set_kcs[shift[row] + np.arange(len(row))], data.counts.astype(np.int32)
+    )
+    if max_opportunity is None:
+        return entries
+    if max_opportunity < 1:
+        raise InputError("The last opportunity must be at least 1.")
+    return entries.where(entries.earlier < max_opportunity)
+
+
+def kc_position(fitted: Fitted, name: str) -> int:
+    try:
+        return fitted.model.kcs.index(name)
+    except ValueError:
+        raise InputError(f"The model {quoted(fitted.model.name)} has no KC named {quoted(name)}.") from None
+
+
+def student_position(students: pa.Array, student: str) -> int:
+    position = int(pc.index(students, student).as_py())
+    if position < 0:
+        raise InputError(f"This log has no student {quoted(student)}.")
+    return position

@@ -1,0 +1,52 @@
+"""The steps behind one point of a curve."""
+
+import numpy as np
+import pyarrow as pa
+
+from studentmodels.curves.entries import entries_of, kc_position
+from studentmodels.fitted import Fitted
+
+
+def steps_at_point(
+    fitted: Fitted,
+    opportunity: int,
+    *,
+    kc: str | None = None,
+    measure: str = "error_rate",
+    split: str | None = None,
+    group: str | None = None,
+    student: str | None = None,
+) -> pa.Table:
+    """A row for each step, those with the most errors above or below AFM's prediction first.
+
+    The residual is the observed error rate less the predicted one. Without `kc`, the curve is the overall one.
+    """
+    entries = entries_of(fitted)
+    entries = entries.where(entries.earlier == opportunity - 1).of_student(student)
+    if kc is not None:
+        entries = entries.where(entries.kc == kc_position(fitted, kc))
+    if split and group is not None:
+        names, position = entries.groups(split)
+        entries = entries.where(np.array([name == group for name in names])[position])
+
+    steps, step, observations = np.unique(entries.column("step"), return_inverse=True, return_counts=True)
+    observed = np.bincount(step, entries.errors()) / observations
+    predicted = np.bincount(step, entries.predicted_errors()) / observations
+    mean = observed
+    if (values := entries.values(measure)) is not None:
+        with np.errstate(invalid="ignore"):
+            mean = np.bincount(step, np.nan_to_num(values)) / np.bincount(step, ~np.isnan(values))
+    named = fitted.log.steps.select(["hierarchy", "problem", "name"]).take(steps)
+    table = pa.table(
+        {
+            "hierarchy": named["hierarchy"],
+            "problem": named["problem"],
+            "step": named["name"],
+            "observations": observations,
+            "error_rate": observed,
+            "predicted": predicted,
+            "residual": observed - predicted,
+            "mean": pa.array(mean, from_pandas=True),
+        }
+    )
+    return table.take(np.argsort(-np.abs(observed - predicted) * observations, kind="stable"))
