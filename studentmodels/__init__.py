@@ -7,6 +7,7 @@ from studentmodels.fitted import Fitted, fit_afm
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
 from studentmodels.log import Log
+from studentmodels.parameters import model_values
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
 from studentmodels.result import Result
 from studentmodels.samples import sample_fields, take_sample
@@ -23,6 +24,7 @@ __all__ = [
     "evaluate",
     "evaluate_models",
     "fit_afm",
+    "model_values",
     "preview_log",
     "rank_models",
     "read_log",

@@ -1,1 +1,75 @@
-urlpatterns: list = []
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.api.errors import ProblemSerializer
+from evaluation.api.subjects import SubjectView
+from evaluation.model_values import records, values_of
+from evaluation.results import finished_result
+from studentmodels.parameters import STATUSES
+
+_OF_THE_FIT = ("log_likelihood", "plain_log_likelihood", "parameters", "converged")
+
+
+def _number(help_text: str = "") -> serializers.FloatField:
+    return serializers.FloatField(allow_null=True, help_text=help_text)
+
+
+class KCValuesSerializer(serializers.Serializer):
+    kc = serializers.CharField()
+    steps = serializers.IntegerField()
+    observations = serializers.IntegerField()
+    intercept = _number("In logits, at the first opportunity. Null if infinite or not unique.")
+    intercept_se = _number()
+    intercept_status = serializers.CharField(help_text=f"One of: {', '.join(STATUSES)}.")
+    probability = _number("The intercept as a probability.")
+    slope = _number("In logits for each opportunity. Null if infinite or not unique.")
+    slope_se = _number()
+    slope_status = serializers.CharField(help_text="As `intercept_status`.")
+
+
+class ModelValuesSerializer(serializers.Serializer):
+    log_likelihood = serializers.FloatField()
+    plain_log_likelihood = serializers.FloatField()
+    parameters = serializers.IntegerField()
+    converged = serializers.BooleanField()
+    notes = serializers.ListField(child=serializers.CharField())
+    results = KCValuesSerializer(many=True)
+
+
+class ProficiencySerializer(serializers.Serializer):
+    student = serializers.CharField()
+    observations = serializers.IntegerField()
+    proficiency = serializers.FloatField(help_text="In logits.")
+    proficiency_se = _number()
+
+
+class ProficienciesSerializer(serializers.Serializer):
+    notes = serializers.ListField(child=serializers.CharField())
+    results = ProficiencySerializer(many=True)
+
+
+class Values(SubjectView):
+    @extend_schema(responses={200: ModelValuesSerializer, 400: ProblemSerializer})
+    def get(self, request: Request, pk: int) -> Response:
+        """Get each KC's intercept and slope, with standard errors."""
+        model = self.kc_model(pk)
+        result, values = finished_result(model), values_of(model)
+        fit = {field: getattr(result, field) for field in _OF_THE_FIT}
+        return Response(fit | {"notes": values.notes, "results": records(values.kcs)})
+
+
+class Proficiencies(SubjectView):
+    @extend_schema(responses={200: ProficienciesSerializer, 400: ProblemSerializer})
+    def get(self, request: Request, pk: int) -> Response:
+        """Get each student's proficiency, with its standard error."""
+        values = values_of(self.kc_model(pk))
+        return Response({"notes": values.notes, "results": records(values.students)})
+
+
+urlpatterns = [
+    path("kc-models/<int:pk>/values/", Values.as_view()),
+    path("kc-models/<int:pk>/proficiencies/", Proficiencies.as_view()),
+]

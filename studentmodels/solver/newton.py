@@ -58,12 +58,7 @@ class Solver:
         A fit ends by taking a step that moves no parameter by more than `tolerance` logits. Convergence is
         quadratic, so the error that remains is far smaller.
         """
-        data, structure, pattern = self.data, self.structure, self.pattern
-        training = np.zeros(len(data.correct), np.uint8)
-        for lane, subset in enumerate(subsets):
-            training |= subset.view(np.uint8) * np.uint8(1 << lane)
-        sizes = len(structure.pair_later), len(structure.cell_parameters), len(pattern.columns)
-        work = allocate(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes)
+        work, training = self._prepare(subsets)
         if start is not None:
             work.accepted[:] = work.trial[:] = start[:, None]
         work.search_state[_LOSS], work.search_state[_DAMPING] = np.inf, _FIRST_DAMPING
@@ -71,10 +66,32 @@ class Solver:
         running, steps = 2 ** len(subsets) - 1, 0
         while running and steps < MOST_STEPS:
             between_steps()
-            settings = (self.student_ridge, kc_ridge, tolerance)
-            running = _newton_step(data, structure, pattern, work, training, running, *settings)
+            running = self._step(work, training, running, kc_ridge, tolerance)
             steps += 1
         return [_read_lane(work, lane, not running >> lane & 1, steps) for lane in range(len(subsets))]
+
+    def survey(
+        self, points: Sequence[NDArray[np.float64]], subsets: Sequence[NDArray[np.bool_]]
+    ) -> Workspace:
+        """The gradient and Hessian of each subset at its point, with no penalty on the KCs."""
+        work, training = self._prepare(subsets)
+        work.accepted[:, : len(points)] = work.trial[:, : len(points)] = np.transpose(points)
+        self._step(work, training, 0, 0.0, 0.0)
+        return work
+
+    def _prepare(self, subsets: Sequence[NDArray[np.bool_]]) -> tuple[Workspace, NDArray[np.uint8]]:
+        data, structure = self.data, self.structure
+        training = np.zeros(len(data.correct), np.uint8)
+        for lane, subset in enumerate(subsets):
+            training |= subset.view(np.uint8) * np.uint8(1 << lane)
+        sizes = len(structure.pair_later), len(structure.cell_parameters), len(self.pattern.columns)
+        return allocate(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes), training
+
+    def _step(
+        self, work: Workspace, training: NDArray[np.uint8], running: int, ridge: float, tolerance: float
+    ) -> int:
+        problem = self.data, self.structure, self.pattern
+        return _newton_step(*problem, work, training, running, self.student_ridge, ridge, tolerance)
 
 
 def _read_lane(work: Workspace, lane: int, converged: bool, steps: int) -> Fit:

@@ -1,0 +1,33 @@
+"""A fitted KC model's parameters."""
+
+import pandas as pd
+import pyarrow as pa
+from django.http import StreamingHttpResponse
+
+from evaluation.downloads import streamed
+from evaluation.results import finished_result, load_result
+from registry.memory import remembered
+from registry.models import KCModel
+from studentmodels.exporting.delimited import delimited
+from studentmodels.parameters import ModelValues, model_values
+
+_BYTES_PER_ROW = 300
+
+
+def values_of(model: KCModel) -> ModelValues:
+    return remembered(
+        ("values", finished_result(model).estimates_file.name),
+        lambda: model_values(load_result(model)),
+        lambda values: (len(values.kcs) + len(values.students)) * _BYTES_PER_ROW,
+    )
+
+
+def records(table: pd.DataFrame) -> list[dict]:
+    """With None for NaN."""
+    return pa.Table.from_pandas(table, preserve_index=False).to_pylist()
+
+
+def download(model: KCModel, table: str) -> StreamingHttpResponse:
+    """`table` is `kcs` or `students`."""
+    rows = pa.Table.from_pandas(getattr(values_of(model), table), preserve_index=False)
+    return streamed(delimited(rows.column_names, [rows], ","), model.name, f"{table}.csv")
