@@ -78,6 +78,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("estimates_file", models.FileField(upload_to="")),
+                (
+                    "comparisons",
+                    models.JSONField(
+                        default=dict,
+                        help_text="By scheme: the best's estimates file, then the `Difference` from it, if any.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
                     "kc_model",
@@ -88,5 +95,56 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="SharedRefit",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "figures",
+                    models.JSONField(help_text="Each model's `FIGURES`, once the job is done.", null=True),
+                ),
+                ("first_estimates_file", models.FileField(blank=True, upload_to="")),
+                ("second_estimates_file", models.FileField(blank=True, upload_to="")),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="registry.dataset",
+                    ),
+                ),
+                (
+                    "first",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="registry.kcmodel"
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="%(class)s", to="jobs.job"
+                    ),
+                ),
+                (
+                    "second",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="registry.kcmodel"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+                "constraints": [
+                    models.UniqueConstraint(fields=("first", "second"), name="one_refit_for_a_pair")
+                ],
+            },
         ),
     ]
