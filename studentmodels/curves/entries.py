@@ -10,7 +10,9 @@ from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
 from studentmodels.fitted import Fitted
+from studentmodels.log import Log
 from studentmodels.report import quoted
+from studentmodels.samples import label_column
 
 MEASURES: dict[str, tuple[str, ...]] = {
     "error_rate": (),
@@ -21,6 +23,7 @@ MEASURES: dict[str, tuple[str, ...]] = {
 }
 """Each measure, with the columns of the log that it adds up."""
 SPLITS = ("condition", "class", "school")
+LOG_COLUMNS = ("incorrects", "hints", "duration", "first_duration", *SPLITS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,8 +58,9 @@ class Entries:
             raise InputError(f"There is no measure {quoted(measure)}. Choose from: {', '.join(MEASURES)}.")
         if measure == "error_rate":
             return None
-        self._require(*MEASURES[measure])
-        values = np.sum([self.column(name) for name in MEASURES[measure]], axis=0, dtype=np.float64)
+        if not (columns := measure_columns(self.fitted.log, measure)):
+            raise InputError(f"This log does not record {' and '.join(MEASURES[measure])}.")
+        values = np.sum([self.column(name) for name in columns], axis=0, dtype=np.float64)
         if measure in ("correct_duration", "error_duration"):
             values[self.errors() == (measure == "correct_duration")] = np.nan
         return values
@@ -65,18 +69,22 @@ class Entries:
         """The sorted names of the groups, and each entry's position among them."""
         if split not in SPLITS:
             raise InputError(f"Curves cannot be split by {quoted(split)}. Choose from: {', '.join(SPLITS)}.")
-        self._require(split)
-        labels = pc.fill_null(self.fitted.log.rows[split].cast(pa.string()), "")
-        names = pc.unique(labels).sort()
-        return names.to_pylist(), self._taken(pc.index_in(labels, names).to_numpy())
+        if split not in self.fitted.log.rows.column_names:
+            raise InputError(f"This log does not record a {split}.")
+        labels = label_column(self.fitted.log, split)
+        names = pc.unique(labels.values).sort()
+        return names.to_pylist(), pc.index_in(labels.values, names).to_numpy()[self._taken(labels.codes)]
 
     def _taken(self, by_log_row: NDArray[Any]) -> NDArray[Any]:
         return by_log_row[self.fitted.design.rows[self.row]]
 
-    def _require(self, *columns: str) -> None:
-        for name in columns:
-            if name not in self.fitted.log.rows.column_names:
-                raise InputError(f"This log has no {name} column.")
+
+def measure_columns(log: Log, measure: str) -> tuple[str, ...] | None:
+    """None if the log lacks them. In a log of single answers, an answer's time is its step's."""
+    has = set(log.rows.column_names)
+    if MEASURES[measure] == ("duration",) and "duration" not in has and "first_duration" in has:
+        return ("first_duration",)
+    return MEASURES[measure] if has.issuperset(MEASURES[measure]) else None
 
 
 def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:

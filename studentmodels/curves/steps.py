@@ -19,7 +19,7 @@ def steps_at_point(
 ) -> pa.Table:
     """A row for each step, those with the most errors above or below AFM's prediction first.
 
-    The residual is the observed error rate less the predicted one. Without `kc`, the curve is the overall one.
+    The residual is the observed error rate less the predicted one. No `kc` means the overall curve.
     """
     entries = entries_of(fitted)
     entries = entries.where(entries.earlier == opportunity - 1).of_student(student)

@@ -1,0 +1,90 @@
+// The curves page. The address holds all its state, and the server renders it.
+import { drawCurve } from "./curve-chart.js";
+
+const TYPING_PAUSE_MS = 250;
+const region = document.getElementById("live");
+let drawn;
+let typing;
+
+const nearView = new IntersectionObserver(
+  (entries) => {
+    for (const { target, isIntersecting } of entries) {
+      if (!isIntersecting) continue;
+      nearView.unobserve(target);
+      draw(target, drawn.grid[target.dataset.curve], { compact: true });
+    }
+  },
+  { rootMargin: "200px" },
+);
+
+function draw(container, curve, options) {
+  drawCurve(container, curve, { subtitle: `KC model: ${drawn.model}`, onPick: (point) => openPoint(curve, point), ...options });
+}
+
+function drawAll() {
+  const data = document.getElementById("curve-data");
+  if (!data) return;
+  drawn = JSON.parse(data.textContent);
+  const main = document.getElementById("main-curve");
+  if (main) draw(main, drawn.main, { picked: drawn.picked });
+  nearView.disconnect();
+  for (const container of region.querySelectorAll("[data-curve]")) nearView.observe(container);
+}
+
+function addressWith(changes) {
+  const address = new URL(location.pathname + location.search, location.href);
+  for (const [name, values] of Object.entries({ page: [], ...changes })) {
+    address.searchParams.delete(name);
+    for (const value of [values ?? []].flat()) address.searchParams.append(name, value);
+  }
+  return address;
+}
+
+async function openPoint(curve, { opportunity, group }) {
+  history.pushState(null, "", addressWith({ kc: curve.kc, opportunity, group }));
+  await refresh();
+  document.getElementById("steps-heading")?.scrollIntoView({ block: "nearest" });
+  document.querySelector("#steps .table-frame")?.focus({ preventScroll: true });
+  document.querySelector("#steps tbody tr")?.scrollIntoView({ block: "nearest" });
+}
+
+async function refresh() {
+  const address = location.href;
+  const response = await fetch(address).catch(() => null);
+  const text = await response?.text();
+  if (address !== location.href) return; // changed meanwhile
+  document.getElementById("offline").hidden = Boolean(response);
+  if (!response) return;
+  const fresh = new DOMParser().parseFromString(text, "text/html").getElementById(region.id);
+  if (!fresh) return location.reload();
+  Idiomorph.morph(region, fresh, { ignoreActiveValue: true });
+  drawAll();
+}
+
+function apply({ form, name }) {
+  if (form?.id !== "curve-options" || !form.reportValidity()) return;
+  const values = new FormData(form).getAll(name).filter(Boolean);
+  const address = addressWith({ [name]: values, ...(name === "split" && { group: null }) });
+  if (address.search === location.search) return;
+  history.replaceState(null, "", address);
+  refresh();
+}
+
+region.addEventListener("change", ({ target }) => apply(target));
+region.addEventListener("input", ({ target }) => {
+  clearTimeout(typing);
+  if (target.name === "search") typing = setTimeout(apply, TYPING_PAUSE_MS, target);
+});
+region.addEventListener("submit", (event) => {
+  if (event.target.id === "curve-options") event.preventDefault(); // its fields apply as they change
+});
+addEventListener("popstate", refresh);
+
+// While the model is being fitted, live.js refreshes the page.
+const fitting = new MutationObserver(() => {
+  if (!document.getElementById("curve-data")) return;
+  fitting.disconnect();
+  drawAll();
+});
+if ("live" in region.dataset) fitting.observe(region, { childList: true, subtree: true });
+drawAll();
