@@ -9,12 +9,14 @@ from django.db.models import F, Q, QuerySet
 from django.http import HttpResponse
 
 from evaluation.downloads import attachment
+from evaluation.leads import current_contenders
 from evaluation.models import FIGURES, Analysis, Fit, Result
 from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModelUpload
 from studentmodels.exporting.latex import to_latex
 from studentmodels.leaderboard import DEFAULT_ORDERING, Row, rank_models, to_csv
+from studentmodels.leads import rows_with_leads
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Board:
     pending: int
     """Imports and fits that are waiting or running."""
     results: list[Row]
-    """`rank_models` rows of the finished models, each also with `id`, `description`, and `author`."""
+    """`rank_models` rows of the finished models, with `LEAD_FIELDS`, `id`, `description` and `author`."""
     jobs: list[Work]
 
 
@@ -49,13 +51,15 @@ def leaderboard(dataset: Dataset, ordering: str = DEFAULT_ORDERING) -> Board:
     # Jobs are read in the order in which they beget each other, and results last. Then work that ends
     # meanwhile is seen twice rather than not at all, and `pending == 0` always comes with a whole board.
     work = _imports(dataset) + _fits(dataset)
-    rows = Result.objects.filter(kc_model__dataset=dataset).values(
+    contenders = current_contenders(
+        Result.objects.filter(kc_model__dataset=dataset),
         *FIGURES,
         "kc_model",
         name=F("kc_model__name"),
         description=F("kc_model__description"),
         author=F("kc_model__author"),
     )
+    rows = rows_with_leads(contenders)
     results = rank_models(({"id": row.pop("kc_model"), **row} for row in rows), ordering)
     finished = {row["id"] for row in results}
     work = [each for each in work if each.kc_model_id not in finished]

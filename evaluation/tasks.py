@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.files import File
 
 import studentmodels
+from evaluation.leads import current_contenders
 from evaluation.models import FIGURES, Fit, Result
 from jobs import queue
 from jobs.attempts import Attempt, job_task, spare_threads
@@ -60,6 +61,8 @@ def fit(attempt: Attempt) -> None:
     figures = {field: getattr(result, field) for field in FIGURES}
     with storing([partial(write_estimates, result.estimates)], attempt) as (file,):
         Result.objects.create(kc_model=model, estimates_file=file, **figures)
+    # Now, so that the board's next reader finds the comparisons made.
+    current_contenders(Result.objects.filter(kc_model__dataset=model.dataset, fingerprint=result.fingerprint))
 
 
 def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:

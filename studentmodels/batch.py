@@ -7,6 +7,7 @@ from studentmodels.errors import InputError
 from studentmodels.evaluation import ROWS_WORTH_A_THREAD, evaluate
 from studentmodels.folds import deal_folds
 from studentmodels.leaderboard import Row, rank_models
+from studentmodels.leads import Contender, StudentErrors, compare_with_best, rows_with_leads
 from studentmodels.log import Log
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.threads import thread_pool, usable_cores
@@ -28,18 +29,25 @@ def evaluate_models(
     # A large log spreads each model's folds over the cores, which needs less memory.
     small = len(log.rows) < 2 * ROWS_WORTH_A_THREAD
 
-    def figures(number: int) -> Row | None:
+    errors: dict[str, StudentErrors] = {}
+
+    def contender(number: int) -> Contender | None:
         def report(share: float) -> None:
             shares[number] = share
             progress(sum(shares) / len(shares))
 
         try:
-            return evaluate(log, models[number], seed=seed, progress=report).as_row()
+            result = evaluate(log, models[number], seed=seed, progress=report)
         except InputError as error:
             if names:
                 raise
             on_skipped(str(error))
             return None
+        estimates = result.estimates
+        errors[result.name] = StudentErrors(estimates.student_squared_errors, estimates.student_observations)
+        return Contender(result.name, result.as_row())
 
     with thread_pool(min(usable_cores(), len(models)) if small else 1) as pool:
-        return rank_models(filter(None, pool.map(figures, range(len(models)))))
+        contenders = list(filter(None, pool.map(contender, range(len(models)))))
+    compare_with_best(contenders, errors.__getitem__)
+    return rank_models(rows_with_leads(contenders))

@@ -24,6 +24,11 @@ class Column:
     """-1 where lowest is best, 1 where highest is, 0 where the column is no measure of merit."""
     optional: bool = False
 
+    @property
+    def tie(self) -> float:
+        """Figures this close differ only by the solver's rounding."""
+        return 10.0 ** -((self.decimals or 0) + 3)
+
     def show(self, value: Any) -> str:
         if value is None:
             return "–"
@@ -85,6 +90,29 @@ _COLUMNS = (
 COLUMNS = {column.field: column for column in _COLUMNS}
 DEFAULT_ORDERING = "aic"
 
+_LEADS = {
+    "gap": "How far the RMSE is above the group's best.",
+    "gap_low": "The lower end of the gap's unadjusted 95% interval.",
+    "gap_high": "The upper end of the gap's unadjusted 95% interval.",
+    "holm_p": "The gap's p-value, with Holm's correction for the group's other models.",
+    "told_apart": "Whether the model can be told from the best: `holm_p` is at most 0.05.",
+}
+LEAD_FIELDS = {f"{name}_{scheme}": meaning for scheme in _SCHEMES for name, meaning in _LEADS.items()}
+"""What `studentmodels.leads` adds to a row. They are None with no rival, no RMSE or too few students."""
+
+
+def is_close_to_best(row: Row, field: str) -> bool:
+    """Whether the row's RMSE in `field` trails the group's best by no more than chance explains."""
+    return _lead(row, "told_apart", field) is False and field not in row["best"]
+
+
+def show_gap(row: Row, field: str) -> str:
+    """How far the row's RMSE in `field` is from the group's best, with the interval. Empty for the best."""
+    gap, low, high = (_lead(row, name, field) for name in ("gap", "gap_low", "gap_high"))
+    if gap is None or field in row["best"]:
+        return ""
+    return f"{gap:+.4f} [{low:+.4f}, {high:+.4f}]".replace("-", "−")
+
 
 def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_ORDERING) -> list[Row]:
     """Copies of `Figures.as_row()` rows, in listing order, with `group`, `rank`, `delta_aic` and `best`.
@@ -107,15 +135,19 @@ def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_OR
 
 def to_csv(listing: Iterable[Row]) -> str:
     """Ranked rows with every digit, safe to open in a spreadsheet."""
-    fields = ["group", "rank", *COLUMNS, "seed", "fingerprint", "version", "notes"]
+    fields = ["group", "rank", *COLUMNS, *LEAD_FIELDS, "seed", "fingerprint", "version", "notes"]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(fields)
     for row in listing:
         notes = " ".join(f"{field}: {note}" for field, note in row["notes"].items())
-        cells = row | {"name": guard_text(row["name"]), "notes": notes}
+        cells = dict.fromkeys(LEAD_FIELDS) | row | {"name": guard_text(row["name"]), "notes": notes}
         writer.writerow(cells[field] for field in fields)
     return text.getvalue()
+
+
+def _lead(row: Row, name: str, field: str) -> Any:
+    return row.get(f"{name}_{field.removeprefix('rmse_')}")
 
 
 def _rank_group(rows: list[Row], number: int, column: Column, reverse: bool) -> list[Row]:
@@ -140,7 +172,7 @@ def _rank_group(rows: list[Row], number: int, column: Column, reverse: bool) -> 
 
 def _ranks(rows: list[Row], column: Column) -> list[int | None]:
     """Models that differ only by the solver's rounding share a rank."""
-    tie = 10.0 ** -((column.decimals or 0) + 3)
+    tie = column.tie
     losses = sorted(
         (-column.best * row[column.field], position)
         for position, row in enumerate(rows)

@@ -5,7 +5,7 @@ from evaluation.boards import Work
 from evaluation.models import FIGURES, Result
 from jobs.models import Job
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload
-from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING
+from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
 from studentmodels.reading.kc_kinds import KC_KINDS
 
 
@@ -172,6 +172,13 @@ class RankedModelSerializer(serializers.ModelSerializer):
             "author",
         ]
         extra_kwargs = {field: {"help_text": column.explanation} for field, column in COLUMNS.items()}
+
+    def get_fields(self) -> dict[str, serializers.Field]:
+        fields = super().get_fields()
+        for field, meaning in LEAD_FIELDS.items():
+            kind = serializers.BooleanField if field.startswith("told_apart") else serializers.FloatField
+            fields[field] = kind(allow_null=True, help_text=meaning)
+        return fields
 
 
 class JobSerializer(serializers.Serializer):

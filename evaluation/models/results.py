@@ -50,6 +50,9 @@ class Result(models.Model):
     notes = models.JSONField(help_text="By field: why a figure is absent, or what to know about it.")
     version = models.CharField(max_length=50, help_text="The version of KCBoard that computed the figures.")
     estimates_file = models.FileField()
+    comparisons = models.JSONField(
+        default=dict, help_text="By scheme: the best's estimates file, then the `Difference` from it, if any."
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 from urllib.parse import urlencode
 
 from django.http import QueryDict
@@ -18,6 +18,7 @@ class BoardOptions:
     extra_fields: tuple[str, ...] = ()
     upload: int | None = None
     """A file of KC models that was just added, whose models are pointed out."""
+    intervals: bool = False
 
     @classmethod
     def from_query(cls, query: QueryDict) -> Self:
@@ -29,6 +30,7 @@ class BoardOptions:
             ordering if ordering.removeprefix("-") in COLUMNS else DEFAULT_ORDERING,
             tuple(column.field for column in OPTIONAL_COLUMNS if column.field in chosen),
             int(upload) if re.fullmatch("[0-9]{1,18}", upload) else None,
+            query.get("intervals") == "1",
         )
 
     @property
@@ -46,8 +48,17 @@ class BoardOptions:
 
     @property
     def query(self) -> str:
-        values = {"ordering": self.ordering, "columns": self.extra_fields, "upload": self.upload}
+        values: dict[str, Any] = {
+            "ordering": self.ordering,
+            "columns": self.extra_fields,
+            "upload": self.upload,
+        }
+        values["intervals"] = int(self.intervals)
         return urlencode({name: value for name, value in values.items() if value}, doseq=True)
+
+    @property
+    def with_intervals_toggled(self) -> Self:
+        return replace(self, intervals=not self.intervals)
 
     def direction(self, column: Column) -> str | None:
         """The value of `aria-sort` for a column's heading."""

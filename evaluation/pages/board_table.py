@@ -8,7 +8,10 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluation.pages.board_options import BoardOptions
-from studentmodels.leaderboard import COLUMNS, Column, Row
+from studentmodels.folds import SCHEMES
+from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap
+
+_CLOSE_IN_WORDS = '<span class="visually-hidden"> (cannot be told from the best)</span>'
 
 
 @dataclass(frozen=True)
@@ -66,8 +69,11 @@ class BoardTable:
         self.families = [
             Family(label, len(list(columns))) for label, columns in groupby(self._figure_columns, _family_of)
         ]
+        self._intervals = options.intervals
+        self.has_leads = any(row[f"gap_{scheme}"] is not None for row in listing for scheme in SCHEMES)
         self.footnotes: dict[str, int] = {}
         self.groups = [self._group(list(rows)) for _, rows in groupby(listing, itemgetter("group"))]
+        self.model_options = [_model_options(listing, chosen) for chosen in range(2)]
 
     def _group(self, rows: list[Row]) -> Group:
         widest_gap = max(row["delta_aic"] for row in rows)
@@ -82,6 +88,10 @@ class BoardTable:
                 content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
             elif column.field in row["best"]:
                 content = f'<span class="best">{content}<span class="visually-hidden"> (best)</span></span>'
+            elif is_close_to_best(row, column.field):
+                content = f'<span class="close">{content}{_CLOSE_IN_WORDS}</span>'
+            if self._intervals and (gap := show_gap(row, column.field)):
+                content += '<small class="gap">{}<br>{}</small>'.format(*gap.split(" ", 1))
             if note := _note_on(row, column):
                 content = self._note_mark(note) + content
             cells.append(f"<td>{content}</td>")
@@ -93,6 +103,15 @@ class BoardTable:
             f'<button class="note-mark" type="button" popovertarget="note-{number}" '
             f'aria-label="Note {number}">[{number}]</button>'
         )
+
+
+def _model_options(listing: list[Row], chosen: int) -> SafeString:
+    return mark_safe(
+        "".join(
+            f'<option value="{row["id"]}"{" selected" * (place == chosen)}>{escape(row["name"])}</option>'
+            for place, row in enumerate(listing)
+        )
+    )
 
 
 def _family_of(column: Column) -> str:

@@ -8,6 +8,7 @@ from evaluation.pages.board_table import BoardTable
 from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.work_summary import WorkSummary
 from registry.models import Dataset
+from studentmodels.uncertainty import FEWEST_STUDENTS
 
 
 @require_safe
@@ -23,6 +24,8 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
         "table": BoardTable(board.results, options),
         "work": WorkSummary(board.jobs, finished=len(board.results)),
         "upload": upload,
+        "models": board.results,
+        "fewest_students": FEWEST_STUDENTS,
         "new_models": set(upload.kc_models.values_list("pk", flat=True)) if upload else set(),
         # If the import ended between the two reads, one more refresh brings the dataset's counts.
         "pending": board.pending or dataset.status == Dataset.Status.IMPORTING,

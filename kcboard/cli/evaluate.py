@@ -7,7 +7,7 @@ from kcboard.cli import output
 from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
 from kcboard.cli.output import Format
 from studentmodels import evaluate_models
-from studentmodels.leaderboard import COLUMNS, Column, Row, to_csv
+from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap, to_csv
 
 SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
 FormatOption = Annotated[Format, typer.Option("--format")]
@@ -22,6 +22,9 @@ def evaluate(
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
     seed: SeedOption = 0,
+    intervals: Annotated[
+        bool, typer.Option("--intervals", help="Also print each RMSE's gap to the best, with its interval.")
+    ] = False,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
@@ -34,17 +37,30 @@ def evaluate(
     elif output_format is Format.CSV:
         output.print_csv(to_csv(listing))
     else:
-        _print_groups(listing)
+        _print_groups(listing, intervals)
     _print_notes(listing)
 
 
-def _print_groups(listing: list[Row]) -> None:
+def _print_groups(listing: list[Row], intervals: bool) -> None:
     columns = [Column("rank", "Rank", "", 0), *(column for column in COLUMNS.values() if not column.optional)]
     for group, rows in groupby(listing, key=lambda row: row["group"]):
         shown = [
             row | {"name": row["name"] + ("" if row["converged"] else " (not converged)")} for row in rows
         ]
         output.print_table(f"Group {group}: models on the same rows (* best in group)", columns, shown)
+        if len(shown) > 1:
+            _print_leads(shown, intervals)
+
+
+def _print_leads(rows: list[Row], intervals: bool) -> None:
+    schemes = [column for column in COLUMNS.values() if column.field.startswith("rmse_")]
+    for scheme in schemes:
+        if close := [row["name"] for row in rows if is_close_to_best(row, scheme.field)]:
+            print(output.printable(f"{scheme.label}: cannot be told from the best: {', '.join(close)}"))
+    if intervals:
+        gaps = [row | {each.field: show_gap(row, each.field) or None for each in schemes} for row in rows]
+        columns = [COLUMNS["name"], *(Column(each.field, each.label, "") for each in schemes)]
+        output.print_table("RMSE above the best, with unadjusted 95% intervals", columns, gaps)
 
 
 def _print_notes(listing: list[Row]) -> None:

@@ -1,0 +1,136 @@
+import csv
+import io
+
+import pytest
+from django.core.files import File
+
+from evaluation import agreement, boards, deletion, leads, samples, uploads
+from evaluation.models import Result
+from registry.models import KCModel
+from studentmodels import evaluate_models, read_log
+from studentmodels.leaderboard import LEAD_FIELDS
+from studentmodels.simulation import simulate_log, write_student_steps
+
+
+@pytest.fixture
+def opened(monkeypatch):
+    """The names of the estimate files that comparisons read."""
+    names, load = [], leads._student_errors
+    monkeypatch.setattr(leads, "_student_errors", lambda name: names.append(name) or load(name))
+    return names
+
+
+def leads_of(rows):
+    return {(row["name"], field): row[field] for row in rows for field in LEAD_FIELDS}
+
+
+def assert_as_in_python(dataset, path):
+    expected = evaluate_models(read_log(path), dataset.kc_models.values_list("name", flat=True))
+    assert leads_of(boards.leaderboard(dataset).results) == pytest.approx(leads_of(expected), abs=1e-6)
+
+
+def test_workers_leave_nothing_for_the_board_to_compare(dataset, simulated_log, opened):
+    assert_as_in_python(dataset, simulated_log)
+    assert opened == []
+
+
+def test_a_model_that_leads_nothing_is_compared_with_the_best_alone(dataset, add_models, run_jobs, opened):
+    add_models(*"ABCDEF")
+    run_jobs()
+    add_models("Late")
+    opened.clear()
+    run_jobs()
+    assert 2 <= len(opened) <= 5 < Result.objects.count()
+
+
+def test_the_board_makes_good_a_deletion_and_a_crash(dataset, simulated_log, opened):
+    before = dict(Result.objects.values_list("pk", "comparisons"))
+    deletion.delete_kc_model(Result.objects.order_by("rmse_student")[0].kc_model)
+    assert_as_in_python(dataset, simulated_log)
+    for pk, late_write in before.items():
+        Result.objects.filter(pk=pk).update(comparisons=late_write)
+    assert_as_in_python(dataset, simulated_log)
+    Result.objects.update(comparisons={})
+    assert_as_in_python(dataset, simulated_log)
+    opened.clear()
+    boards.leaderboard(dataset)
+    assert opened == []
+
+
+def test_a_deletion_during_the_comparison_is_survived(
+    dataset, monkeypatch, django_capture_on_commit_callbacks
+):
+    load = leads._student_errors
+
+    def delete_then_load(name):
+        with django_capture_on_commit_callbacks(execute=True):
+            for model in KCModel.objects.filter(name="True"):
+                deletion.delete_kc_model(model)
+        return load(name)
+
+    Result.objects.update(comparisons={})
+    monkeypatch.setattr(leads, "_student_errors", delete_then_load)
+    assert {row["name"] for row in boards.leaderboard(dataset).results} == {"Single-KC", "Unique-step"}
+
+
+def test_the_page_the_api_and_the_download_show_the_same_leads(signed_in, dataset):
+    rows = boards.leaderboard(dataset).results
+    close = sum(
+        row[field] is False and field.replace("told_apart", "rmse") not in row["best"]
+        for row in rows
+        for field in LEAD_FIELDS
+    )
+    plain, detailed = (
+        signed_in.get(f"/datasets/{dataset.pk}/?{query}").text for query in ("", "intervals=1")
+    )
+    assert plain.count("(cannot be told from the best)") == close > 0
+    bound = f"{max(row['gap_high_student'] for row in rows):+.4f}]"
+    assert (bound in plain, bound in detailed) == (False, True)
+    assert "?ordering=bic&amp;intervals=1" in detailed
+    answer = signed_in.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()
+    assert leads_of(answer["results"]) == leads_of(rows)
+    lines = csv.DictReader(io.StringIO(boards.download(dataset, "csv").text.lstrip("\ufeff")))
+    assert [float(line["gap_item"]) for line in lines] == [row["gap_item"] for row in rows]
+
+
+@pytest.fixture
+def add_large(owner, run_jobs, tmp_path):
+    def add(name, **fields):
+        write_student_steps(simulate_log(students=12, steps=20, rows=1200).log, tmp_path / "large.txt")
+        with (tmp_path / "large.txt").open("rb") as file:
+            dataset = uploads.create_dataset(owner, File(file), name=name)
+        run_jobs()
+        type(dataset).objects.filter(pk=dataset.pk).update(**fields or {"name": name})
+        dataset.refresh_from_db()
+        return dataset
+
+    return add
+
+
+def test_the_study_needs_a_large_group(signed_in, dataset):
+    assert "No group is large enough" in signed_in.get("/agreement/").text
+    assert signed_in.get("/api/agreement/").json()["groups"] == []
+
+
+def test_the_demo_and_its_samples_give_way_to_real_data(owner, add_large, run_jobs):
+    samples.create_sample(owner, add_large("Demo", is_demo=True), keep={}, drop={"student": ["sim-01"]})
+    run_jobs()
+    found = agreement.study(owner)
+    assert (found.simulated, len(found.groups)) == (True, 2)
+    real = add_large("Real")
+    found = agreement.study(owner)
+    assert (found.simulated, [group.dataset for group in found.groups]) == (False, [real])
+
+
+def test_the_study_shows_only_what_the_viewer_may_see(signed_in, add_large, outsider):
+    dataset = add_large("<Secret>")
+    (group,) = signed_in.get("/api/agreement/").json()["groups"]
+    assert (group["dataset"], len(group["models"]), len(group["pairs"])) == (dataset.pk, 3, 21)
+    for query in ("", f"group={dataset.pk}-1&x=bic&y=bic", "group=0&x=nonsense&page=x"):
+        page = signed_in.get(f"/agreement/?{query}").text
+        assert "&lt;Secret&gt;" in page
+        assert f"{group['pairs'][0]['pearson']:.2f}" in page
+    signed_in.force_login(outsider)
+    assert "Secret" not in signed_in.get("/agreement/").text + signed_in.get("/api/agreement/").text
+    signed_in.logout()
+    assert signed_in.get("/api/agreement/").status_code in {401, 403}
