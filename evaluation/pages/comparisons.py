@@ -44,10 +44,10 @@ class Line:
         column, found = COLUMNS[self.found.field], self.found
         decimals = 5 if found.field.startswith("rmse_") else column.decimals
         signed = {"difference": found.difference, "low": found.low, "high": found.high}
-        return {"a": column.show(found.a), "b": column.show(found.b)} | {
-            name: "–" if value is None else f"{value:+z,.{decimals}f}".replace("-", "−")
-            for name, value in signed.items()
+        texts = {"a": column.show(found.a), "b": column.show(found.b)} | {
+            name: "–" if value is None else f"{value:+z,.{decimals}f}" for name, value in signed.items()
         }
+        return {name: text.replace("-", "−") for name, text in texts.items()}
 
     @property
     def places(self) -> dict[str, str]:
