@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 
 import studentmodels
@@ -72,8 +73,19 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
     return KCModel.objects.bulk_create(models)
 
 
+def record_edited_model(parent: KCModel, file: str, name: str, **details: str | int) -> KCModel:
+    """Adds a child with its stored `file`. Raises `InputError` if the name is in use. Needs a transaction."""
+    models = lock(parent.dataset_id).kc_models
+    return models.create(
+        parent=models.filter(pk=parent.pk).first(),  # It may have been deleted since it was read.
+        name=_free_name(name, models.all()),
+        file=file,
+        **details,
+    )
+
+
 def edit_dataset(dataset: Dataset, *, name: str | None = None, description: str | None = None) -> Dataset:
-    _update(dataset, name=_checked_name(name), description=description)
+    _update(dataset, name=None if name is None else _checked_name(name), description=description)
     return dataset
 
 
@@ -82,11 +94,10 @@ def edit_kc_model(
     model: KCModel, *, name: str | None = None, description: str | None = None, author: str | None = None
 ) -> KCModel:
     """Raises `InputError` if another of the dataset's models has the name."""
-    others = lock(model.dataset_id).kc_models.exclude(pk=model.pk).values_list("name", flat=True)
-    name = _checked_name(name)
-    if name is not None and unique_name(name, list(others)) != name:
-        raise InputError(f"This dataset already has a KC model named “{name}”.")
-    _update(model, name=name, description=description, author=author)
+    others = lock(model.dataset_id).kc_models.exclude(pk=model.pk)
+    _update(
+        model, name=None if name is None else _free_name(name, others), description=description, author=author
+    )
     return model
 
 
@@ -110,9 +121,16 @@ def _update(row: Dataset | KCModel, **values: str | None) -> None:
         setattr(row, field, value)
 
 
-def _checked_name(name: str | None) -> str | None:
-    if name is not None and not 0 < len(name := name.strip()) <= LONGEST_NAME:
+def _checked_name(name: str) -> str:
+    if not 0 < len(name := name.strip()) <= LONGEST_NAME:
         raise InputError(f"A name needs between 1 and {LONGEST_NAME} characters.")
+    return name
+
+
+def _free_name(name: str, others: QuerySet[KCModel]) -> str:
+    name = _checked_name(name)
+    if others.filter(name=name).exists():
+        raise InputError(f"This dataset already has a KC model named “{name}”.")
     return name
 
 

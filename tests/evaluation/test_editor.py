@@ -1,0 +1,95 @@
+import pytest
+from django.core.files import File
+from rest_framework.test import APIClient
+
+from evaluation import deletion, uploads
+from studentmodels.simulation import simulate_log, write_student_steps
+
+
+@pytest.fixture
+def parent(owner, run_jobs, tmp_path):
+    write_student_steps(simulate_log(students=12, steps=12, kcs=3, rows=600).log, tmp_path / "log.txt")
+    with (tmp_path / "log.txt").open("rb") as file:
+        dataset = uploads.create_dataset(owner, File(file))
+    run_jobs()
+    return dataset.kc_models.get(name="Single-KC")
+
+
+@pytest.fixture
+def post(owner, parent):
+    client = APIClient()
+    client.force_authenticate(owner)
+    return lambda route, **body: client.post(f"/api/kc-models/{parent.pk}/{route}/", body, format="json")
+
+
+SPLIT = {"op": "split", "kc": "Single-KC", "steps": [0, 1, 2], "name": "Early"}
+
+
+def test_a_saved_draft_has_the_previewed_figures_and_leaves_its_parent_alone(
+    post, parent, run_jobs, client, owner
+):
+    stored = parent.file.read()
+    edits = [SPLIT, {"op": "add", "kc": "Extra", "steps": [2, 3]}]
+    preview = post("draft", edits=edits).json()
+    saved = post("children", edits=edits, name=" Better ", author="Ada", description="Why.")
+    assert saved.status_code == 202
+    run_jobs()
+    child = parent.children.get()
+    assert (child.name, child.author) == ("Better", "Ada")
+    assert child.description.splitlines() == [
+        "Why.",
+        "Edited from “Single-KC”:",
+        "1. Split 3 steps out of “Single-KC” into “Early”.",
+        "2. Added “Extra” to 2 steps.",
+    ]
+    assert child.result.rmse_student is not None
+    for figure in ("aic", "bic"):
+        own, parents = getattr(child.result, figure), getattr(parent.result, figure)
+        assert preview["figures"][figure] == pytest.approx(own, abs=1e-3)
+        assert preview["change"][figure] == pytest.approx(own - parents, abs=1e-3)
+    first = post("draft", edits=edits[:1]).json()["change"]["aic"]
+    assert first + preview["last_edit"]["change"]["aic"] == pytest.approx(preview["change"]["aic"])
+    assert [curve["kc"] for curve in preview["curves"]["before"]] == ["Single-KC"]
+    assert [curve["kc"] for curve in preview["curves"]["after"]] == ["Extra", "Single-KC", "Early"]
+    assert parent.file.open().read() == stored
+    client.force_login(owner)
+    assert f'href="/kc-models/{child.pk}/"' in client.get(f"/kc-models/{parent.pk}/").text
+    assert f'href="/kc-models/{parent.pk}/"' in client.get(f"/kc-models/{child.pk}/").text
+    deletion.delete_kc_model(parent)
+    assert "Edited from a model that has been deleted" in client.get(f"/kc-models/{child.pk}/").text
+
+
+def test_lists_are_filtered_sorted_and_paged(post):
+    query = {"ordering": "-error_rate", "limit": 2, "positions": True}
+    answer = post("draft", edits=[SPLIT], kc="Early", kcs={"search": "EAR"}, steps=query).json()
+    assert [(kc["name"], kc["steps"]) for kc in answer["kcs"]["results"]] == [("Early", 3)]
+    assert (answer["steps"]["count"], answer["steps"]["positions"]) == (3, [0, 1, 2])
+    last = post("draft", edits=[SPLIT], kc="Early", steps=query | {"offset": 99}).json()["steps"]
+    rates = [step["error_rate"] for step in answer["steps"]["results"] + last["results"]]
+    assert (len(rates), last["offset"], rates) == (3, 2, sorted(rates, reverse=True))
+    assert post("draft", kc="Early").json()["kc"] is None
+    assert post("draft", steps={"search": "no such step"}).json()["steps"]["results"] == []
+
+
+def test_dropping_rows_is_not_shown_as_a_gain(post):
+    edits = [{"op": "remove", "kc": "Single-KC", "steps": [4]}]
+    answer = post("draft", edits=edits, steps={"without_kc": True}).json()
+    assert (answer["change"], answer["last_edit"]["change"]) == (None, None)
+    assert [step["position"] for step in answer["steps"]["results"]] == [4]
+
+
+@pytest.mark.parametrize(
+    ("route", "body", "message"),
+    [
+        ("children", {"edits": [SPLIT], "name": "True"}, "already has a KC model named “True”"),
+        ("children", {"name": "New"}, "no edits"),
+        ("children", {"edits": [SPLIT, SPLIT], "name": "New"}, "Edit 2: "),
+        ("draft", {"steps": {"serach": "x"}}, "no field “serach”"),
+        ("draft", {"steps": {"values": {"CF (x)": "y"}}}, "no field “CF (x)”"),
+    ],
+)
+def test_a_refusal_is_explained_and_adds_nothing(post, parent, route, body, message):
+    response = post(route, **body)
+    assert response.status_code == 400
+    assert message in response.json()["detail"]
+    assert parent.dataset.kc_models.count() == 3
