@@ -6,9 +6,10 @@ undone. That needs no lock, and a late write can cost work but never a wrong fig
 """
 
 from dataclasses import astuple
-from functools import lru_cache
+from threading import Lock
 from typing import Any
 
+from cachetools import LRUCache, cached
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
@@ -19,7 +20,7 @@ from studentmodels.folds import SCHEMES
 from studentmodels.leads import Comparison, Contender, StudentErrors, compare_with_best
 from studentmodels.uncertainty import Difference
 
-_FILES_IN_MEMORY = 40
+_BYTES_IN_MEMORY = 32_000_000
 _NEEDED = ("pk", "estimates_file", "comparisons")
 _COMPARED = ("fingerprint", "seed", *(f"rmse_{scheme}" for scheme in SCHEMES))
 
@@ -27,11 +28,10 @@ _COMPARED = ("fingerprint", "seed", *(f"rmse_{scheme}" for scheme in SCHEMES))
 def current_contenders(results: QuerySet[Result], *fields: str, **expressions: Any) -> list[Contender]:
     """The results, which must be whole groups, compared with their best. Rows have the values asked for."""
     values = results.values(*dict.fromkeys([*_NEEDED, *_COMPARED, *fields]), **expressions)
-    errors_of = lru_cache(_FILES_IN_MEMORY)(_student_errors)
     while True:
         ids = {_contender(row): row.pop("pk") for row in values.all()}
         try:
-            changed = compare_with_best(list(ids), errors_of)
+            changed = compare_with_best(list(ids), _student_errors)
         except FileNotFoundError:
             if Result.objects.filter(pk__in=ids.values()).count() == len(ids):
                 raise
@@ -61,6 +61,8 @@ def _store(contenders: dict[int, Contender]) -> None:
         Result.objects.filter(pk=pk).update(comparisons=stored)
 
 
+# Apart from `registry.memory`, where hundreds of these would push out the logs.
+@cached(LRUCache(_BYTES_IN_MEMORY, lambda errors: sum(each.nbytes for each in errors)), lock=Lock())
 def _student_errors(file_name: str) -> StudentErrors:
     with default_storage.open(file_name) as file:
         estimates = load_estimates(file)

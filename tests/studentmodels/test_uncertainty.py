@@ -41,7 +41,7 @@ def coverage(students):
     return covered / 300
 
 
-@pytest.mark.parametrize("students", [10, 60])
+@pytest.mark.parametrize("students", [10, 30, 60])
 def test_the_interval_covers_zero_when_models_are_equally_good(students):
     assert 0.92 <= coverage(students) <= 0.99
 

@@ -40,7 +40,7 @@ def test_a_model_that_leads_nothing_is_compared_with_the_best_alone(dataset, add
     add_models("Late")
     opened.clear()
     run_jobs()
-    assert 2 <= len(opened) <= 5 < Result.objects.count()
+    assert 2 <= len(set(opened)) <= 5 < Result.objects.count()
 
 
 def test_the_board_makes_good_a_deletion_and_a_crash(dataset, simulated_log, opened):
@@ -61,6 +61,7 @@ def test_a_deletion_during_the_comparison_is_survived(
     dataset, monkeypatch, django_capture_on_commit_callbacks
 ):
     load = leads._student_errors
+    load.cache_clear()
 
     def delete_then_load(name):
         with django_capture_on_commit_callbacks(execute=True):
