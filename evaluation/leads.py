@@ -61,8 +61,12 @@ def _store(contenders: dict[int, Contender]) -> None:
         Result.objects.filter(pk=pk).update(comparisons=stored)
 
 
+def _size(errors: StudentErrors) -> int:
+    return errors.squared_errors.nbytes + errors.observations.nbytes
+
+
 # Apart from `registry.memory`, where hundreds of these would push out the logs.
-@cached(LRUCache(_BYTES_IN_MEMORY, lambda errors: sum(each.nbytes for each in errors)), lock=Lock())
+@cached(LRUCache(_BYTES_IN_MEMORY, _size), lock=Lock())
 def _student_errors(file_name: str) -> StudentErrors:
     with default_storage.open(file_name) as file:
         estimates = load_estimates(file)
