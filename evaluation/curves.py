@@ -67,7 +67,9 @@ def fitted_of(model: KCModel) -> Fitted:
 def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int]]:
     """The curves for a valid `CurvesQuery`, and the positions of the KCs that it asks for."""
     fitted = fitted_of(model)
-    options = {name: query.get(name) for name in ("measure", "max_opportunity", "split", "student")}
+    options: dict[str, Any] = {
+        name: query.get(name) for name in ("measure", "max_opportunity", "split", "student")
+    }
     options["thresholds"] = Thresholds(**{field.name: query[field.name] for field in fields(Thresholds)})
     key = ("curves", finished_result(model).estimates_file.name, *options.values())
     curves = remembered(key, lambda: CurveSet(fitted, **options), lambda made: made.nbytes)

@@ -92,8 +92,10 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         "students": log.students[:_SUGGESTED_STUDENTS].to_pylist(),
         "own_thresholds": any(query[name] != usual for name, usual in asdict(Thresholds()).items()),
     }
-    main = curves.curve(found[-1]) if query.get("kc") else curves.overall()
+    overall = curves.overall()
+    main = curves.curve(found[-1]) if query.get("kc") else overall
     drawn: dict[str, Any] = {"model": model.name, "main": main.as_dict(), "grid": []}
+    drawn |= {"groups": [group.name for group in overall.groups], "one_student": "student" in query}
     if given.get("opportunity"):
         point = _valid(PointQuery(data=given))
         steps = steps_of(model, point)

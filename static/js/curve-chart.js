@@ -11,13 +11,20 @@ const MEASURES = {
 const OBSERVED = "Observed";
 const PREDICTED = "Predicted by AFM";
 const DASH = [5, 3];
+// One fewer than the palette has colours, so that a colour comes round again with another shape.
+const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"];
 const STUDENTS_SHARE = 0.2; // of the height, for the bars under the curve
 
-/** Takes `title`, `subtitle`, `compact`, `onPick(point)`, and `picked`, an opportunity to mark. */
-export function drawCurve(container, curve, { title, picked, ...options } = {}) {
+const seriesName = (group) => group || "(blank)";
+
+/**
+ * Takes `title`, `subtitle`, `compact`, `onPick(point)`, and `picked`, an opportunity to mark.
+ * `groupNames` keeps each group's colour the same across several split curves.
+ */
+export function drawCurve(container, curve, { title, picked, groupNames, ...options } = {}) {
   const isRate = (curve.measure ?? "error_rate") === "error_rate";
   const isSplit = Boolean(curve.groups?.length);
-  const rows = isSplit ? curve.groups.flatMap(({ name, points }) => points.map((point) => ({ ...point, group: name, series: name || "(blank)" }))) : curve.points;
+  const rows = isSplit ? curve.groups.flatMap(({ name, points }) => points.map((point) => ({ ...point, group: name, series: seriesName(name) }))) : curve.points;
   const label = MEASURES[curve.measure ?? "error_rate"];
   const format = isRate ? ".1%" : ",.2f";
   const columns = [
@@ -30,11 +37,12 @@ export function drawCurve(container, curve, { title, picked, ...options } = {}) 
     { field: "students", title: "Students" },
     { field: "measured", title: "Observations" },
   ].filter(Boolean);
-  const spec = (setting) => curveSpec(curve, { label, isRate, isSplit, picked }, setting);
+  const series = (groupNames ?? curve.groups?.map(({ name }) => name) ?? []).map(seriesName);
+  const spec = (setting) => curveSpec(curve, { label, isRate, isSplit, series, picked }, setting);
   return drawChart(container, { title: title ?? curve.kc ?? "All KCs", rows, columns, spec, ...options });
 }
 
-function curveSpec({ points, groups }, { label, isRate, isSplit, picked }, { theme, compact, paper, width }) {
+function curveSpec({ points }, { label, isRate, isSplit, series, picked }, { theme, compact, paper, width }) {
   const height = compact ? 130 : 300;
   const floor = height * (1 - STUDENTS_SHARE);
   const last = points.at(-1)?.opportunity ?? 1;
@@ -49,15 +57,16 @@ function curveSpec({ points, groups }, { label, isRate, isSplit, picked }, { the
   };
   // Small rate charts share one scale, so that a grid of them can be compared.
   const scale = { range: [floor - 10, 0], ...(isRate && compact && { domain: [0, 1] }) };
-  const axis = { title: compact ? null : label, titleY: floor / 2, format: isRate ? ".0%" : "~g", tickCount: compact ? 2 : 5, domain: false };
+  const axis = { title: compact ? null : label, titleY: floor / 2, format: isRate ? ".0%" : "~g", tickCount: compact ? 2 : 5, domain: false, grid: true };
   const y = (field) => ({ field, type: "quantitative", scale, axis });
   const legend = compact ? null : { title: null, columns: Math.max(1, Math.floor(width / 170)), symbolOpacity: 1 };
   const colour = (name) =>
     isSplit
-      ? { field: "series", type: "nominal", legend: compact || groups.length > 24 ? null : legend }
+      ? { field: "series", type: "nominal", scale: { domain: series }, legend }
       : { datum: name, type: "nominal", scale: { domain: isRate ? [OBSERVED, PREDICTED] : [OBSERVED] }, legend: legend && { ...legend, symbolType: "stroke", symbolStrokeWidth: 2 } };
   const dash = (name) => isSplit && isRate && { strokeDash: { datum: name, type: "nominal", scale: { domain: [OBSERVED, PREDICTED], range: [[1, 0], DASH] }, legend } };
   const observed = { x, y: y("mean"), color: colour(OBSERVED) };
+  const shape = isSplit && { shape: { field: "series", type: "nominal", scale: { domain: series, range: SHAPES }, legend } };
   const students = {
     data: { values: points.map(({ opportunity, students }) => ({ from: opportunity - 0.42, to: opportunity + 0.42, opportunity, students })) },
     mark: { type: "rect", color: theme.strong, opacity: 0.7, aria: false },
@@ -83,7 +92,7 @@ function curveSpec({ points, groups }, { label, isRate, isSplit, picked }, { the
       encoding: { x, y: y("predicted"), color: colour(PREDICTED), ...dash(PREDICTED) },
     },
     // The clear stroke makes a point easier to hit.
-    { mark: { type: "circle", size: crowded ? 6 : compact ? 20 : 42, opacity: 1, stroke: "transparent", strokeWidth: crowded ? 6 : 14, aria: false }, encoding: observed },
+    { mark: { type: "point", filled: true, size: crowded ? 6 : compact ? 20 : 42, opacity: 1, stroke: "transparent", strokeWidth: Math.min(14, (0.6 * width) / last), aria: false }, encoding: { ...observed, ...shape } },
   ].filter(Boolean);
   return { height, layer: [students, { layer }], resolve: { scale: { y: "independent" } } };
 }

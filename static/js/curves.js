@@ -18,7 +18,8 @@ const nearView = new IntersectionObserver(
 );
 
 function draw(container, curve, options) {
-  drawCurve(container, curve, { subtitle: `KC model: ${drawn.model}`, onPick: (point) => openPoint(curve, point), ...options });
+  const subtitle = `KC model: ${drawn.model}${drawn.one_student ? " · One student" : ""}`;
+  drawCurve(container, curve, { subtitle, groupNames: drawn.groups, onPick: (point) => openPoint(curve, point), ...options });
 }
 
 function drawAll() {

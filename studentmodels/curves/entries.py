@@ -60,7 +60,7 @@ class Entries:
             return None
         if not (columns := measure_columns(self.fitted.log, measure)):
             raise InputError(f"This log does not record {' and '.join(MEASURES[measure])}.")
-        values = np.sum([self.column(name) for name in columns], axis=0, dtype=np.float64)
+        values = sum((self.column(name) for name in columns), start=np.zeros(len(self.row)))
         if measure in ("correct_duration", "error_duration"):
             values[self.errors() == (measure == "correct_duration")] = np.nan
         return values
