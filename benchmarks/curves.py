@@ -9,7 +9,6 @@ from playwright.sync_api import sync_playwright
 
 from benchmarks.harness import Bench, Timing
 from studentmodels.simulation import TRUE_MODEL
-from tests.evaluation.pages.conftest import QUIET
 from tests.processes import Server
 
 _REAL = {"statics.txt.gz": "Skills", "assistments09.txt.gz": "Unique-step"}
@@ -25,7 +24,7 @@ def run(bench: Bench) -> Iterator[Timing]:
     try:
         server.start()
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
+            browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page(base_url=server.url)
             page.goto(server.sign_in_link)
             for path, model in logs:
