@@ -6,11 +6,13 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+from django.conf import settings
+
 from benchmarks.baseline import load_baseline
 from benchmarks.harness import Bench, Timing
 from studentmodels import warm_up
 
-SUITES = ("fits", "reading")
+SUITES = ("fits", "reading", "curves", "editing")
 
 
 def main() -> None:
@@ -20,6 +22,7 @@ def main() -> None:
     options = parser.parse_args()
     real_data = Path(os.environ.get("KCBOARD_REAL_DATA", "../shared/data")).resolve()
     baseline = load_baseline(options.baseline) if options.baseline else None
+    settings.configure()  # Django encodes the uploads.
     warm_up()
     print("| Feature | Interface | Input | Time | Reference | Its time | Reference ÷ ours |")
     print("|---|---|---|--:|---|--:|--:|")

@@ -17,7 +17,7 @@ def run(bench: Bench) -> Iterator[Timing]:
             return
         for path, model in logs:
             seconds = _time_split(page, uploaded(server, path)[1][model])
-            yield Timing("an edit's new AIC", "Chromium", f"{bench.label(path)}, {model}", seconds)
+            yield Timing("an edit's new AIC", "page", f"{bench.label(path)}, {model}", seconds)
 
 
 def _time_split(page: Page, model_id: int) -> float:

@@ -130,7 +130,9 @@ class KCModel(models.Model):
     name = models.CharField(max_length=LONGEST_NAME)
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
     author = models.CharField(blank=True, max_length=LONGEST_NAME)
-    matched_steps = models.PositiveIntegerField(null=True, help_text="Steps that its upload gave a KC.")
+    matched_steps = models.PositiveIntegerField(
+        null=True, help_text="Steps with a KC, unless it came with the log."
+    )
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
 

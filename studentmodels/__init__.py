@@ -1,6 +1,11 @@
 """Read tutor logs and KC models, and evaluate them. Needs no server."""
 
+from studentmodels.agreement import average_agreement, metric_agreement
 from studentmodels.batch import evaluate_models
+from studentmodels.comparison import compare
+from studentmodels.curves import learning_curves, overall_curve, steps_at_point
+from studentmodels.drafts import fit_draft
+from studentmodels.editing import apply_edits
 from studentmodels.errors import InputError
 from studentmodels.evaluation import evaluate, warm_up
 from studentmodels.fitted import Fitted, fit_afm
@@ -11,6 +16,7 @@ from studentmodels.parameters import model_values
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
 from studentmodels.result import Result
 from studentmodels.samples import sample_fields, take_sample
+from studentmodels.uncertainty import paired_difference
 
 __all__ = [
     "ColumnMapping",
@@ -21,14 +27,23 @@ __all__ = [
     "Log",
     "Result",
     "add_kc_models",
+    "apply_edits",
+    "average_agreement",
+    "compare",
     "evaluate",
     "evaluate_models",
     "fit_afm",
+    "fit_draft",
+    "learning_curves",
+    "metric_agreement",
     "model_values",
+    "overall_curve",
+    "paired_difference",
     "preview_log",
     "rank_models",
     "read_log",
     "sample_fields",
+    "steps_at_point",
     "take_sample",
     "warm_up",
 ]

@@ -80,8 +80,18 @@ class PreviewSerializer(serializers.Serializer):
 class KCModelSerializer(serializers.ModelSerializer):
     class Meta:
         model = KCModel
-        fields = ["id", "dataset", "name", "description", "author", "upload", "matched_steps", "created_at"]
-        read_only_fields = ["dataset", "upload", "matched_steps"]
+        fields = [
+            "id",
+            "dataset",
+            "name",
+            "description",
+            "author",
+            "upload",
+            "parent",
+            "matched_steps",
+            "created_at",
+        ]
+        read_only_fields = ["dataset", "upload", "parent", "matched_steps"]
         validators: list = []  # The service checks the name, under the dataset's lock.
 
 

@@ -193,7 +193,9 @@ class Migration(migrations.Migration):
                 ("author", models.CharField(blank=True, max_length=255)),
                 (
                     "matched_steps",
-                    models.PositiveIntegerField(help_text="Steps that its upload gave a KC.", null=True),
+                    models.PositiveIntegerField(
+                        help_text="Steps with a KC, unless it came with the log.", null=True
+                    ),
                 ),
                 ("file", models.FileField(upload_to="")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),

@@ -228,8 +228,9 @@ def test_storage_needs_no_paths(api, run_jobs, settings):
     assert len(names(api, dataset)) == 4
 
 
-def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests):
+def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests, run_jobs):
     added = api.post(f"{dataset}kc-models/", {"file": kc_file()}).json()
+    run_jobs()
     ids = {
         "datasets": added["dataset"],
         "kc-models": added["kc_models"][0]["id"],
@@ -237,7 +238,7 @@ def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests
     }
     kinds = {"datasets": "template", "kc-models": "q-matrix"}
     operations = [
-        (method, path.format(id=ids[path.split("/")[2]], kind=kinds.get(path.split("/")[2])))
+        (method, path.format(id=ids.get(path.split("/")[2]), kind=kinds.get(path.split("/")[2])))
         for path, methods in SchemaGenerator().get_schema(public=True)["paths"].items()
         for method in methods
     ]
@@ -247,7 +248,7 @@ def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests
         with subtests.test(f"{method} {url}"):
             assert APIClient().generic(method, url).status_code == 401
             assert forger.generic(method, url).status_code == 401
-            if url != "/api/datasets/":
+            if url not in ("/api/datasets/", "/api/agreement/"):
                 assert stranger.generic(method, url).status_code == 404
             if method != "delete":
                 assert api.generic(method, url).status_code in (

@@ -4,14 +4,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from evaluation import uploads
 from studentmodels.simulation import simulate_log, write_student_steps
+from tests.processes import CHROMIUM_NAMES, QUIET_CHROMIUM
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
 PATIENCE_MS = 120_000
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -19,9 +13,9 @@ expect.set_options(timeout=PATIENCE_MS)
 # Playwright runs an event loop, beside which Django refuses to query. So it must end with each module.
 @pytest.fixture(scope="module")
 def browser(program):
-    chromium = program("chromium", "chromium-browser", "google-chrome")
+    chromium = program(*CHROMIUM_NAMES)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET_CHROMIUM)
 
 
 @pytest.fixture
