@@ -61,7 +61,7 @@ def study(user: Visitor) -> Study:
     results = Result.objects.filter(kc_model__dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS)
     rows = defaultdict(list)
     named = {"name": F("kc_model__name"), "dataset": F("kc_model__dataset")}
-    for row in results.values(*METRICS, *_RANKED, *_LIKELIHOODS, "kc_model", **named):
+    for row in results.values(*METRICS, *_RANKED, *_LIKELIHOODS, "kc_model", "notes", **named):
         rows[row.pop("dataset")].append({"id": row.pop("kc_model"), **row})
     listed = list(datasets.only("name", "is_demo", "parent").order_by("pk"))
     groups = [

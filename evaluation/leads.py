@@ -22,7 +22,7 @@ from studentmodels.uncertainty import Difference
 
 _BYTES_IN_MEMORY = 32_000_000
 _NEEDED = ("pk", "estimates_file", "comparisons")
-_COMPARED = ("fingerprint", "seed", *(f"rmse_{scheme}" for scheme in SCHEMES))
+_COMPARED = ("fingerprint", "notes", "seed", *(f"rmse_{scheme}" for scheme in SCHEMES))
 
 
 def current_contenders(results: QuerySet[Result], *fields: str, **expressions: Any) -> list[Contender]:

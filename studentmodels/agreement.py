@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.figures import ONE_OUTCOME
 from studentmodels.leaderboard import COLUMNS, Row
 
 SCHEME_METRICS = tuple(field for field in COLUMNS if field.startswith("rmse_"))
@@ -79,7 +80,7 @@ def metric_agreement(listing: Iterable[Row]) -> list[GroupAgreement]:
     """Of each group that is large enough, from one dataset's `evaluate_models` or `rank_models` rows."""
     groups = defaultdict(list)
     for row in listing:
-        if row["observations"] > TOO_FEW_OBSERVATIONS:
+        if row["observations"] > TOO_FEW_OBSERVATIONS and ONE_OUTCOME not in row.get("notes", {}).values():
             groups[row["group"]].append(row)
     return [_group_agreement(rows) for rows in groups.values() if len(rows) >= FEWEST_MODELS]
 

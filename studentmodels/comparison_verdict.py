@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from studentmodels.figures import Figures
+from studentmodels.figures import ONE_OUTCOME, Figures
 from studentmodels.leaderboard import COLUMNS
 
 _CLOSE_CRITERIA = 2.0  # The price of one parameter in AIC.
@@ -46,8 +46,13 @@ def verdict(a: Figures, b: Figures, differences: Mapping[str, FigureDifference])
     """Rests on the student scheme alone, so that four intervals are not four chances of a winner."""
     names = {"a": f"“{a.name}”", "b": f"“{b.name}”"}
     student = differences["rmse_student"]
+    details: list[str]
+    if ONE_OUTCOME in a.notes.values():
+        return Verdict(None, ONE_OUTCOME, [])
     if student.difference is None or student.low is None or student.high is None:
         headline, details = "There are too few students to tell whether either model leads.", []
+    elif student.low == student.high == 0:
+        headline, details = f"{names['a']} and {names['b']} predict unseen students equally well.", []
     elif winner := student.favours:
         headline = (
             f"{names[winner]} predicts unseen students better than {names['b' if winner == 'a' else 'a']}."

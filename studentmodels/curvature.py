@@ -57,14 +57,16 @@ class Decomposition:
     """False if a cluster was too large, so that only each KC's own block was examined."""
 
 
-def decompose(block: sp.csr_array, free: NDArray[np.bool_], width: int) -> Decomposition:
+def decompose(
+    block: sp.csr_array, free: NDArray[np.bool_], width: int, largest_cluster: int = LARGEST_CLUSTER
+) -> Decomposition:
     """The students' penalty determines their proficiencies, so every flat direction lies in the KC block."""
     used = free & (block.diagonal() > _NO_CURVATURE)
     scale = np.where(used, 1 / np.sqrt(np.maximum(block.diagonal(), _NO_CURVATURE)), 0)
     scaled = (sp.diags_array(scale) @ block @ sp.diags_array(scale)).tocoo()
     scaled.eliminate_zeros()
     cluster = connected_components(scaled, directed=False)[1]
-    if not (complete := np.bincount(cluster).max() <= LARGEST_CLUSTER):
+    if not (complete := np.bincount(cluster).max() <= largest_cluster):
         cluster = np.arange(len(scale)) // width
     sizes, by_cluster = np.bincount(cluster)[cluster], np.argsort(cluster, kind="stable")
     determined, roots = used.copy(), []

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from studentmodels.cross_validation import Scheme
 from studentmodels.design import Design, build_design
 from studentmodels.estimates import Estimates
-from studentmodels.figures import VERSION
+from studentmodels.figures import ONE_OUTCOME, VERSION
 from studentmodels.fitted import FIT_TOLERANCE, information_criteria, with_untrained_missing
 from studentmodels.folds import FOLDS, SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
@@ -70,7 +70,7 @@ def evaluate(
             unused = "No held-out row had a trained KC, so this figure says nothing about the model's KCs."
             notes[f"rmse_{name}"] = f"{notes.get(f'rmse_{name}', '')} {unused}".strip()
     if design.data.correct.min() == design.data.correct.max():
-        notes["aic"] = "All these answers have the same outcome, so they cannot tell models apart."
+        notes["aic"] = ONE_OUTCOME
     return Result(
         **figures,
         name=model.name,

@@ -3,6 +3,8 @@ from importlib.metadata import version
 from typing import Any
 
 VERSION = version("kcboard")
+ONE_OUTCOME = "All these answers have the same outcome, so they cannot tell models apart."
+"""The note on `aic` when it applies."""
 
 
 @dataclass(frozen=True, eq=False)

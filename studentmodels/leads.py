@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.figures import ONE_OUTCOME
 from studentmodels.folds import SCHEMES
 from studentmodels.leaderboard import LEAD_FIELDS, Row
 from studentmodels.uncertainty import SIGNIFICANCE, Difference, holm, paired_differences
@@ -82,7 +83,8 @@ def _lead_fields(scheme: str, gap: Difference, adjusted_p: float) -> dict[str, A
 def _groups(contenders: Sequence[Contender]) -> list[list[Contender]]:
     groups = defaultdict(list)
     for each in contenders:
-        groups[each.row["fingerprint"], each.row["seed"]].append(each)
+        if ONE_OUTCOME not in each.row["notes"].values():
+            groups[each.row["fingerprint"], each.row["seed"]].append(each)
     return list(groups.values())
 
 

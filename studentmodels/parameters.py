@@ -8,7 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit
 
-from studentmodels.curvature import LARGEST_CLUSTER, LARGEST_INVERSE, Hessian, decompose, variances
+from studentmodels.curvature import (
+    LARGEST_CLUSTER,
+    LARGEST_INVERSE,
+    Decomposition,
+    Hessian,
+    decompose,
+    variances,
+)
 from studentmodels.fitted import Fitted
 from studentmodels.grouping import expand_ranges, group_rows
 from studentmodels.solver import Solver
@@ -23,6 +30,7 @@ STATUSES = {
 _SEPARATED = 1e-6  # A residual this small belongs to a row that the fit is predicting ever more surely.
 _PRESSING = 1e-5
 _WIDTH = 2
+_LARGEST_QUICK_CLUSTER = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +42,13 @@ class ModelValues:
     notes: tuple[str, ...]
 
 
-def model_values(fitted: Fitted) -> ModelValues:
-    """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which."""
+def slope_statuses(fitted: Fitted) -> NDArray[np.str_]:
+    """For each KC. To be quick, it looks for duplicates among fewer KCs than `model_values` does."""
+    return _examine(fitted, _LARGEST_QUICK_CLUSTER)[0][1::_WIDTH]
+
+
+def _examine(fitted: Fitted, largest_cluster: int) -> tuple[NDArray[np.str_], Hessian, Decomposition]:
+    """The status of each KC coefficient, and the Hessian that shows it."""
     data, estimates = fitted.design.data, np.nan_to_num(fitted.coefficients)
     size = data.kcs * _WIDTH
     informative = np.abs(data.correct - fitted.predicted) > _SEPARATED
@@ -45,24 +58,31 @@ def model_values(fitted: Fitted) -> ModelValues:
     at_zero = is_slope & (estimates[:size] <= 0)
     free = ~(at_zero & (work.gradient[:size, 0] > _PRESSING))
     hessian = Hessian.of_lane(solver, work, 0)
-    parts = decompose(hessian.kcs, free, _WIDTH)
+    parts = decompose(hessian.kcs, free, _WIDTH, largest_cluster)
 
     observations = _per_kc(fitted, data.row_sets)
     infinite = np.zeros(size, np.bool_)
     if not informative.all():
         # What all the rows would determine, but the informative ones do not, has run off to infinity.
-        infinite = decompose(Hessian.of_lane(solver, work, 1).kcs, free, _WIDTH).determined
+        infinite = decompose(Hessian.of_lane(solver, work, 1).kcs, free, _WIDTH, largest_cluster).determined
         correct = _per_kc(fitted, data.row_sets[data.correct == 1])
         one_outcome = (correct == 0) | (correct == observations)
         infinite = np.where(np.repeat(one_outcome, _WIDTH), ~is_slope, infinite) & ~at_zero
     known = parts.determined | ~free
     cases = [known & at_zero, known, infinite & (estimates[:size] > 0), infinite]
     status = np.select(cases, ["held at 0", "estimated", "+infinite", "-infinite"], "not unique")
+    return status, hessian, parts
 
+
+def model_values(fitted: Fitted) -> ModelValues:
+    """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which."""
+    data, estimates = fitted.design.data, np.nan_to_num(fitted.coefficients)
+    size, observations = data.kcs * _WIDTH, _per_kc(fitted, data.row_sets)
+    status, hessian, parts = _examine(fitted, LARGEST_CLUSTER)
     found = variances(hessian, parts)
     errors = np.full(len(estimates), np.nan) if found is None else np.sqrt(np.abs(found))
     errors[:size][status != "estimated"] = np.nan
-    values = np.where(known, estimates[:size], np.nan)
+    values = np.where(np.isin(status, ["estimated", "held at 0"]), estimates[:size], np.nan)
     limits = np.select([status == "+infinite", status == "-infinite"], [1.0, 0.0], expit(values))
     kcs: dict[str, Any] = {
         "kc": fitted.model.kcs,

@@ -32,6 +32,7 @@ class LearningCurveSerializer(serializers.Serializer):
     kc = serializers.CharField(allow_null=True)
     category = serializers.ChoiceField(CATEGORIES, allow_null=True)
     slope = serializers.FloatField(allow_null=True)
+    slope_status = serializers.CharField(allow_null=True, help_text="As in the model's values.")
     misfit = serializers.FloatField(allow_null=True, help_text="Near 0 if the curve follows AFM's.")
     measure = serializers.CharField()
     observations = serializers.IntegerField()

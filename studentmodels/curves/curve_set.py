@@ -12,6 +12,7 @@ from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.points import Point, Sums
 from studentmodels.errors import InputError
 from studentmodels.fitted import Fitted
+from studentmodels.parameters import slope_statuses
 from studentmodels.report import quoted
 
 ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
@@ -30,6 +31,8 @@ class Curve:
     kc: str | None
     category: str | None
     slope: float | None
+    slope_status: str | None
+    """One of `parameters.STATUSES`. A slope that is infinite or not unique is None."""
     misfit: float | None
     measure: str
     points: tuple[Point, ...]
@@ -62,7 +65,9 @@ class CurveSet:
         student: str | None = None,
         thresholds: Thresholds | None = None,
     ) -> None:
-        self._names, self._slopes, self._measure = fitted.model.kcs, fitted.slopes, measure
+        self._names, self._statuses, self._measure = fitted.model.kcs, slope_statuses(fitted), measure
+        degenerate = [self._statuses == "+infinite", self._statuses == "not unique"]
+        self._slopes = np.select(degenerate, [np.inf, np.nan], fitted.slopes)
         count, thresholds = len(self._names), thresholds or Thresholds()
         everyone = entries_of(fitted, max_opportunity)
         errors = Sums(everyone, everyone.kc, count)
@@ -95,7 +100,7 @@ class CurveSet:
         """An observation counts once for each of its KCs, at that KC's opportunity."""
         groups = (Group(name, self._by_group.points(place)) for place, name in enumerate(self._groups))
         filled = tuple(group for group in groups if group.points)
-        return Curve(None, None, None, None, self._measure, self._overall.points(0), filled)
+        return Curve(None, None, None, None, None, self._measure, self._overall.points(0), filled)
 
     def curve(self, position: int) -> Curve:
         """The curve of the KC at this position in the model."""
@@ -109,6 +114,7 @@ class CurveSet:
             self._names[position],
             CATEGORIES[self._categories[position]],
             _number(self._slopes[position]),
+            str(self._statuses[position]),
             _number(self._misfits[position]),
             self._measure,
             self._by_kc.points(position),

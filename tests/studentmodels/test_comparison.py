@@ -51,7 +51,7 @@ def test_the_true_model_beats_one_kc_from_either_side(log, true):
 
 def test_a_renamed_copy_cannot_be_told_apart(log, true):
     comparison = compare(true, evaluate(log, replace(true.model, name="Copy", kcs=tuple("abcd"))))
-    assert "cannot be told apart" in comparison.verdict.headline
+    assert "equally well" in comparison.verdict.headline
     assert not any(found.favours for found in comparison.differences.values())
     assert comparison.mapping.counts["identical"] == 4
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 
-from studentmodels import curvature, fit_afm, read_log
+from studentmodels import curvature, fit_afm, learning_curves, parameters, read_log
 from studentmodels.curvature import Hessian, decompose, variances
 from studentmodels.kc_sets import model_from_lists
 from studentmodels.parameters import model_values
@@ -118,7 +118,8 @@ def test_a_duplicated_kc_leaves_the_other_errors_as_they_are(degenerate):
     ("limit", "note"), [("LARGEST_CLUSTER", "may not be unique"), ("LARGEST_INVERSE", "at most")]
 )
 def test_past_a_limit_the_errors_are_absent_with_the_reason(degenerate, monkeypatch, limit, note):
-    monkeypatch.setattr(curvature, limit, 3)
+    for module in (curvature, parameters):
+        monkeypatch.setattr(module, limit, 3)
     values = model_values(degenerate)
     assert note in values.notes[0]
     assert values.kcs["intercept_se"].isna().all()
@@ -140,3 +141,10 @@ def test_geometry_matches_datashops_model_values(real_data):
     assert values.students.set_index("student")["proficiency"].to_dict() == pytest.approx(
         students["Intercept"].to_dict(), abs=1e-3
     )
+
+
+def test_curves_label_their_slopes_the_same_way(degenerate):
+    kcs = model_values(degenerate).kcs.set_index("kc")
+    for curve in learning_curves(degenerate):
+        assert curve.slope_status == kcs.loc[curve.kc, "slope_status"]
+        assert (curve.slope is None) == np.isnan(kcs.loc[curve.kc, "slope"])
