@@ -1,6 +1,6 @@
 from rest_framework.routers import SimpleRouter
 
-from evaluation.api import agreement, comparisons, curves, editor, exports, model_values, samples
+from evaluation.api import agreement, comparisons, curves, editor, elo, exports, model_values, samples
 from evaluation.api.datasets import DatasetViewSet
 from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
 
@@ -13,6 +13,7 @@ urlpatterns = [
     *router.urls,
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *elo.urlpatterns,
     *model_values.urlpatterns,
     *agreement.urlpatterns,
     *editor.urlpatterns,
