@@ -12,7 +12,7 @@ from benchmarks.baseline import load_baseline
 from benchmarks.harness import Bench, Timing
 from studentmodels import warm_up
 
-SUITES = ("fits", "reading", "curves", "editing")
+SUITES = ("fits", "reading", "curves", "editing", "elo")
 
 
 def main() -> None:

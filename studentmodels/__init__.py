@@ -6,8 +6,9 @@ from studentmodels.comparison import compare
 from studentmodels.curves import learning_curves, overall_curve, steps_at_point
 from studentmodels.drafts import fit_draft
 from studentmodels.editing import apply_edits
+from studentmodels.elo import EloSettings, elo_study
 from studentmodels.errors import InputError
-from studentmodels.evaluation import evaluate, warm_up
+from studentmodels.evaluation import evaluate
 from studentmodels.fitted import Fitted, fit_afm
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
@@ -17,9 +18,11 @@ from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_
 from studentmodels.result import Result
 from studentmodels.samples import sample_fields, take_sample
 from studentmodels.uncertainty import paired_difference
+from studentmodels.warming import warm_up
 
 __all__ = [
     "ColumnMapping",
+    "EloSettings",
     "Fitted",
     "InputError",
     "KCModel",
@@ -30,6 +33,7 @@ __all__ = [
     "apply_edits",
     "average_agreement",
     "compare",
+    "elo_study",
     "evaluate",
     "evaluate_models",
     "fit_afm",

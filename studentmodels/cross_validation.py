@@ -40,7 +40,11 @@ class Scheme:
         return None
 
     def held_out(self, fold_parameters: NDArray[np.float64]) -> HeldOut:
-        wrong, correct = (self.outcomes.sum(axis=0) - self.outcomes).T
-        with np.errstate(divide="ignore"):
-            training_logit = np.log(correct) - np.log(wrong)
+        training_logit = success_logits(self.outcomes.sum(axis=0) - self.outcomes)
         return HeldOut(*predict(self.design.data, fold_parameters, self.fold_of_row, training_logit))
+
+
+def success_logits(outcomes: NDArray[np.integer]) -> NDArray[np.float64]:
+    """From rows of the numbers of wrong and correct answers. 0 where there are neither."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(outcomes.any(axis=1), np.log(outcomes[:, 1]) - np.log(outcomes[:, 0]), 0.0)

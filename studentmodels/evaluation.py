@@ -1,15 +1,15 @@
 """Fit AFM and score it: information criteria and four kinds of cross-validation."""
 
 import math
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.cross_validation import Scheme
-from studentmodels.design import Design, build_design
+from studentmodels.cross_validation import Scheme, success_logits
+from studentmodels.design import Design, build_design, predict
 from studentmodels.estimates import Estimates
 from studentmodels.figures import ONE_OUTCOME, VERSION
 from studentmodels.fitted import FIT_TOLERANCE, information_criteria, with_untrained_missing
@@ -17,7 +17,6 @@ from studentmodels.folds import FOLDS, SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
 from studentmodels.progress import Progress, ignore_progress
-from studentmodels.report import ImportReport
 from studentmodels.result import Result
 from studentmodels.solver import WIDTH, Fit, Solver
 from studentmodels.threads import thread_pool, usable_cores
@@ -87,6 +86,19 @@ def evaluate(
     )
 
 
+def predict_held_out(design: Design, held_rows: Sequence[NDArray[np.bool_]]) -> Iterator[NDArray[np.float64]]:
+    """For each choice of the design's rows, their predictions by a fold fit of the other rows."""
+    fitting, data = _Fitting(design, ignore_progress), design.data
+    for first in range(0, len(held_rows), WIDTH):
+        batch = held_rows[first : first + WIDTH]
+        for held, fit in zip(
+            batch, fitting.fit(2, [~held for held in batch], FOLD_KC_RIDGE, _FOLD_TOLERANCE), strict=True
+        ):
+            outcomes = np.bincount(data.correct[~held], minlength=2)[None]
+            parameters = with_untrained_missing(fit, design)[None]
+            yield predict(data, parameters, np.zeros(len(held), np.uint8), success_logits(outcomes))[0][held]
+
+
 class _Fitting:
     """The fit and its folds, in batches that do not depend on the number of threads."""
 
@@ -98,7 +110,7 @@ class _Fitting:
         self.every_row = np.ones(len(design.rows), np.bool_)
         # Under the folds' penalty, so that KCs with no finite estimate do not start them far away.
         self.start: NDArray[np.float64] | None = None
-        self.start = self._fit(0, [self.every_row], FOLD_KC_RIDGE, _START_TOLERANCE)[0].parameters
+        self.start = self.fit(0, [self.every_row], FOLD_KC_RIDGE, _START_TOLERANCE)[0].parameters
 
     def run(self, schemes: list[Scheme], pool: Executor) -> tuple[Fit, NDArray[np.float64], bool]:
         """The fit, the parameters by scheme and fold, and whether every fold converged."""
@@ -109,16 +121,16 @@ class _Fitting:
         def fit_batch(first: int) -> bool:
             batch = wanted[first : first + WIDTH]
             subsets = [schemes[number].fold_of_row != fold for number, fold in batch]
-            fits = self._fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE)
+            fits = self.fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE)
             for place, fit in zip(batch, fits, strict=True):
                 parameters[place] = with_untrained_missing(fit, self.design)
             return all(fit.converged for fit in fits)
 
-        whole = pool.submit(self._fit, 1, [self.every_row], 0.0, FIT_TOLERANCE)
+        whole = pool.submit(self.fit, 1, [self.every_row], 0.0, FIT_TOLERANCE)
         converged = list(pool.map(fit_batch, range(0, len(wanted), WIDTH)))
         return whole.result()[0], parameters, all(converged)
 
-    def _fit(self, batch: int, subsets: list[NDArray[np.bool_]], ridge: float, tolerance: float) -> list[Fit]:
+    def fit(self, batch: int, subsets: list[NDArray[np.bool_]], ridge: float, tolerance: float) -> list[Fit]:
         def report() -> None:
             self.progress(sum(min(steps / _TYPICAL_STEPS, 0.98) for steps in self.steps) / len(self.steps))
             self.steps[batch] += 1
@@ -147,12 +159,3 @@ def _score(scheme: Scheme, fold_parameters: NDArray[np.float64]) -> _Score:
     by_student = np.zeros(len(present))
     by_student[present] = np.add.reduceat(np.square(errors, out=errors), data.student_starts[:-1][present])
     return _Score(math.sqrt(by_student.sum() / len(errors)), held_out.trained_rows, by_student)
-
-
-def warm_up() -> None:
-    """Compiles the kernels, or loads them from the disk cache, so that no real fit waits for that."""
-    codes = np.array([0, 1], np.int32)
-    rows = {"student": codes, "step": codes, "view": codes, "outcome": codes.astype(np.int8)}
-    names = pa.array(["a", "b"])
-    log = Log(pa.table(rows), names, pa.table({"name": names}), {}, ImportReport("", "", len(codes)))
-    evaluate(log, KCModel("", ("a",), codes, codes[:1], np.zeros(2, np.int32), by_step=True))

@@ -33,10 +33,14 @@ class Folds:
 _latest: WeakKeyDictionary[Log, tuple[int, dict[str, Folds]]] = WeakKeyDictionary()
 
 
-def deal_folds(log: Log, seed: int) -> dict[str, Folds]:
-    """By scheme. Units are sorted by name and then shuffled, so outcomes and file order play no part."""
+def check_seed(seed: int) -> None:
     if not 0 <= seed <= LARGEST_SEED:
         raise InputError(f"The seed must be a whole number from 0 to {LARGEST_SEED}.")
+
+
+def deal_folds(log: Log, seed: int) -> dict[str, Folds]:
+    """By scheme. Units are sorted by name and then shuffled, so outcomes and file order play no part."""
+    check_seed(seed)
     known = _latest.get(log)
     if known is None or known[0] != seed:
         known = _latest[log] = seed, _deal_schemes(log, seed)

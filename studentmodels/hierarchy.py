@@ -53,6 +53,15 @@ def levels_of_steps(steps: pa.Table) -> list[Levels]:
     return [levels[code] for code in hierarchies.codes.tolist()]
 
 
+def level_names(steps: pa.Table) -> dict[str, pa.Array]:
+    """Under `Level (title)`, from the top: each step's name at that level, or blank."""
+    levels = [dict(each) for each in levels_of_steps(steps)]
+    return {
+        f"Level ({title})" if title else "hierarchy": pa.array([each.get(title, "") for each in levels])
+        for title in dict.fromkeys(title for each in levels for title in each)
+    }
+
+
 def levels_column(distinct: Iterable[Levels], of_step: Integers) -> pa.Array:
     return pa.array(list(distinct), LEVELS_TYPE).take(of_step)
 

@@ -39,6 +39,7 @@ class Log:
     - `time` (which gives the order), `start_time`, `first_time`, `correct_time`, `end_time`: timestamps
     - `duration` (of the step) and `first_duration` (of its first attempt): float32 seconds
     - `incorrects`, `hints`, `corrects`: int32
+    - `order`: int64, never null, which ranks the attempt ids
     - `skipped`: bool, never null, and true only for an incorrect row
     - `condition`, `class`, `school` and each `CF (name)`: dictionary-encoded text
     """

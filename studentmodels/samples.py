@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from studentmodels.coded import Coded
 from studentmodels.errors import InputError
 from studentmodels.grouping import Integers
-from studentmodels.hierarchy import levels_of_steps
+from studentmodels.hierarchy import level_names
 from studentmodels.kc_model import KCModel
 from studentmodels.kc_sets import assign_rows, pool_sets
 from studentmodels.log import Log, Outcome
@@ -115,11 +115,7 @@ def label_column(log: Log, name: str) -> Coded:
 def _field_columns(log: Log) -> dict[str, Coded]:
     columns = {"student": Coded(log.column("student"), log.students)}
     columns |= {name: label_column(log, name) for name in LABEL_FIELDS if name in log.rows.column_names}
-    levels = [dict(each) for each in levels_of_steps(log.steps)]
-    of_steps = {
-        f"Level ({title})" if title else "hierarchy": pa.array([each.get(title, "") for each in levels])
-        for title in dict.fromkeys(title for each in levels for title in each)
-    } | {"problem": log.steps["problem"].combine_chunks()}
+    of_steps = level_names(log.steps) | {"problem": log.steps["problem"].combine_chunks()}
     return columns | {field: Coded.of(texts)[log.column("step")] for field, texts in of_steps.items()}
 
 

@@ -212,8 +212,7 @@ def _as_table(cells: Cells, rows: Rows) -> pa.Table:
     columns["file_order"] = pa.array(_ranks(rows["source"], len(cells)))
     optional = {role: pa.array(rows[role], from_pandas=True) for role in _MEASURES if role in rows}
     optional |= {role: pa.array(rows[role], mask=rows[role] < 0) for role in COUNT_ROLES if role in rows}
-    if "skipped" in rows:
-        optional["skipped"] = pa.array(rows["skipped"])
+    optional |= {role: pa.array(rows[role]) for role in ("skipped", "order") if role in rows}
     for label, positions in cells.fields.labels.items():
         optional[label] = values.parse_labels([cells.text(at)[rows["source"]] for at in positions])
     filled = {

@@ -1,7 +1,5 @@
 """One pass over the rows: the loss, its gradient and the whole Hessian, in every lane."""
 
-import math
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,22 +12,18 @@ from studentmodels.solver.lanes import (
     load,
     log,
     maximum,
-    minimum,
     spread,
     sqrt,
     store,
-    times_power_of_two,
     where,
 )
+from studentmodels.solver.logistic import lesser_odds
 from studentmodels.solver.structure import Observations, Structure, feature
 from studentmodels.solver.workspace import Workspace
 
 LONGEST_STEP = 4.0
 """In logits. Where predictions are saturated, the curvature alone would allow a wild step."""
 
-_SATURATED = 50.0
-_ROUNDER = 1.5 * 2.0**52
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
 _ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
 _LEAST_CURVATURE = 1e-14
 
@@ -38,17 +32,6 @@ _LEAST_CURVATURE = 1e-14
 def clear(array: LaneArray) -> None:
     for index in range(len(array)):
         store(array, index, 0.0)
-
-
-@subroutine
-def _exp(x: Lanes) -> Lanes:
-    # eˣ = 2ⁿ · eʳ with n = round(x / ln 2), so that |r| < 0.35. The relative error is below 1e-14.
-    rounded = x * (1 / math.log(2)) + _ROUNDER
-    r = x - (rounded - _ROUNDER) * math.log(2)
-    series = spread(_TAYLOR[0])
-    for power in range(1, len(_TAYLOR)):
-        series = series * r + _TAYLOR[power]
-    return times_power_of_two(series, rounded)
 
 
 @subroutine
@@ -87,7 +70,7 @@ def sweep(
             # With e = exp(-|z|): loss = max(wrongness, 0) + ln(1 + e), and weight = e / (1 + e)².
             sign = 1.0 - 2.0 * correct[row]
             wrongness = where(training[row], z * sign, 0.0)
-            e = where(training[row], _exp(0.0 - minimum(absolute(z), _SATURATED)), 0.0)
+            e = where(training[row], lesser_odds(z), 0.0)
             likelier = 1.0 / (1.0 + e)
             error = where(wrongness > 0.0, likelier, e * likelier) * sign
             weight = e * likelier * likelier

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from studentmodels.errors import InputError
-from studentmodels.solver import Observations, Solver, newton, preconditioner, structure, sweep
+from studentmodels.solver import Observations, Solver, logistic, newton, preconditioner, structure
 from studentmodels.solver.lanes import lane_arrays, load, store
 
 
@@ -119,7 +119,7 @@ def test_refuses_too_many_pairs_of_kcs(monkeypatch):
 
 
 def test_vector_exponential_is_accurate():
-    exp = sweep._exp
+    exp = logistic._exp
 
     @numba.njit
     def apply(values):

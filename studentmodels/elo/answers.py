@@ -1,0 +1,141 @@
+"""A log's graded rows as the Elo models see them: in time order across students."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.grouping import count_earlier
+from studentmodels.log import Log, Outcome
+from studentmodels.ordering import sort_rows
+from studentmodels.reading.ordering import clock
+
+ELO_COLUMNS = ("time", "order", "duration", "first_duration", "skipped")
+"""The optional columns of a log that a study uses."""
+LONG_SECONDS = 600
+
+_BINS = 40
+_SHOWN_MULTIPLE = 5
+
+
+class Stream(NamedTuple):
+    student: NDArray[np.uint32]
+    item: NDArray[np.uint32]
+    correct: NDArray[np.uint8]
+    skipped: NDArray[np.uint8]
+    rewards: NDArray[np.float64]
+    """r under the threshold, exponential and linear time models."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answers:
+    rows: NDArray[np.int32]
+    """Positions in the log."""
+    stream: Stream
+    students: int
+    items: int
+    seconds: NDArray[np.float64]
+    """NaN for no time."""
+    fast_seconds: float | None
+    """τ. None if no answer has a time."""
+
+    @cached_property
+    def turn_of_student(self) -> NDArray[np.int32]:
+        """For each answer, its student's earlier answers."""
+        return count_earlier(self.stream.student)
+
+
+def response_seconds(log: Log) -> NDArray[np.float64]:
+    """For each row: its first attempt's time, else its step's. NaN if neither is above 0."""
+    seconds = np.full(len(log.rows), np.nan)
+    for name in ("duration", "first_duration"):
+        if name in log.rows.column_names:
+            seconds = np.where(log.column(name) > 0, log.column(name), seconds)
+    return seconds
+
+
+def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.float64]:
+    """Of correct answers, as in `Stream.rewards`."""
+    slowness = np.nan_to_num(seconds / fast_seconds, nan=0.0)
+    by_model = (
+        np.where(slowness <= 1, 1, 0.5),
+        0.9 ** np.maximum(slowness - 1, 0),
+        np.maximum(1 - slowness / 2, 0),
+    )
+    return np.column_stack(by_model)
+
+
+def answers_of(log: Log, fast_seconds: float | None = None) -> Answers:
+    rows = _in_time_order(log)
+    correct, seconds = log.column("outcome")[rows] == Outcome.CORRECT.value, response_seconds(log)[rows]
+    timed = seconds[~np.isnan(seconds)]
+    tau = (fast_seconds or float(np.median(timed))) if len(timed) else None
+    skipped = log.column("skipped")[rows] if "skipped" in log.rows.column_names else np.zeros(len(rows))
+    stream = Stream(
+        log.column("student")[rows].astype(np.uint32),
+        log.column("step")[rows].astype(np.uint32),
+        correct.astype(np.uint8),
+        skipped.astype(np.uint8),
+        rewards(seconds, tau or 1.0) * correct[:, None],
+    )
+    return Answers(rows, stream, len(log.students), len(log.steps), seconds, tau)
+
+
+def _in_time_order(log: Log) -> NDArray[np.int32]:
+    names, student = log.rows.column_names, log.column("student")
+    keys = [log.column("order" if "order" in names else "file_order")]
+    if "time" in names:
+        keys.append(clock(student, log.column("time")))
+    turns = np.lexsort(keys).astype(np.int32)
+    # Each student's turns go to that student's rows in practice order, even where ties would say otherwise.
+    rows = np.empty_like(turns)
+    places = np.arange(len(turns), dtype=np.int32)
+    rows[sort_rows(places, student[turns])] = sort_rows(places, student)
+    return rows[log.column("outcome")[rows] <= Outcome.HINT.value]
+
+
+def report(answers: Answers) -> dict[str, Any]:
+    stream, untimed = answers.stream, np.isnan(answers.seconds)
+    correct = stream.correct == 1
+    return {
+        "answers": len(answers.rows),
+        "students": int(np.count_nonzero(np.bincount(stream.student))),
+        "items": int(np.count_nonzero(np.bincount(stream.item))),
+        "skips": int(stream.skipped.sum()),
+        "median_seconds": None if untimed.all() else float(np.median(answers.seconds[~untimed])),
+        "missing_times": int(untimed.sum()),
+        "share_of_correct_without_time": float(untimed[correct].mean()) if correct.any() else 0.0,
+        "long_times": int(np.count_nonzero(answers.seconds > LONG_SECONDS)),
+        "long_seconds": LONG_SECONDS,
+    }
+
+
+def time_chart(answers: Answers) -> dict[str, Any] | None:
+    """A histogram of the response times up to 5τ, and each time model's r over the same range."""
+    if answers.fast_seconds is None:
+        return None
+    tau = answers.fast_seconds
+    edges = np.linspace(0, _SHOWN_MULTIPLE * tau, _BINS + 1)
+    wrong, correct = (
+        np.histogram(answers.seconds[answers.stream.correct == outcome], edges)[0].tolist()
+        for outcome in (0, 1)
+    )
+    points = np.unique(np.append(edges, [tau, tau * 1.0001]))
+    return {
+        "histogram": [
+            {
+                "from": edges[at].item(),
+                "to": edges[at + 1].item(),
+                "correct": correct[at],
+                "incorrect": wrong[at],
+            }
+            for at in range(_BINS)
+        ],
+        "slower": int(np.count_nonzero(answers.seconds > edges[-1])),
+        "functions": [
+            {"seconds": seconds, "none": 1.0, "threshold": r[0], "exponential": r[1], "linear": r[2]}
+            for seconds, r in zip(points.tolist(), rewards(points, tau).tolist(), strict=True)
+        ],
+    }

@@ -1,0 +1,130 @@
+"""What a study shows, as comparisons and as plain sentences. It compares by AUC, which suits all."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.elo.intervals import Interval, over_runs
+from studentmodels.elo.variants import Variant
+
+SETTLED = 0.9
+"""The correlation between two samples' difficulties from which they count as settled."""
+
+_ASPECTS = {"domain": "the domain model", "time": "the use of response time", "skips": "skip handling"}
+_MOST_NAMED = 5
+Runs = Mapping[Variant, NDArray[np.float64]]
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one choice gains over the plainest, with the other two aspects as in the best variant."""
+
+    aspect: str
+    variant: Variant
+    measure: str
+    gain: Interval
+
+    def as_row(self) -> dict[str, Any]:
+        named = {"aspect": self.aspect, "measure": self.measure, **self.variant.as_row()}
+        return named | self.gain.as_row("gain") | {"clear": self.gain.sign}
+
+
+def best_variant(aucs: Runs) -> Variant | None:
+    means = {variant: mean for variant, runs in aucs.items() if (mean := over_runs(runs).mean) is not None}
+    return max(means, key=means.__getitem__, default=None)
+
+
+def effects(aucs: Runs, stabilities: Runs, overlap: float) -> list[Effect]:
+    """The intervals of one aspect hold together at 95% (Bonferroni). `stabilities` are by repeat and size."""
+    if (best := best_variant(aucs)) is None:
+        return []
+    found = []
+    for aspect in _ASPECTS:
+        plainest, *others = _along(aucs, best, aspect)
+        for each in others:
+            found.append(
+                Effect(aspect, each, "auc", over_runs(aucs[each] - aucs[plainest], tests=len(others)))
+            )
+            if (
+                aspect == "time"
+                and (known := ~np.isnan(gaps := stabilities[each] - stabilities[plainest])).any()
+            ):
+                means = gaps[:, known.all(axis=0)].mean(axis=1) if known.all(axis=0).any() else np.empty(0)
+                found.append(
+                    Effect(aspect, each, "stability", over_runs(means, overlap=overlap, tests=len(others)))
+                )
+    return found
+
+
+def sentences(aucs: Runs, found: Sequence[Effect], sizes: Sequence[int], stabilities: Runs) -> list[str]:
+    if (best := best_variant(aucs)) is None:
+        return ["The scored answers all have one outcome, so there is no AUC to compare the variants by."]
+    said = [f"The highest AUC, {over_runs(aucs[best]).mean:.4f}, is that of the variant “{best.in_words}”."]
+    spans = {
+        aspect: float(np.ptp([np.nanmean(aucs[each]) for each in variants]))
+        for aspect in _ASPECTS
+        if len(variants := _along(aucs, best, aspect)) > 1
+    }
+    (first, widest), *rest = sorted(spans.items(), key=lambda each: -each[1])
+    if rest:
+        others = " and ".join(f"{span:.4f} for {_ASPECTS[aspect]}" for aspect, span in rest)
+        said.append(
+            f"{_ASPECTS[first].capitalize()} matters most: its choices span {widest:.4f} in AUC, "
+            f"against {others}."
+        )
+    if over_runs(aucs[best]).low is None:
+        said.append("One pass gives no intervals. The split protocol says which differences are real.")
+    else:
+        said += [_rivals(aucs, best), *_claims(found)]
+    return [*said, _settling(sizes, stabilities[best])]
+
+
+def _along(aucs: Runs, best: Variant, aspect: str) -> list[Variant]:
+    return [each for each in aucs if each._replace(**{aspect: getattr(best, aspect)}) == best]
+
+
+def _rivals(aucs: Runs, best: Variant) -> str:
+    close = [each for each in aucs if each != best and not over_runs(aucs[best] - aucs[each]).sign]
+    close.sort(key=lambda each: -np.nanmean(aucs[each]))
+    if not close:
+        return "Every other variant has a clearly lower AUC."
+    more = f"; and {len(close) - _MOST_NAMED} more" if len(close) > _MOST_NAMED else ""
+    return f"These cannot be told from it: {'; '.join(each.in_words for each in close[:_MOST_NAMED])}{more}."
+
+
+def _claims(found: Sequence[Effect]) -> list[str]:
+    claims = []
+    for aspect, measure, subject, improved in (
+        ("time", "auc", "Response time", "AUC"),
+        ("time", "stability", "Response time", "the stability of difficulties"),
+        ("skips", "auc", "Skip handling", "AUC"),
+    ):
+        relevant = [each for each in found if (each.aspect, each.measure) == (aspect, measure)]
+        if gains := [each for each in relevant if each.gain.sign > 0]:
+            top = max(gains, key=lambda each: each.gain.mean or 0)
+            how = f" with the {top.variant.time} model" if aspect == "time" else ""
+            claims.append(
+                f"{subject} improves {improved}, by {top.gain.mean:.4f}{how} "
+                f"({top.gain.low:.4f} to {top.gain.high:.4f})."
+            )
+        elif relevant:
+            harms = all(each.gain.sign < 0 for each in relevant)
+            claims.append(f"{subject} {'lowers' if harms else 'brings no clear gain in'} {improved}.")
+    return claims
+
+
+def _settling(sizes: Sequence[int], by_repeat: NDArray[np.float64]) -> str:
+    means = [over_runs(each).mean for each in by_repeat.T]
+    if not means or means[-1] is None:
+        return "There are too few students, answers or items to tell how soon the difficulties settle."
+    unsettled = [at for at, mean in enumerate(means) if mean is None or mean < SETTLED]
+    if means[-1] < SETTLED:
+        return (
+            f"Its difficulties have not settled: two samples of {sizes[-1]:,} answers, the most that "
+            f"the data allows, correlate at {means[-1]:.2f}, short of {SETTLED}."
+        )
+    size = sizes[max(unsettled, default=-1) + 1]
+    return f"Its difficulties settle by {size:,} answers: two samples then correlate at {SETTLED} or more."

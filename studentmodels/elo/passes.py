@@ -1,0 +1,149 @@
+"""One pass over some answers, predicting each and then learning from it, for eight variants at once."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.compiled import kernel, subroutine
+from studentmodels.elo.answers import Answers, Stream
+from studentmodels.elo.skills import Domain, Paths
+from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
+from studentmodels.solver.lanes import (
+    WIDTH,
+    LaneArray,
+    Lanes,
+    add_to,
+    lane_arrays,
+    load,
+    spread,
+    store,
+    where,
+)
+from studentmodels.solver.logistic import logistic
+
+ALPHA, BETA = 1.0, 0.1
+USUAL_RATES = np.array([[ALPHA] * WIDTH, [BETA] * WIDTH])
+
+_ITEM_AVERAGE, _, _CONCEPT, _HIERARCHICAL = range(len(DOMAINS))
+_THRESHOLD, _EXPONENTIAL, _LINEAR = (0b11 << Variant("", time, False).lane for time in TIME_MODELS[1:])
+_WITH_SKIPS = sum(1 << Variant("", time, True).lane for time in TIME_MODELS)
+
+
+class _State(NamedTuple):
+    skills: LaneArray
+    difficulties: LaneArray
+    """For the item average, the sum of each item's r."""
+    rates: LaneArray
+    predicted: LaneArray
+    squared_error: LaneArray
+    skill_updates: NDArray[np.uint32]
+    item_updates: NDArray[np.uint32]
+    skips_in_a_row: NDArray[np.uint32]
+    after_skips: NDArray[np.uint32]
+    """By the length of a run of skips: the answers that followed one, and those that were no skip."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """The last axis of each array is the variant's lane."""
+
+    predicted: LaneArray
+    """For the scored answers."""
+    squared_error: NDArray[np.float64]
+    """Against each variant's own r, summed over all answers."""
+    difficulties: LaneArray
+    """For the item average, 1 minus the item's mean r."""
+    item_answers: NDArray[np.uint32]
+    skills: LaneArray
+    skill_answers: NDArray[np.uint32]
+
+
+def run_pass(
+    answers: Answers,
+    domain: Domain,
+    sequence: NDArray[np.integer],
+    scored: int = 0,
+    rates: LaneArray = USUAL_RATES,
+) -> Pass:
+    """Goes through the answers at `sequence`, and keeps the predictions of the last `scored` of them."""
+    skills, stream = len(domain.student_of_skill), answers.stream
+    longest_run = min(int(np.count_nonzero(stream.skipped)), len(sequence))
+    counters = (
+        np.zeros(shape, np.uint32)
+        for shape in (skills, answers.items, answers.students, (longest_run + 1, 2))
+    )
+    state = _State._make((*lane_arrays(skills, answers.items, 2, scored, 1), *counters))
+    state.rates[:] = rates
+    _learn(stream, domain.paths, state, sequence.astype(np.uint32, copy=False))
+    difficulties = state.difficulties
+    if domain.paths.domain == _ITEM_AVERAGE:
+        difficulties = 1 - difficulties / np.maximum(state.item_updates, 1)[:, None]
+    return Pass(
+        state.predicted,
+        state.squared_error[0],
+        difficulties,
+        state.item_updates,
+        state.skills,
+        state.skill_updates,
+    )
+
+
+@subroutine
+def _update(
+    values: LaneArray, updates: NDArray[np.uint32], at: int, rates: LaneArray, surprise: Lanes
+) -> None:
+    # value += U(n) · surprise, where U(n) = α / (1 + β · n)
+    add_to(values, at, load(rates, 0) / (1.0 + load(rates, 1) * updates[at]) * surprise)
+    updates[at] += 1
+
+
+@kernel
+def _learn(stream: Stream, paths: Paths, state: _State, sequence: NDArray[np.uint32]) -> None:
+    students, items, correct, skipped, rewards = stream
+    domain, starts, path = paths
+    skills, difficulties, rates, predicted, squared_error, skill_updates, item_updates, runs, after_skips = (
+        state
+    )
+    first_scored, total_reward = len(sequence) - len(predicted), spread(0.0)
+    for turn in range(len(sequence)):
+        answer = sequence[turn]
+        student, item = students[answer], items[answer]
+        reward = where(_THRESHOLD, rewards[answer, 0], correct[answer])
+        reward = where(_EXPONENTIAL, rewards[answer, 1], where(_LINEAR, rewards[answer, 2], reward))
+
+        run, answering = runs[student], spread(1.0)
+        if run:
+            answering = where(_WITH_SKIPS, (after_skips[run, 1] + 1) / (after_skips[run, 0] + 2), 1.0)
+            after_skips[run, 0] += 1
+            after_skips[run, 1] += 1 - skipped[answer]
+        runs[student] = (run + 1) * skipped[answer]
+
+        difficulty = load(difficulties, item)
+        if domain == _ITEM_AVERAGE:
+            overall = total_reward / turn if turn else spread(0.5)
+            chance = (difficulty / item_updates[item] if item_updates[item] else overall) * answering
+            total_reward += reward
+            add_to(difficulties, item, reward)
+            item_updates[item] += 1
+        else:
+            first, end = starts[answer], starts[answer + 1]
+            skill = spread(0.0)
+            for place in range(first, end):
+                skill += load(skills, path[place])
+            if domain == _CONCEPT:
+                skill = skill * (1 / (end - first))
+            chance = logistic(skill - difficulty) * answering
+            _update(difficulties, item_updates, item, rates, chance - reward)
+            above = 0.0 - difficulty
+            for place in range(first, end):
+                node, own_chance = path[place], chance
+                if domain == _HIERARCHICAL:
+                    # The path down to this node, with its ancestors already updated.
+                    own_chance = logistic(above + load(skills, node)) * answering
+                _update(skills, skill_updates, node, rates, reward - own_chance)
+                above += load(skills, node)
+        add_to(squared_error, 0, (chance - reward) * (chance - reward))
+        if turn >= first_scored:
+            store(predicted, turn - first_scored, chance)

@@ -1,0 +1,55 @@
+"""The parameters after one pass over every answer."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from studentmodels.elo.passes import Pass
+from studentmodels.elo.skills import Domain
+from studentmodels.elo.variants import Variant
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import by_step
+from studentmodels.log import Log
+
+Passes = Mapping[str, tuple[Domain, Pass]]
+
+
+def difficulties_table(
+    log: Log, variants: Sequence[Variant], passes: Passes, groupings: Sequence[KCModel]
+) -> pa.Table:
+    answers = passes[variants[0].domain][1].item_answers
+    seen = np.flatnonzero(answers)
+    kcs: list[dict[str, None]] = [{} for _ in seen]
+    for grouping in groupings:
+        model = by_step(grouping, log)[0]
+        names = [*model.set_names(), ()]
+        for own, kc_set in zip(kcs, model.assigned[seen].tolist(), strict=True):
+            own.update(dict.fromkeys(names[kc_set]))
+    steps = log.steps.select(["hierarchy", "problem", "name"]).take(seen)
+    columns = dict(zip(("hierarchy", "problem", "step"), steps.columns, strict=True))
+    columns |= {"answers": answers[seen].astype(np.int64), "kcs": ["~~".join(own) for own in kcs]}
+    return pa.table(
+        columns | {each.name: passes[each.domain][1].difficulties[seen, each.lane] for each in variants}
+    )
+
+
+def skills_table(log: Log, variants: Sequence[Variant], passes: Passes) -> pa.Table:
+    """A hierarchical skill is a node's offset: the skill on an item is the sum along its path."""
+    tables = []
+    for name, (domain, whole) in passes.items():
+        if name != "item_average":
+            order = np.lexsort((domain.node_of_skill, domain.student_of_skill))
+            columns = {
+                "student": log.students.take(domain.student_of_skill[order]),
+                "domain": pa.repeat(name, len(order)),
+                "skill": domain.node_names.take(domain.node_of_skill[order]),
+                "answers": whole.skill_answers[order].astype(np.int64),
+            }
+            own = {
+                each.name.partition("/")[2]: whole.skills[order, each.lane]
+                for each in variants
+                if each.domain == name
+            }
+            tables.append(pa.table(columns | own))
+    return pa.concat_tables(tables)

@@ -1,0 +1,10 @@
+from studentmodels.elo import elo_study
+from studentmodels.evaluation import evaluate
+from studentmodels.simulation import TRUE_MODEL, simulate_log
+
+
+def warm_up() -> None:
+    """Compiles the kernels, or loads them from the disk cache, so that no real work waits for that."""
+    log = simulate_log(students=4, steps=4, kcs=2, rows=40, times=False).log
+    evaluate(log, TRUE_MODEL)
+    elo_study(log, threads=1)
