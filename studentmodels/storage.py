@@ -1,7 +1,7 @@
-"""Logs and KC models as Parquet, on binary file objects."""
+"""Logs, KC models and tables of results as Parquet, on binary file objects."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import IO, Any
 
@@ -15,6 +15,7 @@ from studentmodels.log import REQUIRED_COLUMNS, Log
 from studentmodels.report import ImportReport
 
 FORMAT_VERSION = 1
+_ROWS_IN_A_PART = 10_000
 _METADATA_KEY = b"kcboard"
 _MODEL_ARRAYS = ("set_starts", "set_kcs", "assigned")
 
@@ -38,6 +39,18 @@ def write_kc_model(model: KCModel, file: IO[bytes]) -> None:
     arrays |= {name: pa.array(getattr(model, name), pa.int32()) for name in _MODEL_ARRAYS}
     one_row = {name: pa.ListArray.from_arrays([0, len(array)], array) for name, array in arrays.items()}
     _write(pa.table(one_row), file, "KC model", by_step=model.by_step)
+
+
+def write_table(table: pa.Table, kind: str, file: IO[bytes]) -> None:
+    _write(table, file, kind)
+
+
+def load_table(file: IO[bytes], kind: str, columns: set[str] | None = None) -> pa.Table:
+    return _load(file, kind, columns)[0]
+
+
+def load_in_parts(file: IO[bytes], kind: str) -> Iterator[pa.RecordBatch]:
+    return _open(file, kind)[0].iter_batches(_ROWS_IN_A_PART)
 
 
 def load_steps(file: IO[bytes]) -> pa.Table:
@@ -78,6 +91,12 @@ def _write(table: pa.Table, file: IO[bytes], kind: str, **details: Any) -> None:
 
 
 def _load(file: IO[bytes], kind: str, columns: set[str] | None = None) -> tuple[pa.Table, dict[str, Any]]:
+    parquet, details = _open(file, kind)
+    wanted = None if columns is None else [name for name in parquet.schema_arrow.names if name in columns]
+    return parquet.read(wanted).replace_schema_metadata().combine_chunks(), details
+
+
+def _open(file: IO[bytes], kind: str) -> tuple[pq.ParquetFile, dict[str, Any]]:
     parquet = pq.ParquetFile(file)
     details = json.loads((parquet.schema_arrow.metadata or {}).get(_METADATA_KEY, "{}"))
     if details.get("kind") != kind:
@@ -87,5 +106,4 @@ def _load(file: IO[bytes], kind: str, columns: set[str] | None = None) -> tuple[
             f"The stored file of {kind} has format version {details['version']}, and this release reads "
             f"version {FORMAT_VERSION}. Upgrade KCBoard."
         )
-    wanted = None if columns is None else [name for name in parquet.schema_arrow.names if name in columns]
-    return parquet.read(wanted).replace_schema_metadata().combine_chunks(), details
+    return parquet, details

@@ -12,6 +12,53 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="EloStudy",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "settings",
+                    models.JSONField(
+                        help_text="`EloSettings` as requested. The summary has them as resolved."
+                    ),
+                ),
+                (
+                    "kc_model_ids",
+                    models.JSONField(default=dict, help_text="By the names in `settings`, which may change."),
+                ),
+                ("summary", models.JSONField(help_text="Null until the job is done.", null=True)),
+                ("difficulties_file", models.FileField(blank=True, upload_to="")),
+                ("skills_file", models.FileField(blank=True, upload_to="")),
+                (
+                    "version",
+                    models.CharField(blank=True, help_text="Of the KCBoard that computed it.", max_length=50),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="registry.dataset",
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="%(class)s", to="jobs.job"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Fit",
             fields=[
                 (

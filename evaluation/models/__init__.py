@@ -1,5 +1,6 @@
 from evaluation.models.analyses import Analysis
 from evaluation.models.comparisons import SharedRefit
+from evaluation.models.elo import EloStudy
 from evaluation.models.results import FIGURES, Fit, Result
 
-__all__ = ["FIGURES", "Analysis", "Fit", "Result", "SharedRefit"]
+__all__ = ["FIGURES", "Analysis", "EloStudy", "Fit", "Result", "SharedRefit"]
