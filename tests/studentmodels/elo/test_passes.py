@@ -106,7 +106,8 @@ def test_runs_of_skips_lower_the_prediction_and_the_update(read):
 def random_lines(seed):
     rng = np.random.default_rng(seed)
     return [
-        f"s{rng.integers(5)},i{item},{rng.choice(['1', '1', '0', 'skip'])},{rng.integers(30)},t{item % 2},k{item % 4}"
+        f"s{rng.integers(5)},i{item},{rng.choice(['1', '1', '0', 'skip'])},"
+        f"{rng.integers(30)},t{item % 2},k{item % 4}"
         for item in rng.integers(12, size=150)
     ]
 

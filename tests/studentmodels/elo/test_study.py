@@ -107,10 +107,12 @@ def test_tuning_sees_only_the_training_students(log):
         rates, score_run(replace(answers, stream=spoiled), domain, held, shared, tune=True).rates
     )
     training = np.flatnonzero(~is_held)
-    assert (
-        run_pass(answers, domain, training, rates=rates).squared_error
-        < run_pass(answers, domain, training).squared_error
-    ).all()
+    gains = (
+        run_pass(answers, domain, training).squared_error
+        - run_pass(answers, domain, training, rates=rates).squared_error
+    )
+    assert gains.min() >= 0
+    assert gains.max() > 10
 
 
 def test_afm_and_elo_are_scored_on_the_same_rows():
