@@ -28,7 +28,8 @@ from registry.models import Dataset
 from studentmodels import InputError, storage
 from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, order_rows, rows_table
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
+from studentmodels.figures import VERSION
+from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
 from studentmodels.leaderboard import Row
 from studentmodels.report import quoted
 from studentmodels.spreadsheet import guard
@@ -135,8 +136,13 @@ def download(study: EloStudy, kind: str, ordering: str = DEFAULT_ELO_ORDERING) -
 def run_study(attempt: Attempt) -> None:
     study = EloStudy.objects.select_related("dataset").get(job=attempt.job_id)
     settings = EloSettings(**study.settings)
-    models, aics = _candidates(study.dataset) if None in (settings.concepts, settings.levels) else ({}, {})
-    log = replace(contents.shared_log(study.dataset, ELO_COLUMNS), kc_models=models | _named_models(study))
+    models, aics = (
+        _candidates(study.dataset) if not settings.concepts or settings.levels is None else ({}, {})
+    )
+    log = contents.shared_log(study.dataset, ELO_COLUMNS)
+    if not (settings.concepts or settings.afm_model):  # AFM's last resort, even if the dataset's is deleted.
+        models[UNIQUE_STEP] = unique_step_model(log.steps)
+    log = replace(log, kc_models=models | _named_models(study))
     done = elo_study(log, settings, aics=aics, threads=spare_threads(), progress=attempt.report)
     tables = {_DIFFICULTIES: done.difficulties, _SKILLS: done.skills}
     with storing(
@@ -146,7 +152,7 @@ def run_study(attempt: Attempt) -> None:
             summary=done.summary,
             difficulties_file=files[0],
             skills_file=files[1],
-            version=studentmodels.__version__,
+            version=VERSION,
         )
 
 

@@ -7,6 +7,7 @@ from django.conf import settings
 from django.core.files import File
 
 import studentmodels
+from evaluation.elo import queue_study
 from evaluation.leads import current_contenders
 from evaluation.models import FIGURES, Fit, Result
 from jobs import queue
@@ -15,6 +16,7 @@ from jobs.files import local_path, storing
 from registry import contents
 from registry import services as registry
 from registry.models import Dataset, KCModel, KCModelUpload
+from studentmodels.elo import EloSettings
 from studentmodels.estimates import write_estimates
 from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
@@ -38,6 +40,8 @@ def import_log(attempt: Attempt) -> None:
         dataset = registry.lock(dataset.pk)
         start_fits(registry.record_log(dataset, log, files, DEMO_DESCRIPTIONS if dataset.is_demo else {}))
         start_early_uploads(dataset)
+        if dataset.is_demo:
+            queue_study(dataset, EloSettings())
 
 
 @job_task

@@ -2,6 +2,7 @@
 
 import typer
 
+from kcboard.cli.elo import elo as elo_command
 from kcboard.cli.evaluate import evaluate as evaluate_command
 from kcboard.cli.server import serve, token
 
@@ -14,6 +15,7 @@ app = typer.Typer(
 app.command()(serve)
 app.command()(token)
 app.command()(evaluate_command)
+app.command()(elo_command)
 
 
 def main() -> None:

@@ -230,8 +230,10 @@ def test_storage_needs_no_paths(api, run_jobs, settings):
 
 def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests, run_jobs):
     added = api.post(f"{dataset}kc-models/", {"file": kc_file()}).json()
+    study = api.post(f"{dataset}elo-studies/").json()
     run_jobs()
     ids = {
+        "elo-studies": study["id"],
         "datasets": added["dataset"],
         "kc-models": added["kc_models"][0]["id"],
         "kc-model-uploads": added["id"],

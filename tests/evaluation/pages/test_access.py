@@ -3,6 +3,7 @@ from django.test import Client
 from django.urls import reverse
 from django.views.defaults import server_error
 
+from evaluation.elo import start_study
 from evaluation.pages.urls import urlpatterns
 from registry.models import KCModel
 
@@ -13,8 +14,10 @@ POST_ONLY = {"dataset-retry", "kc-model-upload-delete"}
 def private_urls(dataset, add_models, run_jobs):
     """Every page about something of the owner's, so that a new page is covered without being listed."""
     upload = add_models("Mine")
+    study = start_study(dataset)
     run_jobs()
     subjects = {"datasets": dataset, "kc-models": upload.kc_models.get(), "kc-model-uploads": upload}
+    subjects["elo-studies"] = study
     urls = {}
     for route in urlpatterns:
         if parameters := route.pattern.regex.groupindex:

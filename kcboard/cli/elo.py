@@ -1,0 +1,108 @@
+import csv
+import io
+from collections.abc import Collection
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from kcboard.cli import output
+from kcboard.cli.evaluate import FormatOption
+from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
+from kcboard.cli.output import Format
+from studentmodels.elo import EloSettings, elo_options, elo_study
+from studentmodels.elo.listing import ELO_LISTING
+from studentmodels.elo.settings import PROTOCOLS
+from studentmodels.leaderboard import Column, Row
+
+Protocol = StrEnum("Protocol", {name: name for name in PROTOCOLS})  # type: ignore[misc]
+
+
+def elo(
+    log_file: LogArgument,
+    mapping: MapOption = None,
+    kc_models: KCModelsOption = None,
+    kind: KindOption = None,
+    concepts: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL", help="A KC model or hierarchy level, for the concept model."),
+    ] = None,
+    levels: Annotated[
+        str | None, typer.Option(metavar="MODEL,MODEL", help="The hierarchical model's levels, from the top.")
+    ] = None,
+    fast_seconds: Annotated[
+        float | None, typer.Option(metavar="T", help="The longest fast answer. By default, the median time.")
+    ] = None,
+    protocol: Annotated[
+        Protocol, typer.Option(help="Score held-out students in 20 runs, or every answer in one pass.")
+    ] = Protocol["split"],
+    tune: Annotated[bool, typer.Option("--tune", help="Choose α and β on the training students.")] = False,
+    seed: Annotated[int, typer.Option(help="Decides the splits and the samples.")] = 0,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Compare Elo models of a log by domain model, response time and skips. Needs no server."""
+    with output.exit_on_bad_input():
+        log = read_inputs(log_file, mapping, kc_models, kind)
+        settings = EloSettings(
+            concepts=concepts,
+            levels=None if levels is None else _level_names(levels, elo_options(log)["groupings"]),
+            fast_seconds=fast_seconds,
+            protocol=protocol.value,
+            tune=tune,
+            seed=seed,
+        )
+        with output.progress_bar("Studying") as progress:
+            study = elo_study(log, settings, progress=progress)
+    if output_format is Format.JSON:
+        output.print_json(study.rows)
+    elif output_format is Format.CSV:
+        output.print_csv(_as_csv(study.rows))
+    else:
+        _print_rows(study.rows, tune)
+    for sentence in (*_notes(study.summary), *study.summary["left_out"], *study.summary["findings"]):
+        output.note(sentence)
+
+
+def _level_names(text: str, groupings: Collection[str]) -> tuple[str, ...]:
+    return (text,) if text in groupings else tuple(filter(None, map(str.strip, text.split(","))))
+
+
+def _as_csv(rows: list[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.DictWriter(text, rows[0])
+    writer.writeheader()
+    writer.writerows(
+        row | {field: str(value).lower() for field, value in row.items() if isinstance(value, bool)}
+        for row in rows
+    )
+    return text.getvalue()
+
+
+def _print_rows(rows: list[Row], tuned: bool) -> None:
+    shown = [row | {"skips": "yes" if row["skips"] else "no"} for row in rows]
+    columns = [Column("rank", "Rank", "", 0)]
+    for field, column in ELO_LISTING.items():
+        columns.append(column)
+        if rows[0].get(f"{field}_low") is not None:
+            columns.append(Column(f"{field}_interval", "95% interval", ""))
+            for row in shown:
+                row[f"{field}_interval"] = " to ".join(
+                    column.show(row[f"{field}_{end}"]) for end in ("low", "high")
+                )
+    if tuned:
+        columns += [Column("alpha", "α", "", 2), Column("beta", "β", "", 3)]
+    output.print_table("Ranked by AUC. Compare an RMSE only within one time model.", columns, shown)
+
+
+def _notes(summary: dict[str, Any]) -> list[str]:
+    settings, report = summary["settings"], summary["report"]
+    notes = [
+        f"{report['answers']:,} answers, {report['skips']:,} of them skips.",
+        f"Concepts: {settings['concepts'] or 'none'}. Levels: {' > '.join(settings['levels']) or 'none'}.",
+    ]
+    if settings["fast_seconds"] is not None:
+        notes.append(
+            f"A fast answer takes up to {settings['fast_seconds']:g} s. {report['missing_times']:,} answers "
+            f"have no time, and {report['long_times']:,} took over {report['long_seconds']} s."
+        )
+    return notes
