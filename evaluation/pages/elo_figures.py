@@ -1,0 +1,96 @@
+"""An Elo study's summary, arranged for its page's tables and charts."""
+
+from typing import Any
+
+from django.utils.text import capfirst
+
+from studentmodels.elo.findings import SETTLED
+from studentmodels.elo.listing import ELO_LISTING, order_rows
+from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
+from studentmodels.leaderboard import Column, Row
+
+_LABELS: dict[str, dict[Any, str]] = {
+    "domain": {name: capfirst(name.replace("_", " ")) for name in DOMAINS},
+    "time": {name: capfirst(name) for name in TIME_MODELS} | {"none": "No time"},
+    "skips": {False: "Ignored", True: "Handled"},
+}
+_METRICS = ("rmse", "rmse_ternary", "auc")
+
+
+def in_words(row: Row) -> str:
+    return capfirst(Variant(row["domain"], row["time"], row["skips"]).in_words)
+
+
+def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
+    rows, best = order_rows(summary["rows"], ordering), _labelled(summary["rows"][0])
+    present = {
+        aspect: [label for choice, label in labels.items() if any(row[aspect] == choice for row in rows)]
+        for aspect, labels in _LABELS.items()
+    }
+    varies = {aspect: len(labels) > 1 for aspect, labels in present.items()}
+    variants = [
+        {"variant": each["variant"], "label": in_words(each)} for each in summary["impact"]["variants"]
+    ]
+    other = next(each["variant"] for each in variants if each["variant"] != best["variant"])
+    afm_rows = summary["beside_afm"]["rows"] if summary["beside_afm"] else []
+    return {
+        "summary": summary,
+        "is_split": summary["settings"]["protocol"] == "split",
+        "untimed_share": f"{100 * summary['report']['share_of_correct_without_time']:.3g}%",
+        "varies": varies,
+        "headings": [
+            _heading(each, ordering) for field, each in ELO_LISTING.items() if varies.get(field, True)
+        ],
+        "lines": [_line(row) for row in rows],
+        "choices": [
+            {"aspect": aspect, "label": ELO_LISTING[aspect].label, "options": labels, "best": best[aspect]}
+            for aspect, labels in present.items()
+        ],
+        "axes": [("x", "Across", best["variant"]), ("y", "Up", other)],
+        "families": list(dict.fromkeys(_branch_names(summary["tree"]))) if summary["tree"] else [],
+        "beside_afm": [
+            (
+                f"Elo, {row['name']}" if row["variant"] else row["name"],
+                [_figure(row, "rmse"), _figure(row, "auc")],
+            )
+            for row in afm_rows
+        ],
+        "charts": {
+            "labels": {aspect: list(labels.values()) for aspect, labels in _LABELS.items()},
+            "metrics": {field: ELO_LISTING[field].label for field in ("auc", "rmse", "rmse_ternary")},
+            "rows": [_labelled(row) for row in summary["rows"]],
+            "stability": [_labelled(row) for row in summary["stability"]],
+            "settled": SETTLED,
+            "times": summary["times"],
+            "impact": summary["impact"] | {"variants": variants},
+        },
+    }
+
+
+def _labelled(row: Row) -> Row:
+    return row | {aspect: labels[row[aspect]] for aspect, labels in _LABELS.items()}
+
+
+def _heading(column: Column, ordering: str) -> dict[str, Any]:
+    """Its link puts the best first, or reverses the present order."""
+    direction = {column.field: "ascending", f"-{column.field}": "descending"}.get(ordering)
+    descends = direction == "ascending" if direction else column.best > 0
+    return {"column": column, "direction": direction, "ordering": f"{'-' * descends}{column.field}"}
+
+
+def _line(row: Row) -> Row:
+    figures = {metric: _figure(row, metric) for metric in _METRICS}
+    if row["auc_gap"] == 0:
+        figures["auc"]["mark"] = "best"
+    elif row["told_apart"] is False:
+        figures["auc"]["mark"] = "close"
+    return _labelled(row) | {"group": _LABELS["time"].get(row["group"]), "figures": list(figures.values())}
+
+
+def _figure(row: Row, metric: str) -> dict[str, str]:
+    show, low, high = ELO_LISTING[metric].show, row[f"{metric}_low"], row[f"{metric}_high"]
+    return {"text": show(row[metric]), "interval": "" if low is None else f"{show(low)} to {show(high)}"}
+
+
+def _branch_names(node: dict[str, Any]) -> list[str]:
+    return [name for child in node["children"] for name in (child["name"], *_branch_names(child))]

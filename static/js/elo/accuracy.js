@@ -1,0 +1,37 @@
+import { drawChart } from "../charts.js";
+import { aspectColumns, holding, intervalColumns, seriesOf, TITLES } from "./variants.js";
+
+const HELD = { domain: ["time", "skips"], time: ["skips"], skips: ["time"] };
+
+export function drawAccuracy(section, { rows: all, labels, metrics }) {
+  const form = section.querySelector("form");
+  for (const container of section.querySelectorAll("[data-aspect]")) {
+    const { aspect } = container.dataset;
+    // Time models predict different things, so only AUC compares them.
+    const metric = aspect === "time" ? "auc" : form.elements.metric.value;
+    const { rows, subtitle } = holding(all, form, HELD[aspect]);
+    drawChart(container, {
+      title: `${metrics[metric]} by ${TITLES[aspect].toLowerCase()}`,
+      subtitle,
+      rows,
+      columns: [...aspectColumns, ...intervalColumns(metric, metrics[metric], rows, ".4f")],
+      spec: (setting) => {
+        const { domain, color, shape } = seriesOf("domain", rows, labels, setting);
+        const across = (field) => ({ field, type: "quantitative", title: metrics[metric], scale: { zero: false, padding: 10 }, axis: { tickCount: 4 } });
+        const offset = { field: "domain", type: "nominal", scale: { domain } };
+        return {
+          height: 240,
+          encoding: {
+            y: { field: aspect, type: "nominal", sort: labels[aspect], title: null, scale: { paddingInner: 0.3 }, axis: { ticks: false, labelPadding: 6 } },
+            ...(aspect !== "domain" && { yOffset: offset }),
+            color,
+          },
+          layer: [
+            { mark: { type: "rule", strokeWidth: 2 }, encoding: { x: across(`${metric}_low`), x2: { field: `${metric}_high` } } },
+            { mark: { type: "point", filled: true, size: 70, opacity: 1 }, encoding: { x: across(metric), shape } },
+          ],
+        };
+      },
+    });
+  }
+}
