@@ -14,7 +14,7 @@ _LABELS: dict[str, dict[Any, str]] = {
     "time": {name: capfirst(name) for name in TIME_MODELS} | {"none": "No time"},
     "skips": {False: "Ignored", True: "Handled"},
 }
-_METRICS = ("rmse", "rmse_ternary", "auc")
+_METRICS = ("auc", "rmse", "rmse_ternary")
 
 
 def in_words(row: Row) -> str:
@@ -39,7 +39,9 @@ def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
         "untimed_share": f"{100 * summary['report']['share_of_correct_without_time']:.3g}%",
         "varies": varies,
         "headings": [
-            _heading(each, ordering) for field, each in ELO_LISTING.items() if varies.get(field, True)
+            _heading(ELO_LISTING[field], ordering)
+            for field in (*_LABELS, *_METRICS)
+            if varies.get(field, True)
         ],
         "lines": [_line(row) for row in rows],
         "choices": [
@@ -57,7 +59,7 @@ def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
         ],
         "charts": {
             "labels": {aspect: list(labels.values()) for aspect, labels in _LABELS.items()},
-            "metrics": {field: ELO_LISTING[field].label for field in ("auc", "rmse", "rmse_ternary")},
+            "metrics": {field: ELO_LISTING[field].label for field in _METRICS},
             "rows": [_labelled(row) for row in summary["rows"]],
             "stability": [_labelled(row) for row in summary["stability"]],
             "settled": SETTLED,

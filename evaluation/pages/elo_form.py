@@ -35,7 +35,6 @@ class EloForm(forms.Form):
         required=False,
         choices=[("", "1 and 0.1"), ("yes", "Tune by grid search")],
         coerce=bool,
-        empty_value=False,
         help_text="Tuning uses training students only, and takes longer.",
     )
     seed = forms.IntegerField(

@@ -19,16 +19,17 @@ export function drawAccuracy(section, { rows: all, labels, metrics }) {
         const { domain, color, shape } = seriesOf("domain", rows, labels, setting);
         const across = (field) => ({ field, type: "quantitative", title: metrics[metric], scale: { zero: false, padding: 10 }, axis: { tickCount: 4 } });
         const offset = { field: "domain", type: "nominal", scale: { domain } };
+        const named = (encoding) => (aspect === "domain" ? { ...encoding, legend: null } : encoding); // The axis has the names.
         return {
           height: 240,
           encoding: {
             y: { field: aspect, type: "nominal", sort: labels[aspect], title: null, scale: { paddingInner: 0.3 }, axis: { ticks: false, labelPadding: 6 } },
             ...(aspect !== "domain" && { yOffset: offset }),
-            color,
+            color: named(color),
           },
           layer: [
             { mark: { type: "rule", strokeWidth: 2 }, encoding: { x: across(`${metric}_low`), x2: { field: `${metric}_high` } } },
-            { mark: { type: "point", filled: true, size: 70, opacity: 1 }, encoding: { x: across(metric), shape } },
+            { mark: { type: "point", filled: true, size: 70, opacity: 1 }, encoding: { x: across(metric), shape: named(shape) } },
           ],
         };
       },

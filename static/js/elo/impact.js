@@ -23,6 +23,7 @@ export function showImpact(section, { variants, spearman }) {
         [x.selectedIndex, y.selectedIndex] = [names.indexOf(a), names.indexOf(b)];
         drawMap();
         drawItems();
+        map.focus({ preventScroll: true });
         plot.scrollIntoView({ block: "nearest" });
       },
     });
@@ -70,16 +71,17 @@ export function showImpact(section, { variants, spearman }) {
 function heatMap(names, { theme, width }) {
   // A phone has no room for the names. The menus and the tooltip give them.
   const labels = width > 440;
-  const side = Math.min(width - (labels ? LABELS_WIDTH : 10), 56 * names.length);
+  const side = Math.min(width - (labels ? LABELS_WIDTH : 20), 130 * names.length);
   const position = (field) => ({ field, type: "nominal", title: null, scale: { domain: names }, axis: labels ? { labelFontSize: names.length > 16 ? 10 : 12, labelLimit: LABELS_WIDTH, ticks: false, domain: false, labelPadding: 4 } : null });
   const chosen = [{ filter: { field: "chosen", equal: true } }];
   return {
     width: side,
     height: side,
     autosize: "pad",
+    padding: { left: 10, right: 5, top: 5, bottom: 5 },
     encoding: { x: position("a"), y: position("b") },
     layer: [
-      { mark: "rect", encoding: { color: { field: "rho", type: "quantitative", title: "Spearman", scale: { domainMax: 1 }, legend: { gradientLength: Math.min(side, 200), tickCount: 4 } } } },
+      { mark: "rect", encoding: { color: { field: "rho", type: "quantitative", title: "Spearman", scale: { domainMax: 1 }, legend: { gradientLength: 200, tickCount: 4 } } } },
       { transform: chosen, mark: { type: "rect", filled: false, stroke: theme.surface, strokeWidth: 5 } },
       { transform: chosen, mark: { type: "rect", filled: false, stroke: theme.ink, strokeWidth: 2 } },
     ],

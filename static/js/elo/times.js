@@ -19,7 +19,7 @@ export function drawTimes(container, { times, labels }) {
       { field: "r", title: "Credit r", format: ".3f" },
     ],
     spec: (setting) => {
-      const { color, strokeDash } = seriesOf("time", points, labels, setting);
+      const { color, strokeDash } = seriesOf("time", points, labels, setting, { symbolSize: 600, symbolStrokeWidth: 2.5 });
       const tooltip = [
         { field: "from", title: "From (s)", format: ",.2~f" },
         { field: "to", title: "To (s)", format: ",.2~f" },
@@ -28,7 +28,7 @@ export function drawTimes(container, { times, labels }) {
       ];
       const bar = (field, fill) => ({
         mark: { type: "rect", fill, stroke: setting.theme.surface, strokeWidth: 0.5 },
-        encoding: { x, x2: { field: "to" }, y: { field, type: "quantitative", title: "Answers", axis: { orient: "right", grid: false, format: "~s", tickCount: 5 } }, y2: { datum: 0 }, tooltip },
+        encoding: { x, x2: { field: "to" }, y: { field, type: "quantitative", title: "Answers", axis: { orient: "right", grid: false, format: ",d", tickMinStep: 1, tickCount: 5 } }, y2: { datum: 0 }, tooltip },
       });
       const credit = { field: "r", type: "quantitative", title: "Credit r for a correct answer", scale: { domain: [0, 1] }, axis: { orient: "left", grid: false, tickCount: 5 } };
       return {

@@ -13,7 +13,7 @@ export function intervalColumns(field, title, rows, format) {
 }
 
 /** Colour, shape and dash encodings that tell apart the choices of `aspect` in `rows`. */
-export function seriesOf(aspect, rows, labels, { theme, width }) {
+export function seriesOf(aspect, rows, labels, { theme, width }, symbols = {}) {
   const domain = labels[aspect].filter((label) => rows.some((row) => row[aspect] === label));
   const encode = (range, legend) => ({
     field: aspect,
@@ -21,7 +21,7 @@ export function seriesOf(aspect, rows, labels, { theme, width }) {
     scale: { domain, range: domain.map((label) => range[labels[aspect].indexOf(label)]) },
     legend,
   });
-  const legend = { title: null, columns: width < 480 ? 2 : 4, symbolOpacity: 1 };
+  const legend = { title: null, columns: width < 480 ? 2 : 4, symbolOpacity: 1, ...symbols };
   return {
     domain,
     color: encode(PALETTE_PLACES[aspect].map((place) => theme.palette[place]), legend),

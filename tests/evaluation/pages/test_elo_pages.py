@@ -65,3 +65,9 @@ def test_a_failure_shows_its_cause_and_can_be_retried(signed_in, dataset, start,
     assert "was deleted before this study ran" in signed_in.get(url).text
     signed_in.post(url)
     assert EloStudy.objects.get().job.state == Job.State.WAITING
+
+
+def test_a_tuned_study_lists_its_rates(signed_in, start, run_jobs):
+    url = start(tune="yes").url
+    run_jobs()
+    assert "α and β are the pair that most runs chose" in signed_in.get(url).text
