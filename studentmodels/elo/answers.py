@@ -1,5 +1,6 @@
 """A log's graded rows as the Elo models see them: in time order across students."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -117,7 +118,10 @@ def time_chart(answers: Answers) -> dict[str, Any] | None:
     if answers.fast_seconds is None:
         return None
     tau = answers.fast_seconds
-    edges = np.linspace(0, _SHOWN_MULTIPLE * tau, _BINS + 1)
+    width = _SHOWN_MULTIPLE * tau / _BINS
+    if not np.any(answers.seconds % 1 > 0):  # Whole seconds would fall unevenly into bins of any other width.
+        width = max(round(width), 1)
+    edges = np.arange(math.ceil(_SHOWN_MULTIPLE * tau / width) + 1) * float(width)
     wrong, correct = (
         np.histogram(answers.seconds[answers.stream.correct == outcome], edges)[0].tolist()
         for outcome in (0, 1)
@@ -131,7 +135,7 @@ def time_chart(answers: Answers) -> dict[str, Any] | None:
                 "correct": correct[at],
                 "incorrect": wrong[at],
             }
-            for at in range(_BINS)
+            for at in range(len(edges) - 1)
         ],
         "slower": int(np.count_nonzero(answers.seconds > edges[-1])),
         "functions": [

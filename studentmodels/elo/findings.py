@@ -91,8 +91,9 @@ def _rivals(aucs: Runs, best: Variant) -> str:
     close.sort(key=lambda each: -np.nanmean(aucs[each]))
     if not close:
         return "Every other variant has a clearly lower AUC."
-    more = f"; and {len(close) - _MOST_NAMED} more" if len(close) > _MOST_NAMED else ""
-    return f"These cannot be told from it: {'; '.join(each.in_words for each in close[:_MOST_NAMED])}{more}."
+    named = ", ".join(f"“{each.in_words}”" for each in close[:_MOST_NAMED])
+    more = f" and {len(close) - _MOST_NAMED} more" if len(close) > _MOST_NAMED else ""
+    return f"These cannot be told from the best variant: {named}{more}."
 
 
 def _claims(found: Sequence[Effect]) -> list[str]:
@@ -123,8 +124,8 @@ def _settling(sizes: Sequence[int], by_repeat: NDArray[np.float64]) -> str:
     unsettled = [at for at, mean in enumerate(means) if mean is None or mean < SETTLED]
     if means[-1] < SETTLED:
         return (
-            f"Its difficulties have not settled: two samples of {sizes[-1]:,} answers, the most that "
-            f"the data allows, correlate at {means[-1]:.2f}, short of {SETTLED}."
+            f"The best variant's difficulties have not settled: two samples of {sizes[-1]:,} answers, "
+            f"the most that the data allows, correlate at {means[-1]:.2f}, short of {SETTLED}."
         )
     size = sizes[max(unsettled, default=-1) + 1]
-    return f"Its difficulties settle by {size:,} answers: two samples then correlate at {SETTLED} or more."
+    return f"The best variant's difficulties settle by {size:,} answers, where two samples reach {SETTLED}."
