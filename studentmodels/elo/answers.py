@@ -54,7 +54,7 @@ def response_seconds(log: Log) -> NDArray[np.float64]:
     for name in ("duration", "first_duration"):
         if name in log.rows.column_names:
             seconds = np.where(log.column(name) > 0, log.column(name), seconds)
-    return seconds
+    return seconds.round(4)  # Stored in single precision, 4.298 would be 4.29799986.
 
 
 def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.float64]:

@@ -15,6 +15,7 @@ SETTLED = 0.9
 
 _ASPECTS = {"domain": "the domain model", "time": "the use of response time", "skips": "skip handling"}
 _MOST_NAMED = 5
+_FEW_STUDENTS = 30
 Runs = Mapping[Variant, NDArray[np.float64]]
 
 
@@ -59,27 +60,42 @@ def effects(aucs: Runs, stabilities: Runs, overlap: float) -> list[Effect]:
     return found
 
 
-def sentences(aucs: Runs, found: Sequence[Effect], sizes: Sequence[int], stabilities: Runs) -> list[str]:
+def sentences(
+    aucs: Runs, found: Sequence[Effect], sizes: Sequence[int], stabilities: Runs, students: int
+) -> list[str]:
     if (best := best_variant(aucs)) is None:
         return ["The scored answers all have one outcome, so there is no AUC to compare the variants by."]
     said = [f"The highest AUC, {over_runs(aucs[best]).mean:.4f}, is that of the variant “{best.in_words}”."]
-    spans = {
-        aspect: float(np.ptp([np.nanmean(aucs[each]) for each in variants]))
-        for aspect in _ASPECTS
-        if len(variants := _along(aucs, best, aspect)) > 1
-    }
-    (first, widest), *rest = sorted(spans.items(), key=lambda each: -each[1])
-    if rest:
-        others = " and ".join(f"{span:.4f} for {_ASPECTS[aspect]}" for aspect, span in rest)
-        said.append(
-            f"{_ASPECTS[first].capitalize()} matters most: its choices span {widest:.4f} in AUC, "
-            f"against {others}."
-        )
+    said.append(_largest_effect(aucs, best))
     if over_runs(aucs[best]).low is None:
         said.append("One pass gives no intervals. The split protocol says which differences are real.")
     else:
         said += [_rivals(aucs, best), *_claims(found)]
-    return [*said, _settling(sizes, stabilities[best])]
+    said.append(_settling(sizes, stabilities[best]))
+    if students < _FEW_STUDENTS:
+        said.append(f"With only {students} students, these findings may not hold for others.")
+    return said
+
+
+def _largest_effect(aucs: Runs, best: Variant) -> str:
+    """By what the best choice gains over the plainest, so that a choice which only harms does not count."""
+    gains = {
+        aspect: aucs[best] - aucs[variants[0]]
+        for aspect in _ASPECTS
+        if len(variants := _along(aucs, best, aspect)) > 1
+    }
+    intervals = {
+        aspect: over_runs(runs, tests=len(_along(aucs, best, aspect)) - 1) for aspect, runs in gains.items()
+    }
+    first, *rest = sorted(intervals, key=lambda aspect: -(intervals[aspect].mean or 0))
+    gain = intervals[first]
+    if not gain.mean or (gain.low is not None and not gain.sign):
+        return "No aspect clearly matters most: the largest gain over the plainest choice could be chance."
+    others = " and ".join(f"{intervals[aspect].mean:.4f} for {_ASPECTS[aspect]}" for aspect in rest)
+    return (
+        f"{_ASPECTS[first].capitalize()} matters most: the best choice gains {gain.mean:.4f} in AUC "
+        f"over the plainest{', against ' if rest else ''}{others}."
+    )
 
 
 def _along(aucs: Runs, best: Variant, aspect: str) -> list[Variant]:
@@ -104,16 +120,20 @@ def _claims(found: Sequence[Effect]) -> list[str]:
         ("skips", "auc", "Skip handling", "AUC"),
     ):
         relevant = [each for each in found if (each.aspect, each.measure) == (aspect, measure)]
-        if gains := [each for each in relevant if each.gain.sign > 0]:
-            top = max(gains, key=lambda each: each.gain.mean or 0)
-            how = f" with the {top.variant.time} model" if aspect == "time" else ""
-            claims.append(
-                f"{subject} improves {improved}, by {top.gain.mean:.4f}{how} "
-                f"({top.gain.low:.4f} to {top.gain.high:.4f})."
-            )
-        elif relevant:
-            harms = all(each.gain.sign < 0 for each in relevant)
-            claims.append(f"{subject} {'lowers' if harms else 'brings no clear gain in'} {improved}.")
+        if not relevant:
+            continue
+        top = max(relevant, key=lambda each: (each.gain.sign, each.gain.mean or 0))
+        if top.gain.low is None:
+            continue
+        verb = {1: "improves", 0: "brings no clear gain in", -1: "lowers"}[top.gain.sign]
+        which = f"with its best model, {top.variant.time}, " if aspect == "time" else ""
+        allowance = ", allowing for three models" if aspect == "time" else ""
+        claim = f"{subject} {verb} {improved}: {which}the change is {top.gain.mean:+.4f} "
+        claim += f"({top.gain.low:+.4f} to {top.gain.high:+.4f}{allowance})."
+        cost = next(each.gain for each in found if each.variant == top.variant and each.measure == "auc")
+        if measure == "stability" and top.gain.sign > 0 and cost.sign < 0:
+            claim += f" But that model changes AUC by {cost.mean:+.4f}."
+        claims.append(claim)
     return claims
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pyarrow as pa
 
+from studentmodels.elo.protocols import METRICS
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS
 from studentmodels.errors import InputError
 from studentmodels.leaderboard import Column, Row
@@ -57,4 +58,7 @@ def order_rows(rows: Iterable[Row], ordering: str = DEFAULT_ELO_ORDERING) -> lis
 
 
 def rows_table(rows: list[Row]) -> pa.Table:
-    return pa.Table.from_pylist(rows)
+    """In one order of columns, whatever the order of the rows' keys."""
+    metrics = [f"{name}{end}" for name in (*METRICS, "auc_gap") for end in ("", "_low", "_high")]
+    fields = ["rank", "variant", "domain", "time", "skips", *metrics, "told_apart", "alpha", "beta"]
+    return pa.Table.from_pylist(rows).select(fields)

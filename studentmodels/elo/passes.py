@@ -21,7 +21,7 @@ from studentmodels.solver.lanes import (
     store,
     where,
 )
-from studentmodels.solver.logistic import logistic
+from studentmodels.solver.logistic import scaled_logistic
 
 ALPHA, BETA = 1.0, 0.1
 USUAL_RATES = np.array([[ALPHA] * WIDTH, [BETA] * WIDTH])
@@ -91,12 +91,10 @@ def run_pass(
 
 
 @subroutine
-def _update(
-    values: LaneArray, updates: NDArray[np.uint32], at: int, rates: LaneArray, surprise: Lanes
-) -> None:
-    # value += U(n) · surprise, where U(n) = α / (1 + β · n)
-    add_to(values, at, load(rates, 0) / (1.0 + load(rates, 1) * updates[at]) * surprise)
+def _next_rate(rates: LaneArray, updates: NDArray[np.uint32], at: int) -> Lanes:
+    # U(n) = α / (1 + β · n)
     updates[at] += 1
+    return load(rates, 0) / (1.0 + load(rates, 1) * (updates[at] - 1))
 
 
 @kernel
@@ -134,16 +132,20 @@ def _learn(stream: Stream, paths: Paths, state: _State, sequence: NDArray[np.uin
                 skill += load(skills, path[place])
             if domain == _CONCEPT:
                 skill = skill * (1 / (end - first))
-            chance = logistic(skill - difficulty) * answering
-            _update(difficulties, item_updates, item, rates, chance - reward)
-            above = 0.0 - difficulty
+            chance = scaled_logistic(answering, difficulty - skill)
+            add_to(difficulties, item, _next_rate(rates, item_updates, item) * (chance - reward))
             for place in range(first, end):
-                node, own_chance = path[place], chance
+                node = path[place]
+                rate, old = _next_rate(rates, skill_updates, node), load(skills, node)
                 if domain == _HIERARCHICAL:
-                    # The path down to this node, with its ancestors already updated.
-                    own_chance = logistic(above + load(skills, node)) * answering
-                _update(skills, skill_updates, node, rates, reward - own_chance)
-                above += load(skills, node)
+                    # rate · (r − p′), on the path down to this node with its ancestors already updated.
+                    # Each level waits for the one above, so as little as possible follows the logistic.
+                    difficulty -= old
+                    expected = scaled_logistic(rate * answering, difficulty)
+                    store(skills, node, old + rate * reward - expected)
+                    difficulty = difficulty - rate * reward + expected
+                else:
+                    store(skills, node, old + rate * (reward - chance))
         add_to(squared_error, 0, (chance - reward) * (chance - reward))
         if turn >= first_scored:
             store(predicted, turn - first_scored, chance)

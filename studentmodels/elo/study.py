@@ -172,7 +172,9 @@ def _comparisons(
             if not np.isnan(by_repeat).all()
         ],
         "effects": [effect.as_row() for effect in effects],
-        "findings": findings.sentences(aucs, effects, sizes, stabilities),
+        "findings": findings.sentences(
+            aucs, effects, sizes, stabilities, int(np.count_nonzero(np.bincount(answers.stream.student)))
+        ),
     }
 
 

@@ -3,11 +3,11 @@
 import math
 
 from studentmodels.compiled import subroutine
-from studentmodels.solver.lanes import Lanes, absolute, minimum, spread, times_power_of_two, where
+from studentmodels.solver.lanes import Lanes, absolute, maximum, minimum, times_power_of_two
 
 _SATURATED = 50.0
 _ROUNDER = 1.5 * 2.0**52
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(11, -1, -1))
+_TAYLOR = tuple(1 / math.factorial(power) for power in range(12))
 
 
 @subroutine
@@ -15,9 +15,12 @@ def _exp(x: Lanes) -> Lanes:
     # eˣ = 2ⁿ · eʳ with n = round(x / ln 2), so that |r| < 0.35. The relative error is below 1e-14.
     rounded = x * (1 / math.log(2)) + _ROUNDER
     r = x - (rounded - _ROUNDER) * math.log(2)
-    series = spread(_TAYLOR[0])
-    for power in range(1, len(_TAYLOR)):
-        series = series * r + _TAYLOR[power]
+    # The Taylor series in Estrin's order, whose terms the processor can work on side by side.
+    c, r2 = _TAYLOR, r * r
+    low = (r * c[1] + c[0]) + r2 * (r * c[3] + c[2])
+    middle = (r * c[5] + c[4]) + r2 * (r * c[7] + c[6])
+    high = (r * c[9] + c[8]) + r2 * (r * c[11] + c[10])
+    series = low + (r2 * r2) * (middle + (r2 * r2) * high)
     return times_power_of_two(series, rounded)
 
 
@@ -28,6 +31,6 @@ def lesser_odds(z: Lanes) -> Lanes:
 
 
 @subroutine
-def logistic(z: Lanes) -> Lanes:
-    odds = lesser_odds(z)
-    return where(z > 0.0, 1.0, odds) / (1.0 + odds)
+def scaled_logistic(scale: Lanes, against: Lanes) -> Lanes:
+    """scale / (1 + exp(against)), where `against` is minus the logit."""
+    return scale / (1.0 + _exp(maximum(minimum(against, _SATURATED), -_SATURATED)))
