@@ -1,29 +1,86 @@
-"""A fit with its 40 folds, from a log in memory, on one core."""
+"""A fit with its 40 folds, from a log in memory: on one core beside the baseline, and on two beside one."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
 
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import evaluate, read_log
-from studentmodels.simulation import TRUE_MODEL
+from studentmodels.kc_sets import UNIQUE_STEP
+from studentmodels.simulation import TRUE_MODEL, simulate_log, write_student_steps
 
+_FEATURE = "fit and 40 folds"
 _REAL = {
-    "geometry/student-steps.txt.gz": ("Original", "Lasso Model"),
+    "geometry/student-steps.txt.gz": ("Original", "Item", "Lasso Model"),
     "statics.txt.gz": ("Skills",),
     "assistments09.txt.gz": ("Skills",),
 }
+_USUAL: dict[str, Any] = {"students": 300, "steps": 600, "kcs": 60, "rows": 50_000, "times": False}
+SHAPES: dict[str, dict[str, Any]] = {
+    "60 KCs": {},
+    "1-3 KCs a step": {"kcs_per_step": (1, 3)},
+    "1-8 KCs a step": {"kcs_per_step": (1, 8)},
+    "20,000 KCs": {"steps": 20_000, "kcs": 20_000, "students": 500, "rows": 100_000},
+    "5 KCs, 30 students, runs of 1,100": {"students": 30, "kcs": 5, "rows": 165_000},
+    "100,000 students": {"students": 100_000, "rows": 300_000},
+    "10 KCs always correct": {"always_correct": 10},
+    "skewed activity": {"skew": 1.5},
+}
+UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
+    "untuned, 900 KCs, 1-4 a step": {
+        "kcs": 900,
+        "steps": 3000,
+        "kcs_per_step": (1, 4),
+        "rows": 80_000,
+        "seed": 7,
+    },
+    "untuned, 5,000 skewed students, 2 KCs a step": {
+        "students": 5000,
+        "kcs_per_step": (2, 2),
+        "skew": 1.0,
+        "seed": 8,
+    },
+    "untuned, 8 of 20 KCs a step": {"kcs": 20, "kcs_per_step": (8, 8), "students": 1000, "seed": 9},
+}
+"""Never looked at while the solver was tuned."""
 
 
 def run(bench: Bench) -> Iterator[Timing]:
-    for name, models in _REAL.items():
-        for path in bench.real(name):
-            yield from (_time_fit(bench, path, model) for model in models)
-    course = bench.simulated("course", students=300, steps=600, kcs=60, rows=60_000)
-    yield _time_fit(bench, course, TRUE_MODEL)
+    cases = [
+        (bench.label(path), path, model)
+        for name in _REAL
+        for path in bench.real(name)
+        for model in _REAL[name]
+    ]
+    for number, (name, shape) in enumerate((SHAPES | UNTUNED_SHAPES).items()):
+        write_student_steps(simulate_log(**_USUAL | shape).log, path := bench.folder / f"fit-{number}.txt")
+        cases.append((f"simulated: {name}", path, TRUE_MODEL))
+    timings = []
+    for label, path, model in cases:
+        timings.append(
+            _beside_baseline(bench, label if model == TRUE_MODEL else f"{label}, {model}", path, model)
+        )
+        yield timings[-1]
+    theirs = [each.reference_seconds for each in timings if each.reference_seconds]
+    ours = geometric_mean(each.seconds for each in timings)
+    yield Timing(
+        _FEATURE,
+        "Python",
+        "geometric mean of these",
+        ours,
+        "baseline",
+        geometric_mean(theirs) if theirs else None,
+    )
+    for path in bench.real("assistments09.txt.gz"):
+        yield from (
+            _on_two_cores(f"{bench.label(path)}, {model}", path, model) for model in ("Skills", UNIQUE_STEP)
+        )
+    yield _on_two_cores(*next(case for case in cases if "1-8" in case[0]))
 
 
-def _time_fit(bench: Bench, path: Path, model: str) -> Timing:
+def _beside_baseline(bench: Bench, label: str, path: Path, model: str) -> Timing:
     log, baseline, theirs = read_log(path), bench.baseline, None
     with one_core():
         # A copy of the log has no folds yet, so dealing them is timed too.
@@ -33,4 +90,14 @@ def _time_fit(bench: Bench, path: Path, model: str) -> Timing:
             theirs = best_time(
                 lambda: baseline.evaluate(baseline.build_design(steps), baseline.draw_folds(steps))
             )
-    return Timing("fit and 40 folds", "Python", f"{bench.label(path)}, {model}", ours, "baseline", theirs)
+    return Timing(_FEATURE, "Python", label, ours, "baseline", theirs)
+
+
+def _on_two_cores(label: str, path: Path, model: str) -> Timing:
+    log = read_log(path)
+    if evaluate(log, model, threads=1).as_row() != evaluate(log, model, threads=2).as_row():
+        raise AssertionError(f"The figures of {label} depend on the number of threads.")
+    with one_core():
+        one = best_time(lambda: evaluate(replace(log), model, threads=1))
+    two = best_time(lambda: evaluate(replace(log), model, threads=2))
+    return Timing(f"{_FEATURE}, two cores", "Python", label, two, "one core", one)

@@ -1,6 +1,7 @@
 """Fit AFM and score it: information criteria and four kinds of cross-validation."""
 
 import math
+import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ FOLD_KC_RIDGE = 0.01
 _START_TOLERANCE, _FOLD_TOLERANCE = 0.5, 0.02
 ROWS_WORTH_A_THREAD = 10_000
 _TYPICAL_STEPS = 5
+_BYTES_AT_ONCE = 2_500_000_000  # For the batches of one model that run side by side.
 
 
 def evaluate(
@@ -45,9 +47,12 @@ def evaluate(
         dealing = pool.submit(deal_folds, log, seed)
         design = build_design(log, model)
         fitting = _Fitting(design, progress)
+        whole = pool.submit(fitting.fit, 1, [fitting.every_row], 0.0, FIT_TOLERANCE)
+        start = fitting.start_for_folds()
         schemes = [Scheme(name, folds, design) for name, folds in dealing.result().items()]
-        fit, fold_parameters, folds_converged = fitting.run(schemes, pool)
+        fold_parameters, folds_converged = fitting.fit_folds(schemes, start, pool)
         scores = list(pool.map(_score, schemes, fold_parameters))
+        (fit,) = whole.result()
     progress(1.0)
 
     estimates = Estimates(
@@ -89,10 +94,13 @@ def evaluate(
 def predict_held_out(design: Design, held_rows: Sequence[NDArray[np.bool_]]) -> Iterator[NDArray[np.float64]]:
     """For each choice of the design's rows, their predictions by a fold fit of the other rows."""
     fitting, data = _Fitting(design, ignore_progress), design.data
+    start = fitting.start_for_folds()
     for first in range(0, len(held_rows), WIDTH):
         batch = held_rows[first : first + WIDTH]
         for held, fit in zip(
-            batch, fitting.fit(2, [~held for held in batch], FOLD_KC_RIDGE, _FOLD_TOLERANCE), strict=True
+            batch,
+            fitting.fit(2, [~held for held in batch], FOLD_KC_RIDGE, _FOLD_TOLERANCE, start),
+            strict=True,
         ):
             outcomes = np.bincount(data.correct[~held], minlength=2)[None]
             parameters = with_untrained_missing(fit, design)[None]
@@ -106,38 +114,48 @@ class _Fitting:
         self.design = design
         self.progress = progress
         self.solver = Solver(design.data)
+        self.memory = threading.Semaphore(max(_BYTES_AT_ONCE // self.solver.size.nbytes, 1))
         self.steps = [0] * (2 + math.ceil(len(SCHEMES) * FOLDS / WIDTH))
         self.every_row = np.ones(len(design.rows), np.bool_)
-        # Under the folds' penalty, so that KCs with no finite estimate do not start them far away.
-        self.start: NDArray[np.float64] | None = None
-        self.start = self.fit(0, [self.every_row], FOLD_KC_RIDGE, _START_TOLERANCE)[0].parameters
 
-    def run(self, schemes: list[Scheme], pool: Executor) -> tuple[Fit, NDArray[np.float64], bool]:
-        """The fit, the parameters by scheme and fold, and whether every fold converged."""
-        assert self.start is not None
+    def start_for_folds(self) -> NDArray[np.float64]:
+        """A rough fit under the folds' penalty, so that KCs with no finite estimate are not far away."""
+        return self.fit(0, [self.every_row], FOLD_KC_RIDGE, _START_TOLERANCE)[0].parameters
+
+    def fit_folds(
+        self, schemes: list[Scheme], start: NDArray[np.float64], pool: Executor
+    ) -> tuple[NDArray[np.float64], bool]:
+        """The parameters by scheme and fold, and whether every fold converged."""
         wanted = [(number, fold) for number, scheme in enumerate(schemes) for fold in scheme.folds]
-        parameters = np.full((len(schemes), FOLDS, len(self.start)), np.nan)
+        parameters = np.full((len(schemes), FOLDS, len(start)), np.nan)
 
         def fit_batch(first: int) -> bool:
             batch = wanted[first : first + WIDTH]
             subsets = [schemes[number].fold_of_row != fold for number, fold in batch]
-            fits = self.fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE)
+            fits = self.fit(2 + first // WIDTH, subsets, FOLD_KC_RIDGE, _FOLD_TOLERANCE, start)
             for place, fit in zip(batch, fits, strict=True):
                 parameters[place] = with_untrained_missing(fit, self.design)
             return all(fit.converged for fit in fits)
 
-        whole = pool.submit(self.fit, 1, [self.every_row], 0.0, FIT_TOLERANCE)
         converged = list(pool.map(fit_batch, range(0, len(wanted), WIDTH)))
-        return whole.result()[0], parameters, all(converged)
+        return parameters, all(converged)
 
-    def fit(self, batch: int, subsets: list[NDArray[np.bool_]], ridge: float, tolerance: float) -> list[Fit]:
+    def fit(
+        self,
+        batch: int,
+        subsets: list[NDArray[np.bool_]],
+        ridge: float,
+        tolerance: float,
+        start: NDArray[np.float64] | None = None,
+    ) -> list[Fit]:
         def report() -> None:
             self.progress(sum(min(steps / _TYPICAL_STEPS, 0.98) for steps in self.steps) / len(self.steps))
             self.steps[batch] += 1
 
-        fits = self.solver.fit(
-            subsets, kc_ridge=ridge, tolerance=tolerance, start=self.start, between_steps=report
-        )
+        with self.memory:
+            fits = self.solver.fit(
+                subsets, kc_ridge=ridge, tolerance=tolerance, start=start, between_steps=report
+            )
         self.steps[batch] += _TYPICAL_STEPS
         return fits
 

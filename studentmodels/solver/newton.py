@@ -6,21 +6,32 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel
+from studentmodels.compiled import kernel, subroutine
 from studentmodels.solver.direction import find_step
-from studentmodels.solver.lanes import ALL_LANES, absolute, load, maximum, minimum, spread, store, where
+from studentmodels.solver.lanes import (
+    ALL_LANES,
+    Lanes,
+    absolute,
+    load,
+    maximum,
+    minimum,
+    spread,
+    store,
+    where,
+)
 from studentmodels.solver.preconditioner import FactorPattern, plan_factor
 from studentmodels.solver.structure import Observations, Structure, find_structure
 from studentmodels.solver.sweep import add_kc_penalty, complete_blocks, sweep
-from studentmodels.solver.workspace import Workspace, allocate
+from studentmodels.solver.workspace import SEARCH_STATES, Workspace, WorkspaceSize
 
 MOST_STEPS = 200
 
-_LOSS, _SLOPE, _LENGTH, _DAMPING = range(4)
+_LOSS, _SLOPE, _LENGTH, _DAMPING, _STRETCH = range(SEARCH_STATES)
 _FIRST_DAMPING, _LEAST_DAMPING = 1e-7, 1e-12
 _NEGLIGIBLE_GAIN = 1e-8  # Ends the fits whose parameters run off to infinity.
 _LOSS_ROUNDING = 1e-11
 _SHORT_STEP = 0.01
+_FIRST_STRETCH, _FAR_OUT, _STILL_MOVING = 8.0, 5.0, 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +54,8 @@ class Solver:
         self.student_ridge = student_ridge
         self.structure = find_structure(data)
         self.pattern = plan_factor(data, self.structure)
+        sizes = len(self.structure.pair_later), len(self.structure.cell_parameters), len(self.pattern.columns)
+        self.size = WorkspaceSize(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes)
 
     def fit(
         self,
@@ -62,11 +75,14 @@ class Solver:
         if start is not None:
             work.accepted[:] = work.trial[:] = start[:, None]
         work.search_state[_LOSS], work.search_state[_DAMPING] = np.inf, _FIRST_DAMPING
+        work.search_state[_STRETCH] = _FIRST_STRETCH
 
         running, steps = 2 ** len(subsets) - 1, 0
         while running and steps < MOST_STEPS:
             between_steps()
-            running = self._step(work, training, running, kc_ridge, tolerance)
+            # A plain step in between mends what stretching has overshot.
+            may_stretch = kc_ridge == 0 and steps % 2 == 1
+            running = self._step(work, training, running, kc_ridge, tolerance, may_stretch)
             steps += 1
         return [_read_lane(work, lane, not running >> lane & 1, steps) for lane in range(len(subsets))]
 
@@ -76,22 +92,28 @@ class Solver:
         """The gradient and Hessian of each subset at its point, with no penalty on the KCs."""
         work, training = self._prepare(subsets)
         work.accepted[:, : len(points)] = work.trial[:, : len(points)] = np.transpose(points)
-        self._step(work, training, 0, 0.0, 0.0)
+        self._step(work, training, 0, 0.0, 0.0, False)
         return work
 
     def _prepare(self, subsets: Sequence[NDArray[np.bool_]]) -> tuple[Workspace, NDArray[np.uint8]]:
-        data, structure = self.data, self.structure
-        training = np.zeros(len(data.correct), np.uint8)
+        training = np.zeros(len(self.data.correct), np.uint8)
         for lane, subset in enumerate(subsets):
             training |= subset.view(np.uint8) * np.uint8(1 << lane)
-        sizes = len(structure.pair_later), len(structure.cell_parameters), len(self.pattern.columns)
-        return allocate(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes), training
+        return self.size.allocate(), training
 
     def _step(
-        self, work: Workspace, training: NDArray[np.uint8], running: int, ridge: float, tolerance: float
+        self,
+        work: Workspace,
+        training: NDArray[np.uint8],
+        running: int,
+        ridge: float,
+        tolerance: float,
+        may_stretch: bool,
     ) -> int:
         problem = self.data, self.structure, self.pattern
-        return _newton_step(*problem, work, training, running, self.student_ridge, ridge, tolerance)
+        return _newton_step(
+            *problem, work, training, running, self.student_ridge, ridge, tolerance, may_stretch
+        )
 
 
 def _read_lane(work: Workspace, lane: int, converged: bool, steps: int) -> Fit:
@@ -99,6 +121,24 @@ def _read_lane(work: Workspace, lane: int, converged: bool, steps: int) -> Fit:
     # No sweep follows the last step: the quadratic model gives its gain.
     parameters, loss = (work.trial, loss + slope / 2) if converged else (work.accepted, loss)
     return Fit(parameters[:, lane].copy(), work.trained & (1 << lane) > 0, loss, converged, steps)
+
+
+@subroutine
+def _stretch_runaways(data: Observations, work: Workspace, stretch: Lanes) -> None:
+    """Newton's method takes a KC with no finite optimum only one logit further at each step."""
+    trial, step, reach, width = work.trial, work.step, work.reach, len(data.bounded)
+    for kc in range(data.kcs):
+        runaway, feasible = 0, ALL_LANES
+        for f in range(width):
+            j = kc * width + f
+            value, change = load(trial, j) * load(reach, j), load(step, j) * load(reach, j)
+            runaway |= (
+                (absolute(value) > _FAR_OUT) & (absolute(change) > _STILL_MOVING) & (value * change > 0.0)
+            )
+            if data.bounded[f]:
+                feasible &= ~(value + change * stretch < 0.0)
+        for j in range(kc * width, (kc + 1) * width):
+            store(step, j, load(step, j) * where(runaway & feasible, stretch, 1.0))
 
 
 @kernel
@@ -112,6 +152,7 @@ def _newton_step(
     student_ridge: float,
     kc_ridge: float,
     tolerance: float,
+    may_stretch: bool,
 ) -> int:
     """Judges `work.trial`, puts the next point to try in its place, and returns the lanes still running."""
     accepted, trial, direction, step = work.accepted, work.trial, work.direction, work.step
@@ -142,6 +183,10 @@ def _newton_step(
     store(state, _LENGTH, length)
     store(state, _LOSS, where(improved, loss, before))
     store(state, _SLOPE, where(improved, slope * length, load(state, _SLOPE)))
+    stretch = maximum(load(state, _STRETCH) * where(improved, 1.0, 0.6), 1.0)
+    store(state, _STRETCH, stretch)
+    if may_stretch:
+        _stretch_runaways(data, work, where(finished, 1.0, stretch))
     for j in range(len(step)):
         store(accepted, j, where(improved, load(trial, j), load(accepted, j)))
         store(direction, j, where(improved, load(step, j), load(direction, j)))

@@ -3,7 +3,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.solver.lanes import LaneArray, lane_arrays
+from studentmodels.solver.lanes import WIDTH, LaneArray, lane_arrays
+
+SEARCH_STATES = 5
 
 
 class Workspace(NamedTuple):
@@ -40,14 +42,31 @@ class Workspace(NamedTuple):
     trained: NDArray[np.uint8]
 
 
-def allocate(students: int, kcs: int, width: int, pairs: int, cells: int, factor_size: int) -> Workspace:
-    coefficients = kcs * width
-    lengths = (*[coefficients + students] * 5, *[coefficients] * 8, students, (kcs + pairs) * width**2 + 1)
-    return Workspace._make(
-        (
-            *lane_arrays(*lengths, factor_size, 4),
-            *lane_arrays(cells, dtype=np.float32),
-            np.zeros(coefficients, np.uint8),
-            np.zeros(kcs, np.uint8),
+class WorkspaceSize(NamedTuple):
+    students: int
+    kcs: int
+    width: int
+    pairs: int
+    cells: int
+    factor: int
+
+    @property
+    def nbytes(self) -> int:
+        return (sum(self._lengths()) * 8 + self.cells * 4) * WIDTH
+
+    def allocate(self) -> Workspace:
+        masks = np.zeros(self.kcs * self.width, np.uint8), np.zeros(self.kcs, np.uint8)
+        return Workspace._make(
+            (*lane_arrays(*self._lengths()), *lane_arrays(self.cells, dtype=np.float32), *masks)
         )
-    )
+
+    def _lengths(self) -> list[int]:
+        coefficients, blocks = self.kcs * self.width, (self.kcs + self.pairs) * self.width**2 + 1
+        return [
+            *[coefficients + self.students] * 5,
+            *[coefficients] * 8,
+            self.students,
+            blocks,
+            self.factor,
+            SEARCH_STATES,
+        ]
