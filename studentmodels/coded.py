@@ -25,6 +25,8 @@ class Coded:
     def concatenate(parts: Sequence["Coded"]) -> "Coded":
         """The parts end to end, with the space around each value trimmed."""
         merged = Coded.of(pc.utf8_trim_whitespace(pa.concat_arrays([part.values for part in parts])))
+        if len(parts) == 1 and len(merged.values) == len(parts[0].values):
+            return Coded(parts[0].codes, merged.values)
         codes = np.empty(sum(len(part.codes) for part in parts), merged.codes.dtype)
         row = value = 0
         for part in parts:

@@ -73,7 +73,9 @@ def _joined(left: pa.Array, right: pa.Array) -> pa.Array:
     """A name that survives a KC model file, where `~~` parts two KCs and `.` is none."""
     both = pc.and_(pc.not_equal(left, ""), pc.not_equal(right, ""))
     joined = pc.binary_join_element_wise(left, right, pc.if_else(both, " / ", ""))
-    return pc.replace_substring_regex(pc.if_else(pc.equal(joined, "."), "(.)", joined), "~~+", "~")
+    if b"~" in bytes(joined.buffers()[2] or b""):  # One search of all the text spares most logs the regex.
+        joined = pc.replace_substring_regex(joined, "~~+", "~")
+    return pc.if_else(pc.equal(joined, "."), "(.)", joined)
 
 
 def assign_rows(model: KCModel, row_sets: Integers, row_steps: Integers, steps: int) -> KCModel:

@@ -133,7 +133,7 @@ def _cells(line: bytes, separator: str) -> list[str]:
 
 def well_quoted_length(block: bytes, separator: str) -> int:
     """The length of the leading lines in which every quote is where a spreadsheet would put it."""
-    if b'"' not in block:
+    if (first_quote := block.find(b'"')) < 0:
         return len(block)
     if separator == "\t":
         # Quotes around both a tab and a line end are two stray ones that would swallow the rows between.
@@ -141,7 +141,13 @@ def well_quoted_length(block: bytes, separator: str) -> int:
     else:
         cell = rf'(?: *"(?:[^"]|"")*" *|(?:[^"{separator}\n][^{separator}\n]*)?)'
     lines = rf"^(?:{cell}(?:{re.escape(separator)}{cell})*(?:\n|$))*"
-    text = pa.array([block], pa.large_binary())
+    # Only the lines from the first quote to the last can be at fault.
+    start, end = (
+        block.rfind(b"\n", 0, first_quote) + 1,
+        block.find(b"\n", block.rfind(b'"')) + 1 or len(block),
+    )
+    buffers = [None, pa.array([start, end], pa.int64()).buffers()[1], pa.py_buffer(block)]
+    text = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
     if pc.match_substring_regex(text, lines + "$")[0].as_py():
         return len(block)
-    return len(block) - len(pc.replace_substring_regex(text, lines, "", max_replacements=1)[0].as_py())
+    return end - len(pc.replace_substring_regex(text, lines, "", max_replacements=1)[0].as_py())

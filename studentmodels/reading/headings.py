@@ -10,12 +10,14 @@ _FAMILY = r"(kc|level|cf)(?:[ _.]?model)?"
 _BRACKETED = re.compile(rf"{_FAMILY}[\s_]*[(（](.*)[)）]{_REPEAT}", re.IGNORECASE | re.DOTALL)
 _DOTTED = re.compile(rf"{_FAMILY}\.\.?(?!category\.\.)(.+)\.(?:\.\d+)?", re.IGNORECASE)
 _DOTTED_COLUMNS = {"anon.student.id", "problem.name", "step.name", "step.id"}
+_NOT_IN_KEY = re.compile(r"\.\d+$|[\W_]")
+_BUILT_IN = {name.lower().replace("-", "."): name for name in (SINGLE_KC, UNIQUE_STEP)}
 
 
 def heading_key(heading: str) -> str:
     """Equal for `Duration (sec)`, `duration_sec` and `Duration..sec.`, and for a repeat of any of them."""
     plain = unicodedata.normalize("NFKC", heading).casefold()
-    return re.sub(r"\.\d+$|[\W_]", "", plain)
+    return _NOT_IN_KEY.sub("", plain)
 
 
 def split_family(heading: str) -> tuple[str, str]:
@@ -25,8 +27,7 @@ def split_family(heading: str) -> tuple[str, str]:
         return "", ""
     family, name = match[1].lower(), match[2].strip()
     if family == "kc":
-        built_in = {re.sub("-", ".", each.lower()): each for each in (SINGLE_KC, UNIQUE_STEP)}
-        name = built_in.get(re.sub("[-_]", ".", name.lower()), name or "Unnamed")
+        name = _BUILT_IN.get(name.lower().replace("-", ".").replace("_", "."), name or "Unnamed")
     return family, name
 
 

@@ -20,6 +20,7 @@ from studentmodels.reading.values import BLANK_LABELS
 from studentmodels.report import quoted
 
 KC_SEPARATOR = "~~"
+_BLANKS = pa.array(list(BLANK_LABELS), pa.string())
 
 
 def read_kc_sets(cells: Cells, name: str, chosen: Selection) -> KCModel:
@@ -30,7 +31,7 @@ def read_kc_sets(cells: Cells, name: str, chosen: Selection) -> KCModel:
     example[groups.of_row] = np.arange(len(groups.of_row))
     lists = pc.split_pattern(pa.concat_arrays([each[example].texts() for each in columns]), KC_SEPARATOR)
     kcs = Coded.of(pc.utf8_trim_whitespace(lists.flatten()))
-    named = ~np.logical_or.reduce([kcs.equals(blank) for blank in BLANK_LABELS])
+    named = ~pc.is_in(kcs.values, _BLANKS).to_numpy(zero_copy_only=False).take(kcs.codes)
     owners = pc.list_parent_indices(lists).to_numpy()[named] % max(groups.count, 1)
     model = model_from_pairs(name, groups.count, owners, kcs[named])
     return replace(model, assigned=model.assigned.take(groups.of_row), by_step=False)

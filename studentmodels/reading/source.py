@@ -45,12 +45,12 @@ class Source:
         return InputError(f"{place}: {cause}")
 
     def blocks(
-        self, progress: Progress = ignore_progress, size: int | None = None
+        self, progress: Progress = ignore_progress, size: int | None = None, skip: int = 0
     ) -> Generator[bytes, None, None]:
-        """Every line ends in a line feed, except a last line that has no ending in the file."""
+        """The lines below the first `skip`. Each ends in a line feed, unless the file's last has none."""
         size = size or BLOCK_BYTES
         try:
-            yield from self._whole_lines(size, progress)
+            yield from self._whole_lines(size, progress, skip)
         except _BadTextError as problem:
             raise self.error(str(problem), self._line_of_bad_text(size)) from None
 
@@ -64,18 +64,20 @@ class Source:
             pass
         return line
 
-    def _whole_lines(self, size: int, progress: Progress) -> Iterator[bytes]:
+    def _whole_lines(self, size: int, progress: Progress, skip: int = 0) -> Iterator[bytes]:
         longest, rest = self.limits.line_bytes, b""
         for chunk in _with_line_feeds(self._as_utf8(size, progress)):
-            text, end = rest + chunk, 0
-            while (found := text.rfind(b"\n", end, end + longest + 1)) >= 0:
-                end = found + 1
-            if end:
-                yield text[:end]
-            rest = text[end:]
+            start, end, reach = 0, 0, longest - len(rest)
+            while (found := chunk.rfind(b"\n", end, reach + 1)) >= 0:
+                end, reach = found + 1, found + 1 + longest
+            while skip and start < end:
+                start, skip, rest = chunk.index(b"\n", start) + 1, skip - 1, b""
+            if start < end:
+                yield rest + memoryview(chunk)[start:end]  # The only copy that is made of the chunk.
+            rest = chunk[end:] if end else rest + chunk
             if len(rest) > longest:
                 raise _BadTextError(f"The line is longer than the limit of {size_in_words(longest)}.")
-        if rest:
+        if rest and not skip:
             yield rest
 
     def _as_utf8(self, size: int, progress: Progress) -> Iterator[bytes]:

@@ -78,21 +78,21 @@ class TextTable:
 
     def _blocks(self, progress: Progress = ignore_progress) -> Iterator[bytes]:
         """The lines below the header, never cut inside a quoted cell."""
-        to_skip, rest = self.header.line, b""
-        for block in self.source.blocks(progress):
-            if to_skip:
-                *above, block = block.split(b"\n", to_skip)
-                to_skip -= len(above)
-                block = b"" if to_skip else block
+        longest, rest, begun = self.source.limits.line_bytes, b"", False
+        for block in self.source.blocks(progress, skip=self.header.line):
             if self._quoting is Quoting.BACKSLASHED:
                 block = block.replace(b'\\"', b'""')
             if self._quoting is not Quoting.NONE:
                 block = rest + block
                 end = well_quoted_length(block, self.header.separator)
+                if not begun and len(block) - end > longest and Quoting.NONE in self.header.quotings:
+                    # No cell is that long, so the quotes are stray. Nothing needs reading again yet.
+                    self._quoting, end = Quoting.NONE, len(block)
                 block, rest = block[:end], block[end:]
             if block:
+                begun = True
                 yield block
-            if len(rest) > self.source.limits.line_bytes:
+            if len(rest) > longest:
                 break
         if rest:
             raise _QuotingError

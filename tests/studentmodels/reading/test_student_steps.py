@@ -99,6 +99,11 @@ def test_stray_quotes_swallow_nothing(read, names):
     assert step_names(read(HEADER, *(f"s | p | {name} | 1" for name in names))) == names
 
 
+def test_a_stray_quote_far_above_the_end_is_text(read):
+    names = ["a", '"b', *(f"c{number:04}{'x' * 1000}" for number in range(1100))]
+    assert sorted(step_names(read(HEADER, *(f"s | p | {name} | 1" for name in names)))) == sorted(names)
+
+
 def test_stray_quotes_in_one_line_join_no_cells(read):
     assert step_names(read(HEADER, 's | "p | a" | 1')) == ['a"']
 
