@@ -1,5 +1,7 @@
 """The `kcboard` command. Importing it loads neither Django nor Celery."""
 
+import gc
+
 import typer
 
 from kcboard.cli.elo import elo as elo_command
@@ -19,4 +21,5 @@ app.command()(elo_command)
 
 
 def main() -> None:
+    gc.freeze()  # The libraries live until exit, so the collector need not walk them again and again.
     app()
