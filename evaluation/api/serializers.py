@@ -1,3 +1,5 @@
+from typing import Any
+
 from rest_framework import serializers
 
 from evaluation.api.mapping import MappingField
@@ -189,6 +191,10 @@ class RankedModelSerializer(serializers.ModelSerializer):
             kind = serializers.BooleanField if field.startswith("told_apart") else serializers.FloatField
             fields[field] = kind(allow_null=True, help_text=meaning)
         return fields
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        # A ranked row holds plain values already, and a call for each of its fields is slow on a long board.
+        return {field: instance[field] for field in self.fields}
 
 
 class JobSerializer(serializers.Serializer):

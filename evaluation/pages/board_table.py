@@ -1,10 +1,11 @@
 """Ranked rows laid out as a table. Cells are built here: a template is too slow for thousands of them."""
 
 from dataclasses import dataclass
+from html import escape
 from itertools import groupby
 from operator import itemgetter
 
-from django.utils.html import escape, format_html
+from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluation.pages.board_options import BoardOptions
@@ -32,6 +33,8 @@ class Family:
 @dataclass(frozen=True)
 class Line:
     row: Row
+    opening: SafeString
+    """The row up to the model's name, which the template follows with badges."""
     cells: SafeString
 
 
@@ -77,13 +80,13 @@ class BoardTable:
 
     def _group(self, rows: list[Row]) -> Group:
         widest_gap = max(row["delta_aic"] for row in rows)
-        lines = [Line(row, self._cells(row, widest_gap)) for row in rows]
+        lines = [Line(row, _opening(row), self._cells(row, widest_gap)) for row in rows]
         return Group(rows[0]["group"], rows[0]["observations"], lines)
 
     def _cells(self, row: Row, widest_gap: float) -> SafeString:
         cells = []
         for column in self._figure_columns:
-            content: str = escape(column.show(row[column.field]))
+            content = escape(column.show(row[column.field]))
             if column.field == "delta_aic":
                 content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
             elif column.field in row["best"]:
@@ -103,6 +106,16 @@ class BoardTable:
             f'<button class="note-mark" type="button" popovertarget="note-{number}" '
             f'aria-label="Note {number}">[{number}]</button>'
         )
+
+
+def _opening(row: Row) -> SafeString:
+    name, url = escape(row["name"]), reverse("kc-model-detail", args=[row["id"]])
+    title = f"{name}: {escape(row['description'][:300])}" if row["description"] else name
+    return mark_safe(
+        f'<tr id="model-{row["id"]}"><th scope="row" class="pinned"><div class="model">'
+        f'<span class="rank">{row["rank"] or "–"}</span>'
+        f'<span class="name"><a href="{url}" title="{title}"><bdi>{name}</bdi></a>'
+    )
 
 
 def _model_options(listing: list[Row], chosen: int) -> SafeString:
@@ -126,7 +139,5 @@ def _note_on(row: Row, column: Column) -> str:
     return row["notes"].get(field, "")
 
 
-def _gap_bar(share: float) -> SafeString:
-    return format_html(
-        '<svg class="gap-bar" aria-hidden="true"><rect width="{}" height="100%"/></svg>', f"{share:.1%}"
-    )
+def _gap_bar(share: float) -> str:
+    return f'<svg class="gap-bar" aria-hidden="true"><rect width="{share:.1%}" height="100%"/></svg>'
