@@ -8,41 +8,30 @@ from pathlib import Path
 
 from django.conf import settings
 
+from benchmarks import table
 from benchmarks.baseline import load_baseline
-from benchmarks.harness import Bench, Timing
+from benchmarks.harness import LARGE_ROWS, Bench
 from studentmodels import warm_up
 
-SUITES = ("fits", "reading", "curves", "editing", "elo")
+SUITES = ("fits", "reading", "features", "curves", "editing", "elo", "commands", "uploads", "registry")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
     parser.add_argument("--baseline", type=Path, help="the SciPy baseline script to compare fits with")
-    parser.add_argument("--only", nargs="+", choices=SUITES, default=SUITES)
+    parser.add_argument("--only", nargs="+", choices=(*SUITES, "large"), default=SUITES)
+    parser.add_argument("--rows", nargs="+", type=int, default=LARGE_ROWS, help="the sizes for `large`")
     options = parser.parse_args()
     real_data = Path(os.environ.get("KCBOARD_REAL_DATA", "../shared/data")).resolve()
     baseline = load_baseline(options.baseline) if options.baseline else None
     settings.configure()  # Django encodes the uploads.
     warm_up()
-    print("| Feature | Interface | Input | Time | Reference | Its time | Reference ÷ ours |")
-    print("|---|---|---|--:|---|--:|--:|")
+    print(table.HEADING)
     with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(Path(folder), real_data, baseline, options.rows)
         for suite in options.only:
-            for timing in import_module(f"benchmarks.{suite}").run(Bench(Path(folder), real_data, baseline)):
-                print(_line(timing), flush=True)
-
-
-def _line(timing: Timing) -> str:
-    cells = [timing.feature, timing.interface, timing.input, _duration(timing.seconds), "", "", ""]
-    if timing.reference_seconds is not None:
-        ratio = timing.reference_seconds / timing.seconds
-        shown = f"{ratio:.0f}" if ratio >= 10 else f"{ratio:.2f}"
-        cells[4:] = timing.reference, _duration(timing.reference_seconds), shown
-    return f"| {' | '.join(cells)} |"
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds:.2f} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+            for timing in import_module(f"benchmarks.{suite}").run(bench):
+                print(table.line(timing), flush=True)
 
 
 if __name__ == "__main__":

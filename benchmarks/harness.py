@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from studentmodels.simulation import simulate_log, write_student_steps
 
+LARGE_ROWS = (2_000_000, 20_000_000)
 _MOST_RUNS, _ENOUGH_SECONDS = 9, 1.5
 
 
@@ -25,6 +26,8 @@ class Timing:
     reference: str = ""
     """What the time is compared with. It is measured in the same run."""
     reference_seconds: float | None = None
+    peak_bytes: int | None = None
+    reference_peak_bytes: int | None = None
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Bench:
     """For files that the run makes."""
     real_data: Path
     baseline: ModuleType | None
+    large_rows: Sequence[int] = LARGE_ROWS
 
     def real(self, *names: str) -> list[Path]:
         """Those of the real logs that are present."""

@@ -13,7 +13,7 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.harness import Bench
 from tests.processes import CHROMIUM_NAMES, QUIET_CHROMIUM, Server
 
-_SETTLING_SECONDS = 5
+_SETTLING_SECONDS, _LONGEST_SECONDS = 5, 4 * 3600
 
 
 @contextmanager
@@ -47,7 +47,15 @@ def signed_in_page(server: Any) -> Iterator[Page | None]:
 def uploaded(server: Any, path: Path) -> tuple[int, dict[str, int]]:
     """The dataset's id, and its models' ids by name, once the board is finished."""
     dataset = server.upload(path)
-    return dataset, {row["name"]: row["id"] for row in server.finished_board(dataset)["results"]}
+    return dataset, {row["name"]: row["id"] for row in whole_board(server, dataset)}
+
+
+def whole_board(server: Any, dataset: int, pause: float = 0.05) -> list[dict[str, Any]]:
+    """The finished rows. Work that failed is an error, since it would pass for speed."""
+    board = server.finished_board(dataset, _LONGEST_SECONDS, pause)
+    if board["jobs"]:
+        raise RuntimeError(f"The server's work failed: {board['jobs']}")
+    return board["results"]
 
 
 def first_time(work: Callable[[], object]) -> float:

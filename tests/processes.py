@@ -26,6 +26,7 @@ QUIET_CHROMIUM = [
     "--disable-quic",
     "--no-first-run",
 ]
+_OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def wait_for(condition, seconds=120, pause=0.05):
@@ -46,6 +47,21 @@ def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def _streamed_form(file, fields):
+    """The chunks of a multipart form, and their length. The file is never in memory whole."""
+    marker = b"<the file goes here>"
+    form = encode_multipart(BOUNDARY, fields | {"file": SimpleUploadedFile(file.name, marker)})
+    head, _, tail = form.rpartition(marker)
+
+    def chunks():
+        yield head
+        with file.open("rb") as content:
+            yield from iter(lambda: content.read(2**20), b"")
+        yield tail
+
+    return chunks(), str(len(head) + file.stat().st_size + len(tail))
 
 
 class Server:
@@ -104,26 +120,28 @@ class Server:
 
     def api(self, path, method="GET", file=None, **fields):
         """The JSON answer from `/api/<path>`. `file` is a path to upload."""
+        return json.loads(self.fetch(path, method, file, **fields) or "null")
+
+    def fetch(self, path, method="GET", file=None, **fields):
+        """The same answer as bytes."""
+        headers = {"Authorization": f"Token {self.token}", "Content-Type": MULTIPART_CONTENT}
         if file:
-            fields["file"] = SimpleUploadedFile(file.name, file.read_bytes())
-        request = urllib.request.Request(
-            f"{self.url}/api/{path}",
-            encode_multipart(BOUNDARY, fields) if fields else None,
-            {"Authorization": f"Token {self.token}", "Content-Type": MULTIPART_CONTENT},
-            method=method,
-        )
+            body, headers["Content-Length"] = _streamed_form(file, fields)
+        else:
+            body = encode_multipart(BOUNDARY, fields) if fields else None
+        request = urllib.request.Request(f"{self.url}/api/{path}", body, headers, method=method)
         try:
-            with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-                return json.loads(response.read() or "null")
+            with _OPENER.open(request) as response:
+                return response.read()
         except urllib.error.HTTPError as error:
             raise AssertionError(f"{error}: {error.read()}\n{self.output.read_text()}") from None
 
     def upload(self, file, **fields):
         return self.api("datasets/", "POST", file, **fields)["id"]
 
-    def finished_board(self, dataset_id):
+    def finished_board(self, dataset_id, seconds=120, pause=0.05):
         def board():
             answer = self.api(f"datasets/{dataset_id}/leaderboard/")
             return answer["pending"] == 0 and answer
 
-        return wait_for(board)
+        return wait_for(board, seconds, pause)

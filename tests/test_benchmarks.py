@@ -1,0 +1,18 @@
+from benchmarks import features, table
+from benchmarks.harness import Bench, Timing
+
+
+def test_a_line_has_ratios_of_time_and_memory():
+    timing = Timing("fit", "API", "log", 0.05, "baseline", 2.0, 3 * 10**9, 10**9)
+    assert table.line(timing) == (
+        "| fit | API | log | 50 ms | baseline | 2.00 s | 40 | 3.00 GB (3.00 × the reference's) |"
+    )
+
+
+def test_the_features_suite_runs_on_a_tiny_log(server, tmp_path):
+    path = Bench(tmp_path, tmp_path / "absent", None).simulated("tiny", rows=600)
+    timings = list(features.time_log("tiny", path, "True", server, None))
+    assert {("export predictions", "Python"), ("comparison", "API")} <= {
+        (timing.feature, timing.interface) for timing in timings
+    }
+    assert {table.line(timing).count("|") for timing in timings} == {table.HEADING.splitlines()[0].count("|")}
