@@ -21,7 +21,7 @@ from studentmodels.leads import rows_with_leads
 
 @dataclass(frozen=True)
 class Work:
-    """An import or a fit that is waiting, running or failed."""
+    """An import or a fit that is waiting, running, failed or cancelled."""
 
     KINDS = ("import", "kc-models", "fit")
 
@@ -79,9 +79,19 @@ def download(
 
 
 def retry(dataset: Dataset, job_id: int | None = None) -> int:
-    """Queues one failed job of the dataset again, or all of them. Returns how many were queued."""
+    """Queues one failed or cancelled job of the dataset again, or all of them. Returns how many."""
     jobs = jobs_of(dataset)
     return queue.retry(jobs if job_id is None else jobs.filter(pk=job_id))
+
+
+def cancel(dataset: Dataset, job_id: int | None = None) -> int:
+    """Stops one unfinished job of the dataset, or all of them. Returns how many were stopped."""
+    jobs = jobs_of(dataset)
+    return queue.cancel((jobs if job_id is None else jobs.filter(pk=job_id)).values_list("pk", flat=True))
+
+
+def cancel_imports_and_fits(dataset: Dataset) -> None:
+    queue.cancel([work.id for work in _imports(dataset) + _fits(dataset) if work.id])
 
 
 def jobs_of(dataset: Dataset) -> QuerySet[Job]:

@@ -42,7 +42,7 @@ class Pair:
         if self.coverage.same_rows or (self.refit and self.refit.figures):
             return "ready"
         if self.refit:
-            return "refit_failed" if self.refit.job.state == Job.State.FAILED else "refitting"
+            return "refit_failed" if self.refit.job.state in Job.STOPPED else "refitting"
         return "different_rows" if self.coverage.shared else "no_shared_rows"
 
 
@@ -88,7 +88,7 @@ def start_refit(pair: Pair) -> None:
         if refit := SharedRefit.objects.filter(first=first, second=second).first():
             queue.retry(Job.objects.filter(pk=refit.job_id))
         else:
-            (job,) = queue.submit(refit_on_shared_rows)
+            (job,) = queue.submit(refit_on_shared_rows, size=dataset.rows or 0)
             SharedRefit.objects.create(dataset=dataset, job=job, first_id=first, second_id=second)
 
 

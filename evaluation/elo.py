@@ -39,6 +39,7 @@ MOST_ITEMS = 5000
 """In a scatter plot."""
 
 _MOST_CANDIDATES = 20
+_FITS_PER_STUDY = 10  # A guess at the cost, for choosing a lane.
 _DIFFICULTIES, _SKILLS = "Elo difficulties", "Elo skills"
 _ITEM_NAMES = ("hierarchy", "problem", "step", "kcs")
 _FIRST_FIELDS = ("group", "rank", "variant", "domain", "time", "skips")
@@ -70,7 +71,7 @@ def start_study(dataset: Dataset, settings: EloSettings | None = None) -> EloStu
 def queue_study(dataset: Dataset, settings: EloSettings) -> EloStudy:
     """Call this in a transaction that has locked the dataset."""
     ids = dict(dataset.kc_models.filter(name__in=_names_in(settings)).values_list("name", "pk"))
-    (job,) = queue.submit(run_study)
+    (job,) = queue.submit(run_study, size=(dataset.rows or 0) * _FITS_PER_STUDY)
     return EloStudy.objects.create(dataset=dataset, job=job, settings=asdict(settings), kc_model_ids=ids)
 
 

@@ -39,7 +39,7 @@ def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices,
         raise InputError("No graded row passes these filters.")
     name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
     with transaction.atomic():
-        (job,) = queue.submit(import_sample)
+        (job,) = queue.submit(import_sample, size=parent.rows or 0)
         return Dataset.objects.create(
             owner=owner,
             name=name,

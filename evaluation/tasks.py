@@ -22,6 +22,7 @@ from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, 
 from studentmodels.simulation import DEMO_DESCRIPTIONS
 
 _SHARE_OF_READING = 0.9
+_BYTES_PER_ROW, _PACKED_BYTES_PER_ROW = 100, 10
 
 
 @job_task
@@ -83,11 +84,17 @@ def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
 
 
 def start_fits(models: Sequence[KCModel]) -> None:
-    jobs = queue.submit(fit, len(models))
+    jobs = queue.submit(fit, len(models), size=(models[0].dataset.rows or 0) if models else 0)
     Fit.objects.bulk_create(Fit(kc_model=model, job=job) for model, job in zip(models, jobs, strict=True))
+
+
+def file_size_in_rows(name: str, size: int) -> int:
+    """A guess, for choosing a job's lane."""
+    packed = name.lower().endswith((".gz", ".zip", ".xlsx", ".parquet"))
+    return size // (_PACKED_BYTES_PER_ROW if packed else _BYTES_PER_ROW)
 
 
 def start_early_uploads(dataset: Dataset) -> None:
     for upload in dataset.kc_model_uploads.all():
-        (upload.job,) = queue.submit(import_kc_models)
+        (upload.job,) = queue.submit(import_kc_models, size=dataset.rows or 0)
         upload.save(update_fields=["job"])

@@ -43,7 +43,7 @@ def create_dataset(
     file_name, size = _checked_file_name(file), file.size
     held = ask_columns and _has_unknown_layout(file, file_name)
     with storing([file]) as (stored,):
-        (job,) = queue.submit(tasks.import_log)
+        (job,) = queue.submit(tasks.import_log, size=tasks.file_size_in_rows(file_name, size))
         if held:
             job.state, job.error = Job.State.FAILED, AWAITING_COLUMNS
             job.save(update_fields=["state", "error"])
@@ -97,8 +97,9 @@ def add_kc_models(
     )
     if dataset.status == Dataset.Status.IMPORTING:
         with storing([file]) as (upload.file,):
-            if registry.lock(dataset.pk).rows_file:  # The import has ended since.
-                (upload.job,) = queue.submit(tasks.import_kc_models)
+            dataset = registry.lock(dataset.pk)
+            if dataset.rows_file:  # The import has ended since.
+                (upload.job,) = queue.submit(tasks.import_kc_models, size=dataset.rows or 0)
             upload.save()
         return upload
 

@@ -74,7 +74,7 @@ def job_task(work: Callable[[Attempt], None]) -> Task:
 
 
 def claim(job_id: int) -> Attempt | None:
-    """None if the job is not waiting, which makes a repeated message harmless."""
+    """None if the job is not waiting, as when another worker was first."""
     waiting = Job.objects.filter(pk=job_id, state=Job.State.WAITING)
     last = waiting.values_list("attempt", flat=True).first()
     if last is not None and waiting.filter(attempt=last).update(
@@ -85,8 +85,9 @@ def claim(job_id: int) -> Attempt | None:
 
 
 def spare_threads() -> int:
-    """A job's share of this host's cores: all of them if the other workers have nothing to do."""
-    busy = Job.objects.filter(state__in=Job.UNFINISHED)[: settings.WORKERS or 1].count()
+    """A job's share of this host's cores: all of them if the other lanes have nothing to do."""
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
+    busy = sum(unfinished.in_lane(long=long)[: settings.WORKERS or 1].count() for long in (False, True))
     return max(1, usable_cores() // max(1, busy))
 
 

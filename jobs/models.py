@@ -1,5 +1,12 @@
 from django.db import models
 
+LARGEST_QUICK_SIZE = 500_000
+
+
+class JobQuerySet(models.QuerySet["Job"]):
+    def in_lane(self, *, long: bool) -> "JobQuerySet":
+        return (self.filter if long else self.exclude)(size__gt=LARGEST_QUICK_SIZE)
+
 
 class Job(models.Model):
     """A piece of background work. The row that it is for points here."""
@@ -9,20 +16,25 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     UNFINISHED = (State.WAITING, State.RUNNING)
+    STOPPED = (State.FAILED, State.CANCELLED)
 
     task = models.CharField(max_length=200)
+    size = models.PositiveBigIntegerField(default=0, help_text="Roughly, the rows that it works through.")
+    turn = models.PositiveIntegerField(default=0, help_text="Its place among jobs submitted together.")
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0, help_text="Never reset, so it identifies a lease.")
     interruptions = models.PositiveIntegerField(default=0, help_text="Leases lost since it was submitted.")
-    # Leases and messages are timed by the database's clock, which all hosts share.
+    # Leases are timed by the database's clock, which all hosts share.
     lease_until = models.DateTimeField(null=True)
-    sent_at = models.DateTimeField()
     created_at = models.DateTimeField(auto_now_add=True)
     finished_at = models.DateTimeField(null=True)
+
+    objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.task} {self.pk} ({self.state})"

@@ -1,35 +1,31 @@
-"""What every worker does in the background: find work that a killed process or a broker has dropped."""
+"""What every worker does in the background: find work that a killed process has dropped."""
 
 import logging
 import threading
-from datetime import timedelta
 from typing import Any
 
 from celery import bootsteps
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from jobs import files, queue
+from jobs import files
 from jobs.models import Job
 
 logger = logging.getLogger(__name__)
 
 MOST_INTERRUPTIONS = 5
 _SWEEPS_PER_LEASE = 8
-_LONGEST_BACKLOG = timedelta(minutes=10)
 
 
 def sweep() -> None:
     _take_back(Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=Now()))
-    _resend_lost()
     files.remove_abandoned()
 
 
 def resume_all() -> None:
     """For when no other process is alive, so that no lease needs to be waited out."""
-    _send_again(Job.objects.filter(state=Job.State.WAITING))
     _take_back(Job.objects.filter(state=Job.State.RUNNING))
     files.remove_abandoned(even_of_requests=True)
 
@@ -43,25 +39,8 @@ def _take_back(running: QuerySet[Job]) -> None:
                 "The usual cause is too little memory or disk space."
             )
             unchanged.update(state=Job.State.FAILED, error=cause, finished_at=Now())
-        elif unchanged.update(
-            state=Job.State.WAITING, interruptions=F("interruptions") + 1, progress=0, sent_at=Now()
-        ):
-            queue.send_on_commit([job])
-
-
-def _resend_lost() -> None:
-    waiting = Job.objects.filter(state=Job.State.WAITING)
-    overdue = waiting.filter(sent_at__lt=Now() - timedelta(seconds=settings.JOB_LEASE_SECONDS / 3))
-    if overdue.exists():
-        # Behind a backlog, waiting is no sign of a lost message, and copies would only lengthen the queue.
-        _send_again(overdue if queue.is_empty() else waiting.filter(sent_at__lt=Now() - _LONGEST_BACKLOG))
-
-
-def _send_again(waiting: QuerySet[Job]) -> None:
-    if jobs := list(waiting.order_by("pk")):
-        with transaction.atomic():
-            waiting.filter(pk__in=[job.pk for job in jobs]).update(sent_at=Now())
-            queue.send_on_commit(jobs)
+        else:
+            unchanged.update(state=Job.State.WAITING, interruptions=F("interruptions") + 1, progress=0)
 
 
 class Sweeper(bootsteps.StartStopStep):

@@ -20,4 +20,4 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kcboard.settings")
 # evaluation.py would shadow our package. It would also reconnect to the database for every task.
 app = Celery("kcboard", loader=DjangoLoader, fixups=[])
 app.add_defaults(lambda: settings.CELERY)
-app.steps["worker"].update({"jobs.sweeper:Sweeper", "evaluation.warm_up:WarmUp"})
+app.steps["worker"].update({"jobs.sweeper:Sweeper", "evaluation.warm_up:WarmUp", "evaluation.lanes:Lanes"})

@@ -15,5 +15,11 @@ class _InThisThread(Executor):
         return future
 
 
+class _Threads(ThreadPoolExecutor):
+    def __exit__(self, *failure: Any) -> None:
+        # After Ctrl-C, a cancellation or an error, nobody wants the work that is still queued.
+        self.shutdown(cancel_futures=failure[0] is not None)
+
+
 def thread_pool(threads: int) -> Executor:
-    return ThreadPoolExecutor(threads) if threads > 1 else _InThisThread()
+    return _Threads(threads) if threads > 1 else _InThisThread()

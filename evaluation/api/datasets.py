@@ -8,6 +8,7 @@ from rest_framework import mixins, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.serializers import IntegerField, Serializer
 
 from evaluation import boards, deletion, uploads
 from evaluation.api import serializers
@@ -16,6 +17,14 @@ from evaluation.api.errors import ProblemSerializer
 from registry.models import Dataset, KCModel
 from registry.services import edit_dataset
 from studentmodels import InputError
+
+
+class CancelSerializer(Serializer):
+    job = IntegerField(required=False, help_text="By default, every unfinished job of the dataset.")
+
+
+class CancelledSerializer(Serializer):
+    cancelled = IntegerField()
 
 
 @extend_schema_view(
@@ -148,10 +157,18 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
     )
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: int) -> Response:
-        """Run failed jobs again."""
+        """Run failed and cancelled jobs again."""
         dataset = self.get_object()
         retried = boards.retry(dataset, validated(serializers.RetrySerializer, request.data).get("job"))
         return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=CancelSerializer, responses={200: CancelledSerializer, 400: ProblemSerializer})
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: int) -> Response:
+        """Stop waiting and running jobs. Finished results stay."""
+        dataset = self.get_object()
+        cancelled = boards.cancel(dataset, validated(CancelSerializer, request.data).get("job"))
+        return Response({"cancelled": cancelled})
 
     def _accepted(self, dataset: Dataset) -> Response:
         answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))

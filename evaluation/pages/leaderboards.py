@@ -1,5 +1,6 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from evaluation import boards
@@ -42,4 +43,17 @@ def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
     boards.retry(visible_dataset(request, pk), job_id)
+    return redirect("dataset-detail", pk)
+
+
+@require_POST
+def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    if job_id is None:
+        boards.cancel_imports_and_fits(dataset)
+    else:
+        boards.cancel(dataset, job_id)
+    page = request.POST.get("next", "")
+    if page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None):
+        return redirect(page)
     return redirect("dataset-detail", pk)

@@ -28,6 +28,8 @@ urlpatterns = [
     ),
     path("datasets/<int:pk>/retry/", leaderboards.retry, name="dataset-retry"),
     path("datasets/<int:pk>/retry/<int:job_id>/", leaderboards.retry, name="dataset-retry"),
+    path("datasets/<int:pk>/cancel/", leaderboards.cancel, name="dataset-cancel"),
+    path("datasets/<int:pk>/cancel/<int:job_id>/", leaderboards.cancel, name="dataset-cancel"),
     path("datasets/<int:pk>/imports/", datasets.imports, name="dataset-imports"),
     path("datasets/<int:pk>/columns/", mapping.choose_columns, name="dataset-mapping"),
     path("datasets/<int:pk>/edit/", datasets.edit, name="dataset-edit"),

@@ -17,6 +17,14 @@ class WorkSummary:
         return [job for job in self.jobs if job.state == Job.State.FAILED]
 
     @property
+    def cancelled(self) -> list[Work]:
+        return [job for job in self.jobs if job.state == Job.State.CANCELLED]
+
+    @property
+    def only_job_id(self) -> int | None:
+        return self.unfinished[0].id if len(self.unfinished) == 1 else None
+
+    @property
     def unfinished(self) -> list[Work]:
         return [job for job in self.jobs if job.state in Job.UNFINISHED]
 

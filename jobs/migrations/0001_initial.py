@@ -18,6 +18,18 @@ class Migration(migrations.Migration):
                 ),
                 ("task", models.CharField(max_length=200)),
                 (
+                    "size",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="Roughly, the rows that it works through."
+                    ),
+                ),
+                (
+                    "turn",
+                    models.PositiveIntegerField(
+                        default=0, help_text="Its place among jobs submitted together."
+                    ),
+                ),
+                (
                     "state",
                     models.CharField(
                         choices=[
@@ -25,6 +37,7 @@ class Migration(migrations.Migration):
                             ("running", "Running"),
                             ("done", "Done"),
                             ("failed", "Failed"),
+                            ("cancelled", "Cancelled"),
                         ],
                         db_index=True,
                         default="waiting",
@@ -44,7 +57,6 @@ class Migration(migrations.Migration):
                     models.PositiveIntegerField(default=0, help_text="Leases lost since it was submitted."),
                 ),
                 ("lease_until", models.DateTimeField(null=True)),
-                ("sent_at", models.DateTimeField()),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("finished_at", models.DateTimeField(null=True)),
             ],

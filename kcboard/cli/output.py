@@ -1,6 +1,7 @@
 """What commands print: results on standard output, progress and notes on standard error."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -47,10 +48,27 @@ def exit_on_bad_input() -> Iterator[None]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Progress]:
+    """Ctrl-C reaches only the main thread, so the others are stopped when they next report progress."""
     console = Console(stderr=True)
+    interrupted = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal interrupted
+        interrupted = True
+        raise KeyboardInterrupt
+
+    def report(share: float) -> None:
+        if interrupted:
+            raise KeyboardInterrupt
+        bars.update(task, completed=share)
+
     with ProgressBars(console=console, transient=True, disable=not console.is_terminal) as bars:
         task = bars.add_task(label, total=1)
-        yield lambda share: bars.update(task, completed=share)
+        usual = signal.signal(signal.SIGINT, interrupt)
+        try:
+            yield report
+        finally:
+            signal.signal(signal.SIGINT, usual)
 
 
 def print_json(rows: Sequence[dict[str, Any]]) -> None:

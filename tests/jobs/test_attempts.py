@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from jobs import files, queue, sweeper
 from jobs.attempts import LeaseLostError, claim, job_task, spare_threads
+from jobs.lanes import next_job
 from jobs.models import Job, LooseFile
 from studentmodels import InputError
 from studentmodels.threads import usable_cores
@@ -136,15 +137,15 @@ def test_a_message_is_sent_only_after_the_commit(messages, django_capture_on_com
     with django_capture_on_commit_callbacks(execute=True):
         queue.submit(add_group, 3)
         assert messages() == 0
-    assert messages() == 3
+    assert messages() == 1
 
 
-def test_a_lost_message_is_sent_again_but_a_backlog_is_not(job, messages, django_capture_on_commit_callbacks):
-    for _ in range(2):
-        Job.objects.update(sent_at=timezone.now() - timedelta(minutes=1))
-        with django_capture_on_commit_callbacks(execute=True):
-            sweeper.sweep()
-        assert messages() == 1
+def test_a_lone_job_passes_a_batch_and_long_jobs_have_their_own_lane():
+    (huge,) = queue.submit(add_group, size=20_000_000)
+    batch = queue.submit(add_group, 100)
+    claim(batch[0].pk)
+    (lone,) = queue.submit(add_group)
+    assert (next_job(long=False), next_job(long=True)) == (lone, huge)
 
 
 def test_the_files_of_a_killed_attempt_go_when_its_lease_ends(job, stored_files):

@@ -7,7 +7,7 @@ from evaluation.elo import start_study
 from evaluation.pages.urls import urlpatterns
 from registry.models import KCModel
 
-POST_ONLY = {"dataset-retry", "kc-model-upload-delete"}
+POST_ONLY = {"dataset-retry", "dataset-cancel", "kc-model-upload-delete"}
 
 
 @pytest.fixture

@@ -1,0 +1,35 @@
+import signal
+import subprocess
+import sys
+
+ENDLESS_COMMAND = """
+import time, typer
+from kcboard.cli.output import progress_bar
+from studentmodels.threads import thread_pool
+
+def work(progress, number):
+    print(number, flush=True)
+    while True:
+        progress(0.5)
+        time.sleep(0.01)
+
+def command():
+    with progress_bar("Working") as progress, thread_pool(2) as pool:
+        futures = [pool.submit(work, progress, number) for number in range(50)]
+        print("queued", flush=True)
+        futures[0].result()
+
+typer.run(command)
+"""
+
+
+def test_ctrl_c_stops_running_threads_without_a_traceback():
+    command = [sys.executable, "-c", ENDLESS_COMMAND]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+        try:
+            next(line for line in process.stdout if "queued" in line)
+            process.send_signal(signal.SIGINT)
+            _, errors = process.communicate(timeout=60)
+        finally:
+            process.kill()
+    assert (process.returncode, errors) == (130, "")
