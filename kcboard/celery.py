@@ -15,6 +15,7 @@ class DjangoLoader(AppLoader):
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "kcboard.settings")
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # A job counts its own threads against the cores.
 
 # Celery's own Django support would put the working directory first on sys.path, where a researcher's
 # evaluation.py would shadow our package. It would also reconnect to the database for every task.

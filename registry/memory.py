@@ -23,3 +23,8 @@ def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value],
     with _lock:
         _values[key] = value, min(max(size(value), _LEAST_BYTES), _BYTES)
     return value
+
+
+def forget_all() -> None:
+    with _lock:
+        _values.clear()

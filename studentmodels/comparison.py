@@ -1,7 +1,6 @@
 """Two KC models side by side. Every difference is A's figure minus B's."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -9,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.comparison_kcs import KCMapping
 from studentmodels.comparison_rows import Coverage, coverage, on_shared_rows
 from studentmodels.comparison_verdict import FigureDifference, Verdict, verdict

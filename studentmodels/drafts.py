@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.coded import Coded
 from studentmodels.editing import Edit, apply_edits, step_kc_pairs
 from studentmodels.fitted import Fitted, fit_afm

@@ -91,9 +91,11 @@ def evaluate(
     )
 
 
-def predict_held_out(design: Design, held_rows: Sequence[NDArray[np.bool_]]) -> Iterator[NDArray[np.float64]]:
+def predict_held_out(
+    design: Design, held_rows: Sequence[NDArray[np.bool_]], progress: Progress = ignore_progress
+) -> Iterator[NDArray[np.float64]]:
     """For each choice of the design's rows, their predictions by a fold fit of the other rows."""
-    fitting, data = _Fitting(design, ignore_progress), design.data
+    fitting, data = _Fitting(design, progress), design.data
     start = fitting.start_for_folds()
     for first in range(0, len(held_rows), WIDTH):
         batch = held_rows[first : first + WIDTH]

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.design import Design, build_design, fitted
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log

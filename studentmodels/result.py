@@ -1,5 +1,4 @@
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -7,6 +6,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.cross_validation import Scheme
 from studentmodels.design import Design, build_design, fitted
 from studentmodels.estimates import Estimates

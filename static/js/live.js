@@ -1,6 +1,6 @@
 // Refreshes a page's live region in place: on sorting, and for as long as it is marked data-live.
 // Morphing changes only what differs, so scroll, focus and open menus stay as they are.
-const FIRST_DELAY_MS = 500;
+const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 3000;
 
 const region = document.getElementById("live");
@@ -44,7 +44,7 @@ let polling = false;
 
 function schedulePoll(delay) {
   polling = "live" in region.dataset;
-  if (polling) setTimeout(poll, delay, Math.min(delay * 1.1, LONGEST_DELAY_MS));
+  if (polling) setTimeout(poll, delay, Math.min(delay * 1.15, LONGEST_DELAY_MS));
 }
 
 region.addEventListener("click", async (event) => {

@@ -2,12 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.grouping import count_earlier
 from studentmodels.log import Log, Outcome
 from studentmodels.ordering import sort_rows

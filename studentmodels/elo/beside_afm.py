@@ -10,6 +10,7 @@ from studentmodels.elo.answers import Answers
 from studentmodels.elo.protocols import score
 from studentmodels.evaluation import predict_held_out
 from studentmodels.log import Log
+from studentmodels.progress import Progress
 
 CAVEAT = (
     "Elo has seen each held-out student's earlier answers, and AFM has not: it takes every new student "
@@ -18,7 +19,7 @@ CAVEAT = (
 
 
 def afm_scores(
-    log: Log, design: Design, answers: Answers, splits: Sequence[NDArray[np.bool_]]
+    log: Log, design: Design, answers: Answers, splits: Sequence[NDArray[np.bool_]], progress: Progress
 ) -> NDArray[np.float64]:
     """By run and metric, on the answers that the KC model covers."""
     answer_of_row = np.zeros(len(log.rows), np.intp)
@@ -28,6 +29,6 @@ def afm_scores(
     return np.array(
         [
             score(answers, answer_of_row[design.rows[held]], predicted[None])[:, 0]
-            for held, predicted in zip(held_rows, predict_held_out(design, held_rows), strict=True)
+            for held, predicted in zip(held_rows, predict_held_out(design, held_rows, progress), strict=True)
         ]
     )

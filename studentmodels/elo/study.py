@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -83,15 +82,19 @@ def elo_study(
         [held_out_students(answers, settings.seed, run) for run in range(RUNS)] if is_split else [everyone]
     )
     sizes, names = sample_sizes(answers), list(dict.fromkeys(variant.domain for variant in variants))
-    done, tasks = count(1), len(names) * (len(splits) + REPEATS)
+    started: list[None] = []
+
+    def report_progress(_: float = 0) -> None:
+        progress(0.99 * len(started) / len(names) / (len(splits) + REPEATS))
 
     def counted(work: Callable[[Any], Any], argument: Any) -> Any:
-        progress(0.99 * next(done) / tasks)
+        started.append(None)
+        report_progress()
         return work(argument)
 
     results = {}
     with thread_pool(threads or usable_cores()) as pool:
-        afm = design and pool.submit(afm_scores, log, design, answers, splits)
+        afm = design and pool.submit(afm_scores, log, design, answers, splits, report_progress)
         for name in names:
             domain = build_domain(
                 name, log, answers, {"concept": concepts, "hierarchical": levels}.get(name, ())

@@ -1,12 +1,12 @@
 """KC models from the `KC (…)` columns of a file."""
 
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from studentmodels.caching import cached_property
 from studentmodels.coded import Coded
 from studentmodels.grouping import Groups, Integers, Selection, group_rows
 from studentmodels.kc_model import KCModel

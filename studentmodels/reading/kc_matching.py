@@ -3,13 +3,13 @@
 import unicodedata
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.coded import Coded
 from studentmodels.grouping import Integers, group_rows
 from studentmodels.hierarchy import datashop_step_ids, parse_levels, plain_spelling

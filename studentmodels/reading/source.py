@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -12,6 +12,7 @@ from zipfile import ZipFile
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
+from studentmodels.caching import cached_property
 from studentmodels.errors import InputError
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.archive import DAMAGE, ContainerError, data_member
