@@ -194,7 +194,7 @@ class RankedModelSerializer(serializers.ModelSerializer):
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         # A ranked row holds plain values already, and a call for each of its fields is slow on a long board.
-        return {field: instance[field] for field in self.fields}
+        return {field: instance[field] for field in self.fields.keys()}  # noqa: SIM118
 
 
 class JobSerializer(serializers.Serializer):

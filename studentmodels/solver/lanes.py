@@ -164,6 +164,19 @@ def load(typing_context: Any, array: Any, index: Any) -> Any:
     return _LANES(array, types.int64), generate
 
 
+@intrinsic
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """Asks the processor to start fetching a value that is needed soon."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = builder.bitcast(_address(context, builder, array, *args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT32, _INT32, _INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [pointer, _INT32(0), _INT32(3), _INT32(1)])  # To read, soon, as data.
+
+    return types.none(array, types.int64), generate
+
+
 def _writer(adds: bool) -> Any:
     def typed(typing_context: Any, array: Any, index: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:

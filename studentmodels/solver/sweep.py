@@ -12,6 +12,7 @@ from studentmodels.solver.lanes import (
     load,
     log,
     maximum,
+    prefetch,
     spread,
     sqrt,
     store,
@@ -26,6 +27,7 @@ LONGEST_STEP = 4.0
 
 _ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
 _LEAST_CURVATURE = 1e-14
+_CACHED_VALUES, _AHEAD = 16_384, 8  # Beyond a megabyte of blocks, rows mostly wait for memory.
 
 
 @subroutine
@@ -52,12 +54,23 @@ def sweep(
     clear(blocks)
     clear(downhill)
     loss, linear_part, logistic_part = spread(0.0), spread(0.0), spread(1.0)
-    entry = 0
+    entry, is_large = 0, len(blocks) > _CACHED_VALUES
     for student in range(len(student_starts) - 1):
         theta = load(trial, kcs * width + student)
         theta_gradient, curvature = theta * student_ridge, spread(student_ridge)
         loss += theta * theta_gradient * 0.5
         for row in range(student_starts[student], student_starts[student + 1]):
+            if is_large and row + _AHEAD < len(row_sets):
+                kc_set = row_sets[row + _AHEAD]
+                for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+                    for parameter in range(set_kcs[place] * width, (set_kcs[place] + 1) * width):
+                        prefetch(trial, parameter)
+                        prefetch(gradient, parameter)
+                        prefetch(scratch, parameter)
+                        prefetch(blocks, parameter * width + parameter % width)
+                for place in range(set_pair_starts[kc_set], set_pair_starts[kc_set + 1]):
+                    for f in range(width * width):
+                        prefetch(blocks, (kcs + set_pairs[place]) * width * width + f)
             kc_set = row_sets[row]
             first = np.uint64(set_starts[kc_set])
             size = int(np.int64(set_starts[kc_set + 1] - first))
@@ -109,6 +122,8 @@ def sweep(
         store(gradient, kcs * width + student, theta_gradient)
         store(inverse_root_d, student, scale)
         for cell in range(cell_starts[student], cell_starts[student + 1]):
+            if is_large and cell + 2 * _AHEAD < len(cell_parameters):
+                prefetch(downhill, cell_parameters[cell + 2 * _AHEAD])
             parameter = cell_parameters[cell]
             value = load(scratch, parameter)
             store(scratch, parameter, 0.0)
