@@ -1,0 +1,16 @@
+"""The `kcboard` command's entry point."""
+
+import sys
+from pkgutil import resolve_name
+
+
+def main() -> None:
+    try:
+        # Named rather than imported, so that Ctrl-C is also quiet while the libraries load.
+        resolve_name("kcboard.cli:main")()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()
