@@ -133,6 +133,7 @@ class KCModel(models.Model):
     matched_steps = models.PositiveIntegerField(
         null=True, help_text="Steps with a KC, unless it came with the log."
     )
+    found_by_search = models.BooleanField(default=False, help_text="Whether a search made this model.")
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -197,6 +197,10 @@ class Migration(migrations.Migration):
                         help_text="Steps with a KC, unless it came with the log.", null=True
                     ),
                 ),
+                (
+                    "found_by_search",
+                    models.BooleanField(default=False, help_text="Whether a search made this model."),
+                ),
                 ("file", models.FileField(upload_to="")),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
