@@ -13,7 +13,19 @@ from benchmarks.baseline import load_baseline
 from benchmarks.harness import LARGE_ROWS, Bench
 from studentmodels import warm_up
 
-SUITES = ("fits", "reading", "features", "curves", "editing", "elo", "commands", "uploads", "registry")
+SUITES = (
+    "fits",
+    "statistical_models",
+    "search",
+    "reading",
+    "features",
+    "curves",
+    "editing",
+    "elo",
+    "commands",
+    "uploads",
+    "registry",
+)
 
 
 def main() -> None:

@@ -112,7 +112,13 @@ QUEUE_DIR = DATA_DIR / data_folder.QUEUE
 WORKERS = env.int("KCBOARD_WORKERS", None)
 JOB_LEASE_SECONDS = env.float("KCBOARD_LEASE_SECONDS", 15.0)
 CELERY = {
-    "imports": ["evaluation.tasks", "evaluation.samples", "evaluation.elo", "evaluation.comparisons"],
+    "imports": [
+        "evaluation.tasks",
+        "evaluation.samples",
+        "evaluation.searches",
+        "evaluation.elo",
+        "evaluation.comparisons",
+    ],
     "task_default_queue": "kcboard",
     "task_ignore_result": True,
     "task_publish_retry": False,

@@ -9,6 +9,7 @@ from studentmodels.editing import apply_edits
 from studentmodels.elo import EloSettings, elo_study
 from studentmodels.errors import InputError
 from studentmodels.evaluation import evaluate
+from studentmodels.external import observations_file, score_predictions
 from studentmodels.fitted import Fitted, fit_afm
 from studentmodels.kc_model import KCModel
 from studentmodels.leaderboard import rank_models
@@ -41,12 +42,14 @@ __all__ = [
     "learning_curves",
     "metric_agreement",
     "model_values",
+    "observations_file",
     "overall_curve",
     "paired_difference",
     "preview_log",
     "rank_models",
     "read_log",
     "sample_fields",
+    "score_predictions",
     "steps_at_point",
     "take_sample",
     "warm_up",

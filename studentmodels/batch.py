@@ -10,6 +10,7 @@ from studentmodels.leaderboard import Row, rank_models
 from studentmodels.leads import Contender, StudentErrors, compare_with_best, rows_with_leads
 from studentmodels.log import Log
 from studentmodels.progress import Progress, ignore_progress
+from studentmodels.statistical_models import statistical_model_named
 from studentmodels.threads import thread_pool, usable_cores
 
 
@@ -17,6 +18,7 @@ def evaluate_models(
     log: Log,
     names: Iterable[str] | None = None,
     *,
+    statistical_model: str = "afm",
     seed: int = 0,
     progress: Progress = ignore_progress,
     on_skipped: Callable[[str], None] = warnings.warn,
@@ -24,6 +26,7 @@ def evaluate_models(
     """The leaderboard of the named models, or of all that can be fitted, as rows for a data frame."""
     names = [names] if isinstance(names, str) else names
     models = [log.kc_model(name) for name in dict.fromkeys(names or log.kc_models)]
+    statistical_model_named(statistical_model)
     deal_folds(log, seed)
     shares = [0.0] * len(models)
     # A large log spreads each model's folds over the cores, which needs less memory.
@@ -37,7 +40,9 @@ def evaluate_models(
             progress(sum(shares) / len(shares))
 
         try:
-            result = evaluate(log, models[number], seed=seed, progress=report)
+            result = evaluate(
+                log, models[number], statistical_model=statistical_model, seed=seed, progress=report
+            )
         except InputError as error:
             if names:
                 raise

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from studentmodels.design import Design, predict
 from studentmodels.folds import FOLDS, UNITS, Folds
+from studentmodels.statistical_models import LEAKING_SCHEME
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +27,13 @@ class Scheme:
         self.outcomes = np.reshape(counts, (FOLDS, 2))
         """The wrong and the correct answers in each fold."""
         occupied = np.flatnonzero(self.outcomes.any(axis=1)).tolist()
-        self.folds: list[int] = occupied if len(occupied) > 1 else []
+        self.folds: list[int] = occupied if len(occupied) > 1 and name in design.kind.schemes else []
 
     @property
     def note(self) -> str | None:
         units = UNITS[self.name]
+        if self.name not in self.design.kind.schemes:
+            return LEAKING_SCHEME
         if self.units < 2:
             return f"Holding out {units} needs at least two of them, and this dataset has one."
         if not self.folds:

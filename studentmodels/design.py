@@ -13,8 +13,7 @@ from studentmodels.log import Log, Outcome
 from studentmodels.ordering import sort_rows
 from studentmodels.solver import Observations
 from studentmodels.solver.structure import feature
-
-AFM_BOUNDED = (False, True)
+from studentmodels.statistical_models import AFM, StatisticalModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,53 +23,80 @@ class Design:
     data: Observations
     rows_without_kc: int
     fingerprint: str
+    kind: StatisticalModel
 
     @property
     def students(self) -> int:
         return int(np.count_nonzero(np.diff(self.data.student_starts)))
 
 
-def build_design(log: Log, model: KCModel) -> Design:
-    outcome, student = log.column("outcome"), log.column("student")
-    sets = model.row_sets(log.column("step"))
+def build_design(log: Log, model: KCModel, kind: StatisticalModel = AFM) -> Design:
+    outcome, sets = log.column("outcome"), model.row_sets(log.column("step"))
     graded, correct = outcome <= Outcome.HINT.value, outcome == Outcome.CORRECT.value
     covered = graded & (sets != NO_KC)
-    rows = sort_rows(np.flatnonzero(covered).astype(np.int32), student)
-    if not len(rows):
+    if not covered.any():
         raise InputError(
             f"The KC model “{model.name}” has no KC on any graded row, so there is nothing to fit."
         )
+    studied = outcome == Outcome.STUDY.value
+    counts = [each for each in kind.counts if Outcome.STUDY not in each or studied.any()]
+    bounded = (False, *[kind.slopes_bounded] * len(counts))
+    rows, data = _arrange(log, model, sets, covered, bounded)
+    # Study rows are counted, although they are no observations.
+    counts_study = any(Outcome.STUDY in each for each in counts)
+    counted_rows, counted = (
+        _arrange(log, model, sets, covered | (studied & (sets != NO_KC)), bounded)
+        if counts_study
+        else (rows, data)
+    )
+    increments = np.array([[each in wanted for wanted in counts] for each in Outcome], np.int32)
+    _count_earlier(
+        counted, outcome.take(counted_rows), increments, np.full((data.kcs, len(bounded)), -1, np.int32)
+    )
+    if counts_study:
+        sizes = np.diff(model.set_starts)[counted.row_sets] * len(counts)
+        data.counts[:] = counted.counts[np.repeat(covered[counted_rows], sizes)]
+    fingerprint = hashlib.sha256(np.packbits([covered, covered & correct]).tobytes()).hexdigest()
+    return Design(rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint, kind)
 
+
+def _arrange(
+    log: Log, model: KCModel, sets: NDArray[np.int32], chosen: NDArray[np.bool_], bounded: tuple[bool, ...]
+) -> tuple[NDArray[np.int32], Observations]:
+    """The chosen rows by student, with room for their counts."""
+    student = log.column("student")
+    rows = sort_rows(np.flatnonzero(chosen).astype(np.int32), student)
     student_starts = np.searchsorted(student.take(rows), np.arange(len(log.students) + 1, dtype=np.int32))
     row_sets = sets.take(rows)
-    data = Observations(
+    return rows, Observations(
         student_starts=student_starts.astype(np.uint32),
         row_sets=row_sets.view(np.uint32),
         set_starts=model.set_starts.astype(np.uint32),
         set_kcs=model.set_kcs.astype(np.uint32),
-        correct=correct.take(rows).view(np.uint8),
-        counts=np.empty(int(np.diff(model.set_starts).take(row_sets).sum()), np.float32),
+        correct=(log.column("outcome").take(rows) == Outcome.CORRECT.value).view(np.uint8),
+        counts=np.empty(int(np.diff(model.set_starts).take(row_sets).sum()) * (len(bounded) - 1), np.float32),
         kcs=len(model.kcs),
-        bounded=AFM_BOUNDED,
+        bounded=bounded,
     )
-    _count_opportunities(data, np.full((data.kcs, 2), -1, np.int32))
-    fingerprint = hashlib.sha256(np.packbits([covered, covered & correct]).tobytes()).hexdigest()
-    return Design(rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint)
 
 
 @kernel
-def _count_opportunities(data: Observations, tally: NDArray[np.int32]) -> None:
-    """T: the student's earlier observations of the KC. `tally` holds each KC's last student and count."""
-    student_starts, row_sets, set_starts, set_kcs, _, opportunities, _, _ = data
-    entry = 0
+def _count_earlier(
+    data: Observations, outcomes: NDArray[np.int8], increments: NDArray[np.int32], tally: NDArray[np.int32]
+) -> None:
+    """For each slope, the student's earlier rows of the KC. `tally`: each KC's last student and counts."""
+    student_starts, row_sets, set_starts, set_kcs, _, counts, _, bounded = data
+    written = 0
     for student in range(len(student_starts) - 1):
         for row in range(student_starts[student], student_starts[student + 1]):
             for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
                 kc = set_kcs[place]
-                earlier = tally[kc, 1] * (tally[kc, 0] == student)
-                opportunities[entry] = earlier
-                tally[kc, 0], tally[kc, 1] = student, earlier + 1
-                entry += 1
+                for f in range(1, len(bounded)):
+                    earlier = tally[kc, f] * (tally[kc, 0] == student)
+                    counts[written] = earlier
+                    tally[kc, f] = earlier + increments[outcomes[row], f - 1]
+                    written += 1
+                tally[kc, 0] = student
 
 
 def fitted(design: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:

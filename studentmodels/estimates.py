@@ -15,7 +15,7 @@ FORMAT_VERSION = 1
 class Estimates:
     """Everything needed to give a result's predictions again without fitting.
 
-    A vector of parameters has each KC's intercept and slope in turn, in the KC model's order, and then each
+    A vector of parameters has each KC's intercept and slopes in turn, in the KC model's order, and then each
     student's proficiency, in the log's order. A KC with no training rows has NaN.
     """
 

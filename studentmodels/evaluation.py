@@ -1,10 +1,9 @@
-"""Fit AFM and score it: information criteria and four kinds of cross-validation."""
+"""Fit a statistical model and score it: information criteria and four kinds of cross-validation."""
 
 import math
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +18,9 @@ from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
 from studentmodels.progress import Progress, ignore_progress
 from studentmodels.result import Result
+from studentmodels.scoring import Score, errors_by_student, score_figures, score_held_out
 from studentmodels.solver import WIDTH, Fit, Solver
+from studentmodels.statistical_models import statistical_model_named
 from studentmodels.threads import thread_pool, usable_cores
 
 FOLD_KC_RIDGE = 0.01
@@ -34,43 +35,43 @@ def evaluate(
     log: Log,
     model: str | KCModel,
     *,
+    statistical_model: str = "afm",
     seed: int = 0,
     threads: int | None = None,
     progress: Progress = ignore_progress,
 ) -> Result:
-    """Fits AFM with a KC model of the log, and cross-validates it on the folds that `seed` deals.
+    """Fits AFM, PFA or IFA with a KC model of the log, and cross-validates it on the folds of `seed`.
 
     `threads` defaults to the usable cores, and has no effect on the figures.
     """
     model = log.kc_model(model) if isinstance(model, str) else model
     with thread_pool(min(threads or usable_cores(), len(log.rows) // ROWS_WORTH_A_THREAD)) as pool:
         dealing = pool.submit(deal_folds, log, seed)
-        design = build_design(log, model)
+        design = build_design(log, model, statistical_model_named(statistical_model))
         fitting = _Fitting(design, progress)
         whole = pool.submit(fitting.fit, 1, [fitting.every_row], 0.0, FIT_TOLERANCE)
         start = fitting.start_for_folds()
         schemes = [Scheme(name, folds, design) for name, folds in dealing.result().items()]
         fold_parameters, folds_converged = fitting.fit_folds(schemes, start, pool)
-        scores = list(pool.map(_score, schemes, fold_parameters))
+        scored = zip(SCHEMES, pool.map(_score, schemes, fold_parameters), strict=True)
+        scores = {name: score for name, score in scored if score}
         (fit,) = whole.result()
     progress(1.0)
 
     estimates = Estimates(
         parameters=with_untrained_missing(fit, design),
         fold_parameters=fold_parameters,
-        student_observations=np.diff(design.data.student_starts).astype(np.int64),
-        student_squared_errors=np.array([score.student_squared_errors for score in scores]),
+        **errors_by_student(scores, design.data),
     )
-    figures = information_criteria(design, fit)
+    figures = information_criteria(design, fit) | score_figures(scores)
     notes = {f"rmse_{scheme.name}": scheme.note for scheme in schemes if scheme.note}
     if figures["aicc"] is None:
         notes["aicc"] = "AICc needs at least two more observations than parameters."
     if not (converged := fit.converged and folds_converged):
         stopped = "A fold's fit" if fit.converged else "The fit"
         notes["converged"] = f"{stopped} stopped short of its optimum, so the figures are approximate."
-    for name, score in zip(SCHEMES, scores, strict=True):
-        figures |= {f"rmse_{name}": score.rmse, f"trained_{name}": score.trained_rows}
-        if score.trained_rows == 0:
+    for name, score in scores.items():
+        if score.trained == 0:
             unused = "No held-out row had a trained KC, so this figure says nothing about the model's KCs."
             notes[f"rmse_{name}"] = f"{notes.get(f'rmse_{name}', '')} {unused}".strip()
     if design.data.correct.min() == design.data.correct.max():
@@ -78,6 +79,7 @@ def evaluate(
     return Result(
         **figures,
         name=model.name,
+        statistical_model=design.kind.name,
         rows_without_kc=design.rows_without_kc,
         converged=converged,
         seed=seed,
@@ -115,7 +117,7 @@ class _Fitting:
     def __init__(self, design: Design, progress: Progress) -> None:
         self.design = design
         self.progress = progress
-        self.solver = Solver(design.data)
+        self.solver = Solver(design.data, design.kind.student_ridge)
         self.memory = threading.Semaphore(max(_BYTES_AT_ONCE // self.solver.size.nbytes, 1))
         self.steps = [0] * (2 + math.ceil(len(SCHEMES) * FOLDS / WIDTH))
         self.every_row = np.ones(len(design.rows), np.bool_)
@@ -162,20 +164,8 @@ class _Fitting:
         return fits
 
 
-@dataclass(frozen=True, eq=False)
-class _Score:
-    rmse: float | None
-    trained_rows: int | None
-    student_squared_errors: NDArray[np.float64]
-
-
-def _score(scheme: Scheme, fold_parameters: NDArray[np.float64]) -> _Score:
-    data = scheme.design.data
-    present = np.diff(data.student_starts) > 0
+def _score(scheme: Scheme, fold_parameters: NDArray[np.float64]) -> Score | None:
     if not scheme.folds:
-        return _Score(None, None, np.full(len(present), np.nan))
+        return None
     held_out = scheme.held_out(fold_parameters)
-    errors = held_out.predicted - data.correct
-    by_student = np.zeros(len(present))
-    by_student[present] = np.add.reduceat(np.square(errors, out=errors), data.student_starts[:-1][present])
-    return _Score(math.sqrt(by_student.sum() / len(errors)), held_out.trained_rows, by_student)
+    return score_held_out(scheme.design.data, held_out.predicted, held_out.trained_rows)

@@ -12,19 +12,29 @@ class Figures:
     """One KC model's line on a leaderboard. `leaderboard.COLUMNS` explains each figure."""
 
     name: str
-    kcs: int
+    statistical_model: str
+    """One of `STATISTICAL_MODELS`, or `external`, which may lack the figures that can be None."""
+    kcs: int | None
     observations: int
     students: int
-    parameters: int
-    log_likelihood: float
-    plain_log_likelihood: float
-    aic: float
-    bic: float
+    parameters: int | None
+    log_likelihood: float | None
+    plain_log_likelihood: float | None
+    aic: float | None
+    bic: float | None
     aicc: float | None
     rmse_student: float | None
     rmse_item: float | None
     rmse_unstratified: float | None
     rmse_student_step: float | None
+    auc_student: float | None
+    auc_item: float | None
+    auc_unstratified: float | None
+    auc_student_step: float | None
+    log_loss_student: float | None
+    log_loss_item: float | None
+    log_loss_unstratified: float | None
+    log_loss_student_step: float | None
     trained_student: int | None
     trained_item: int | None
     trained_unstratified: int | None

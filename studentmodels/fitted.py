@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from studentmodels.caching import cached_property
 from studentmodels.design import Design, build_design, fitted
+from studentmodels.errors import InputError
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
 from studentmodels.solver import Fit, Solver
+from studentmodels.statistical_models import AFM, StatisticalModel
 
 FIT_TOLERANCE = 1e-5
 
@@ -25,9 +27,13 @@ class Fitted:
     coefficients: NDArray[np.float64] = field(repr=False)
     """Each KC's intercept and slope in turn (NaN without observations), then each student's proficiency."""
 
+    @property
+    def kind(self) -> StatisticalModel:
+        return AFM
+
     @cached_property
     def design(self) -> Design:
-        return build_design(self.log, self.model)
+        return build_design(self.log, self.model, self.kind)
 
     @cached_property
     def predicted(self) -> NDArray[np.float64]:
@@ -36,6 +42,8 @@ class Fitted:
 
     @property
     def slopes(self) -> NDArray[np.float64]:
+        if self.kind is not AFM:
+            raise InputError(f"Curves and model values are AFM's, and this is a fit of {self.kind.label}.")
         return self.coefficients[1 : 2 * len(self.model.kcs) : 2]
 
 
@@ -51,21 +59,24 @@ def fit_afm(log: Log, model: KCModel) -> tuple[Fitted, dict[str, Any]]:
 
 
 def information_criteria(design: Design, fit: Fit) -> dict[str, Any]:
-    n, kcs, width = len(design.rows), int(np.count_nonzero(fit.trained)), len(design.data.bounded)
-    k = design.students + width * kcs
-    aic = 2 * k + 2 * fit.loss
+    kcs, width = int(np.count_nonzero(fit.trained)), len(design.data.bounded)
     proficiencies = fit.parameters[design.data.kcs * width :]
-    return {
+    parameters = design.students * design.kind.has_proficiencies + width * kcs
+    return criteria(len(design.rows), parameters, -fit.loss) | {
         "kcs": kcs,
-        "observations": n,
         "students": design.students,
-        "parameters": k,
-        "log_likelihood": -fit.loss,
         "plain_log_likelihood": float(np.square(proficiencies).sum()) / 2 - fit.loss,
-        "aic": aic,
-        "bic": k * math.log(n) + 2 * fit.loss,
-        "aicc": aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None,
     }
+
+
+def criteria(n: int, k: int | None, log_likelihood: float | None) -> dict[str, Any]:
+    """For `n` observations and `k` parameters."""
+    given = {"observations": n, "parameters": k, "log_likelihood": log_likelihood}
+    if k is None or log_likelihood is None:
+        return given | dict.fromkeys(("aic", "bic", "aicc"))
+    aic = 2 * k - 2 * log_likelihood
+    aicc = aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None
+    return given | {"aic": aic, "bic": k * math.log(n) - 2 * log_likelihood, "aicc": aicc}
 
 
 def with_untrained_missing(fit: Fit, design: Design) -> NDArray[np.float64]:

@@ -72,7 +72,22 @@ _COLUMNS = (
         1,
         True,
     ),
-    Column("parameters", "Parameters", "One for each student and two for each KC.", 0, optional=True),
+    *(
+        Column(
+            f"{field}_{scheme}",
+            f"{title}: {label}",
+            f"{meaning}, on {unseen}; {better} is better.",
+            4,
+            best,
+            True,
+        )
+        for field, title, meaning, better, best in (
+            ("auc", "AUC", "How often a correct answer is predicted above a wrong one", "higher", 1),
+            ("log_loss", "Log loss", "Minus the mean log-probability of each outcome", "lower", -1),
+        )
+        for scheme, (label, unseen) in _SCHEMES.items()
+    ),
+    Column("parameters", "Parameters", "In AFM, one for each student and two for each KC.", 0, optional=True),
     Column("students", "Students", "The students who have at least one observation.", 0, optional=True),
     *(
         Column(
@@ -135,7 +150,17 @@ def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_OR
 
 def to_csv(listing: Iterable[Row]) -> str:
     """Ranked rows with every digit, safe to open in a spreadsheet."""
-    fields = ["group", "rank", *COLUMNS, *LEAD_FIELDS, "seed", "fingerprint", "version", "notes"]
+    fields = [
+        "group",
+        "rank",
+        *COLUMNS,
+        *LEAD_FIELDS,
+        "statistical_model",
+        "seed",
+        "fingerprint",
+        "version",
+        "notes",
+    ]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(fields)
@@ -151,9 +176,9 @@ def _lead(row: Row, name: str, field: str) -> Any:
 
 
 def _rank_group(rows: list[Row], number: int, column: Column, reverse: bool) -> list[Row]:
-    lowest_aic = min(row["aic"] for row in rows)
+    lowest_aic = min((row["aic"] for row in rows if row["aic"] is not None), default=0)
     for row in rows:
-        row.update(group=number, delta_aic=row["aic"] - lowest_aic)
+        row.update(group=number, delta_aic=None if row["aic"] is None else row["aic"] - lowest_aic)
     ranks = {merit.field: _ranks(rows, merit) for merit in _COLUMNS if merit.best}
     ranked_by = ranks[column.field if column.best else DEFAULT_ORDERING]
     for position, row in enumerate(rows):
@@ -164,7 +189,10 @@ def _rank_group(rows: list[Row], number: int, column: Column, reverse: bool) -> 
         value = rows[position][column.field]
         return value.casefold() if isinstance(value, str) else value
 
-    order = sorted(range(len(rows)), key=lambda position: (ranks["aic"][position], rows[position]["name"]))
+    order = sorted(
+        range(len(rows)),
+        key=lambda position: (ranks["aic"][position] or len(rows) + 1, rows[position]["name"]),
+    )
     present = [position for position in order if rows[position][column.field] is not None]
     absent = [position for position in order if rows[position][column.field] is None]
     return [rows[position] for position in sorted(present, key=sort_key, reverse=reverse) + absent]

@@ -51,11 +51,11 @@ def _examine(fitted: Fitted, largest_cluster: int) -> tuple[NDArray[np.str_], He
     """The status of each KC coefficient, and the Hessian that shows it."""
     data, estimates = fitted.design.data, np.nan_to_num(fitted.coefficients)
     size = data.kcs * _WIDTH
+    at_zero = np.column_stack([np.zeros(data.kcs, np.bool_), np.nan_to_num(fitted.slopes) <= 0]).ravel()
     informative = np.abs(data.correct - fitted.predicted) > _SEPARATED
     solver = Solver(data)
     work = solver.survey([estimates, np.zeros(len(estimates))], [informative, np.ones_like(informative)])
     is_slope = np.arange(size) % _WIDTH == 1
-    at_zero = is_slope & (estimates[:size] <= 0)
     free = ~(at_zero & (work.gradient[:size, 0] > _PRESSING))
     hessian = Hessian.of_lane(solver, work, 0)
     parts = decompose(hessian.kcs, free, _WIDTH, largest_cluster)

@@ -15,6 +15,7 @@ from studentmodels.fitted import Fitted
 from studentmodels.folds import SCHEMES, deal_folds
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log
+from studentmodels.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,14 +24,20 @@ class Result(Fitted, Figures):
 
     estimates: Estimates = field(repr=False)
 
+    @property
+    def kind(self) -> StatisticalModel:
+        return STATISTICAL_MODELS[self.statistical_model]
+
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each observation, in practice order, indexed by its position in `log.rows`."""
-        return predictions_frame(self.log, self.model, self.estimates, self.seed)
+        return predictions_frame(self.log, self.model, self.estimates, self.seed, self.kind)
 
 
-def predictions_frame(log: Log, model: KCModel, estimates: Estimates, seed: int) -> pd.DataFrame:
-    design = build_design(log, model)
+def predictions_frame(
+    log: Log, model: KCModel, estimates: Estimates, seed: int, kind: StatisticalModel = AFM
+) -> pd.DataFrame:
+    design = build_design(log, model, kind)
     rows, names = design.rows, [log.steps[name] for name in ("hierarchy", "problem", "name")]
     columns = {
         "student": log.students.take(log.column("student")[rows]).to_pandas().array,

@@ -1,6 +1,17 @@
 from rest_framework.routers import SimpleRouter
 
-from evaluation.api import agreement, comparisons, curves, editor, elo, exports, model_values, samples
+from evaluation.api import (
+    agreement,
+    comparisons,
+    curves,
+    editor,
+    elo,
+    exports,
+    external,
+    model_values,
+    samples,
+    searches,
+)
 from evaluation.api.datasets import DatasetViewSet
 from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
 
@@ -13,6 +24,8 @@ urlpatterns = [
     *router.urls,
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *external.urlpatterns,
+    *searches.urlpatterns,
     *elo.urlpatterns,
     *model_values.urlpatterns,
     *agreement.urlpatterns,

@@ -8,12 +8,14 @@ from evaluation.pages import (
     editor,
     elo,
     exports,
+    external,
     kc_models,
     leaderboards,
     mapping,
     matches,
     model_values,
     samples,
+    searches,
     uploads,
 )
 
@@ -43,6 +45,8 @@ urlpatterns = [
     path("kc-models/<int:pk>/delete/", kc_models.delete, name="kc-model-delete"),
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *external.urlpatterns,
+    *searches.urlpatterns,
     *elo.urlpatterns,
     *model_values.urlpatterns,
     *agreement.urlpatterns,

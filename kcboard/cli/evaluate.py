@@ -8,6 +8,7 @@ from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOptio
 from kcboard.cli.output import Format
 from studentmodels import evaluate_models
 from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap, to_csv
+from studentmodels.statistical_models import AFM, USES_OUTCOMES
 
 SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
 FormatOption = Annotated[Format, typer.Option("--format")]
@@ -21,6 +22,7 @@ def evaluate(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
+    statistical_model: Annotated[str, typer.Option(metavar="afm|pfa|ifa")] = "afm",
     seed: SeedOption = 0,
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Also print each RMSE's gap to the best, with its interval.")
@@ -31,7 +33,14 @@ def evaluate(
     with output.exit_on_bad_input():
         log = read_inputs(log_file, mapping, kc_models, kind)
         with output.progress_bar("Fitting") as progress:
-            listing = evaluate_models(log, model, seed=seed, progress=progress, on_skipped=output.note)
+            listing = evaluate_models(
+                log,
+                model,
+                statistical_model=statistical_model,
+                seed=seed,
+                progress=progress,
+                on_skipped=output.note,
+            )
     if output_format is Format.JSON:
         output.print_json(listing)
     elif output_format is Format.CSV:
@@ -39,6 +48,8 @@ def evaluate(
     else:
         _print_groups(listing, intervals)
     _print_notes(listing)
+    if statistical_model.lower() != AFM.name:
+        output.note(USES_OUTCOMES)
 
 
 def _print_groups(listing: list[Row], intervals: bool) -> None:

@@ -45,19 +45,7 @@ class KCTable:
         return str(self.columns[at].values[self.columns[at].codes[row]].as_py())
 
     def lines(self, rows: Sequence[int]) -> list[int]:
-        """Of rows in ascending order, from one more pass over the file."""
-        table, wanted = self.cells.table, self.cells.file_rows[list(rows)]
-        found: list[int] = []
-        row, line = 0, self.header_line + 1
-        for read, block in zip(table._blocks_read, table._blocks(), strict=False):
-            if len(inside := wanted[(wanted >= row) & (wanted < row + read.rows)]):
-                records = table._records(block)
-                starts = [above for above, cells in records if not read.tidied or "".join(cells).strip()]
-                found += (line + np.take(starts, inside - row, mode="clip")).tolist()
-            if len(found) == len(wanted):
-                break
-            row, line = row + read.rows, line + block.count(b"\n")
-        return found
+        return self.cells.table.lines_of(self.cells.file_rows[list(rows)])
 
     def note_ignored(self, columns: Sequence[int], notes: list[str]) -> None:
         if columns:

@@ -60,15 +60,21 @@ class TextTable:
         raise self.source.error(cause, self._first_line_of(len(self._blocks_read)))
 
     def line_of(self, row: int) -> int:
-        """Reads the file again, since only an error needs to know."""
-        number = 0
-        while row >= self._blocks_read[number].rows:
-            row -= self._blocks_read[number].rows
-            number += 1
-        records = self._records(next(islice(self._blocks(), number, None)))
-        if self._blocks_read[number].tidied:
-            records = (record for record in records if _is_filled(record[1]))
-        return self._first_line_of(number) + next(islice(records, row, None), (0, []))[0]
+        return self.lines_of(np.array([row]))[0]
+
+    def lines_of(self, wanted: NDArray[np.integer]) -> list[int]:
+        """Of rows in ascending order, from one more pass over the file."""
+        found: list[int] = []
+        row, line = 0, self.header.line + 1
+        for read, block in zip(self._blocks_read, self._blocks(), strict=False):
+            if len(inside := wanted[(wanted >= row) & (wanted < row + read.rows)]):
+                records = self._records(block)
+                starts = [above for above, cells in records if not read.tidied or _is_filled(cells)]
+                found += (line + np.take(starts, inside - row, mode="clip")).tolist()
+            if len(found) == len(wanted):
+                break
+            row, line = row + read.rows, line + block.count(b"\n")
+        return found
 
     def _first_line_of(self, block: int) -> int:
         return self.header.line + 1 + sum(text.count(b"\n") for text in islice(self._blocks(), block))

@@ -42,7 +42,9 @@ def is_missing(texts: pa.Array) -> NDArray[np.bool_]:
 
 def scores_of(texts: pa.Array) -> NDArray[np.float64]:
     """NaN for a text that is not a plain number."""
-    plain = pc.if_else(matches(texts, r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d{1,2})?$"), texts, "nan")
+    plain = pc.if_else(
+        matches(texts, r"^[-+]?(\d+[.,]?\d*|[.,]\d+)([eE]([-+]?\d{1,2}|-\d{3}))?$"), texts, "nan"
+    )
     return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy()
 
 

@@ -1,0 +1,43 @@
+"""PFA and IFA beside AFM, on one core."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from benchmarks.harness import Bench, Timing, best_time, one_core
+from studentmodels import KCModel, Log, evaluate, read_log
+from studentmodels.design import build_design
+from studentmodels.fitted import FIT_TOLERANCE
+from studentmodels.simulation import TRUE_MODEL, simulate_log
+from studentmodels.solver import Solver
+from studentmodels.statistical_models import AFM, IFA, PFA, StatisticalModel
+
+
+def run(bench: Bench) -> Iterator[Timing]:
+    logs = [
+        (bench.label(path), read_log(path), "Skills")
+        for path in bench.real("statics.txt.gz", "assistments09.txt.gz")
+    ]
+    simulated = simulate_log(
+        students=500, steps=1000, kcs=80, kcs_per_step=(1, 3), rows=100_000, times=False
+    ).log
+    for label, log, name in [*logs, ("simulated: 1-3 KCs a step", simulated, TRUE_MODEL)]:
+        for feature, work in (("fit", _fit), ("fit and its folds", _evaluate)):
+            with one_core():
+                times = {
+                    kind: best_time(partial(work, log, log.kc_models[name], kind)) for kind in (AFM, PFA, IFA)
+                }
+            for kind in (PFA, IFA):
+                yield Timing(f"{kind.label} {feature}", "Python", label, times[kind], "AFM", times[AFM])
+
+
+def _fit(log: Log, model: KCModel, kind: StatisticalModel) -> None:
+    data = build_design(log, model, kind).data
+    Solver(data, kind.student_ridge).fit(
+        [np.ones(len(data.correct), np.bool_)], kc_ridge=0.0, tolerance=FIT_TOLERANCE
+    )
+
+
+def _evaluate(log: Log, model: KCModel, kind: StatisticalModel) -> None:
+    evaluate(log, model, statistical_model=kind.name, threads=1)

@@ -1,0 +1,196 @@
+"""Analyses run elsewhere: the observations to give them, and the scoring of their held-out predictions."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.coded import Coded
+from studentmodels.design import Design, build_design
+from studentmodels.errors import InputError
+from studentmodels.estimates import Estimates
+from studentmodels.exporting.delimited import delimited
+from studentmodels.exporting.student_steps import row_batches, sets_of_rows
+from studentmodels.figures import ONE_OUTCOME, VERSION, Figures
+from studentmodels.fitted import criteria
+from studentmodels.folds import SCHEMES, deal_folds
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import single_kc_model
+from studentmodels.log import Log, Outcome
+from studentmodels.reading.headings import heading_key
+from studentmodels.reading.kc_columns import KC_SEPARATOR
+from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
+from studentmodels.reading.source import Source
+from studentmodels.reading.values import scores_of
+from studentmodels.reading.whole_table import WholeTable, read_table
+from studentmodels.report import counted, quoted
+from studentmodels.scoring import errors_by_student, score_figures, score_held_out
+
+EXTERNAL = "external"
+"""The `statistical_model` of a self-reported result."""
+_MOST_NAMED = 10
+_KEYS = frozenset(heading_key(f"held_out_{scheme}") for scheme in SCHEMES)
+
+
+@dataclass(frozen=True, eq=False)
+class ExternalResult(Figures):
+    estimates: Estimates = field(repr=False)
+    """Only the errors by student, for paired intervals."""
+
+
+def observations_file(log: Log, model: KCModel | None = None, seed: int = 0) -> Iterator[bytes]:
+    """A CSV file of the graded rows in practice order, with their folds. With a model: its rows and KCs."""
+    design, folds = _design(log, model), deal_folds(log, seed)
+    covered = np.zeros(len(log.rows), np.bool_)
+    covered[design.rows] = True
+    kcs = model and pa.array(map(KC_SEPARATOR.join, model.set_names()), pa.string())
+    headings = ["observation", "student", "hierarchy", "problem", "step", "view", "correct"]
+    headings += [*(["kcs"] if model else []), *(f"fold_{scheme}" for scheme in SCHEMES)]
+
+    def columns(rows: NDArray[np.integer]) -> list[pa.Array]:
+        return [
+            pa.array(rows),
+            log.students.take(log.column("student")[rows]),
+            *log.steps.select(["hierarchy", "problem", "name"]).take(log.column("step")[rows]).columns,
+            pa.array(log.column("view")[rows]),
+            pa.array(log.column("outcome")[rows] == Outcome.CORRECT.value),
+            *([kcs.take(sets_of_rows(log, model, rows))] if model and kcs else []),
+            *(pa.array(folds[scheme].of_row[rows]) for scheme in SCHEMES),
+        ]
+
+    return delimited(headings, (columns(rows[covered[rows]]) for rows in row_batches(log)), ",")
+
+
+def score_predictions(
+    log: Log,
+    path: str | PathLike[str],
+    *,
+    name: str,
+    model: KCModel | None = None,
+    log_likelihood: float | None = None,
+    parameters: int | None = None,
+    seed: int = 0,
+    file_name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> ExternalResult:
+    """Scores a table of `observation` and `held_out_<scheme>`. It covers `model`'s rows, or all graded."""
+    if log_likelihood is not None and not -1e15 < log_likelihood <= 0:
+        raise InputError("A log-likelihood is a number no greater than 0.")
+    if parameters is not None and not 0 <= parameters < 2**53:
+        raise InputError("The number of parameters cannot be negative, or that large.")
+    design, source = _design(log, model), Source(Path(path), file_name or Path(path).name, limits)
+    table = read_table(source, lambda headings: float(not _KEYS.isdisjoint(map(heading_key, headings))))
+    columns = dict(zip(map(heading_key, table.headings), table.columns, strict=True))
+    # A scheme with no figure leaves its column of `Result.predictions` blank.
+    given = {
+        scheme: column
+        for scheme in SCHEMES
+        if (column := columns.get(heading_key(f"held_out_{scheme}"))) and not column.equals("").all()
+    }
+    if not given or len(columns) < len(table.columns):
+        raise source.error(
+            f"It needs one or more of these columns, once: {', '.join(f'held_out_{s}' for s in SCHEMES)}."
+        )
+    order = _file_rows(table, columns.get("observation") or table.index, design, len(log.rows))
+    _check_same_data(table, columns, order, log, design, seed)
+    scores = {}
+    for scheme, column in given.items():
+        chances = _numbers(column)
+        if (bad := ~((chances >= 0) & (chances <= 1))).any():
+            _refuse(
+                table, np.flatnonzero(bad), f"held_out_{scheme} is missing or not between 0 and 1", column
+            )
+        scores[scheme] = score_held_out(design.data, chances[order])
+
+    notes = {
+        f"rmse_{scheme}": "No predictions were uploaded for this scheme."
+        for scheme in SCHEMES
+        if scheme not in scores
+    }
+    if log_likelihood is None or parameters is None:
+        notes |= dict.fromkeys(
+            ("aic", "bic", "aicc"), "It needs a log-likelihood and a number of parameters."
+        )
+    if design.data.correct.min() == design.data.correct.max():
+        notes["aic"] = ONE_OUTCOME
+    return ExternalResult(
+        name=name,
+        statistical_model=EXTERNAL,
+        kcs=None,
+        students=design.students,
+        plain_log_likelihood=None,
+        **criteria(len(design.rows), parameters, log_likelihood),
+        **score_figures(scores),
+        rows_without_kc=design.rows_without_kc,
+        converged=True,
+        seed=seed,
+        fingerprint=design.fingerprint,
+        version=VERSION,
+        notes=notes,
+        estimates=Estimates(np.empty(0), np.empty((0, 0, 0)), **errors_by_student(scores, design.data)),
+    )
+
+
+def _design(log: Log, model: KCModel | None) -> Design:
+    return build_design(log, model or single_kc_model(log.steps))
+
+
+def _numbers(column: Coded) -> NDArray[np.float64]:
+    return scores_of(column.values).take(column.codes)
+
+
+def _file_rows(table: WholeTable, ids: Coded | None, design: Design, log_rows: int) -> NDArray[np.intp]:
+    """For each row of the design, its row of the file."""
+    source = table.cells.table.source
+    if ids is None:
+        raise source.error("There is no column “observation”. Keep it from the downloaded observations.")
+    numbers, expected = _numbers(ids), np.zeros(log_rows + 1, np.bool_)
+    expected[design.rows] = True
+    positions = np.where(
+        (numbers >= 0) & (numbers < log_rows) & (numbers % 1 == 0), numbers, log_rows
+    ).astype(np.intp)
+    if (strange := ~expected[positions]).any():
+        _refuse(table, np.flatnonzero(strange), "The observation is not one of those to predict", ids)
+    counts = np.bincount(positions, minlength=log_rows + 1)
+    if (repeated := counts[positions] > 1).any():
+        _refuse(table, np.flatnonzero(repeated), "The observation is repeated", ids)
+    if len(missing := np.flatnonzero(expected & (counts == 0))):
+        raise source.error(
+            f"There is no prediction for {counted(len(missing), 'observation')}: "
+            f"{_some(missing[:_MOST_NAMED].tolist(), len(missing))}. "
+            "To cover only the rows of a KC model, name that model."
+        )
+    row_of = np.empty(log_rows, np.intp)
+    row_of[positions] = np.arange(len(positions))
+    return row_of[design.rows]
+
+
+def _check_same_data(
+    table: WholeTable, columns: dict[str, Coded], order: NDArray[np.intp], log: Log, design: Design, seed: int
+) -> None:
+    """Outcomes and folds that came back with the predictions show whether they are this dataset's."""
+    ours = {f"fold_{scheme}": folds.of_row[design.rows] for scheme, folds in deal_folds(log, seed).items()}
+    for heading, values in ({"correct": design.data.correct} | ours).items():
+        if column := columns.get(heading_key(heading)):
+            theirs = _numbers(column)[order]
+            if (differs := (theirs != values) & ~np.isnan(theirs)).any():
+                _refuse(table, np.sort(order[differs]), f"{heading} differs from this dataset's", column)
+
+
+def _refuse(table: WholeTable, rows: NDArray[np.intp], cause: str, column: Coded) -> NoReturn:
+    lines = table.cells.table.lines_of(table.cells.file_rows[rows[:_MOST_NAMED]])
+    first = quoted(column.values[column.codes[rows[0]]].as_py())
+    raise table.cells.table.source.error(
+        f"{cause} in {counted(len(rows), 'row')}, starting with {first}. See line {_some(lines, len(rows))}."
+    )
+
+
+def _some(numbers: Sequence[int], total: int) -> str:
+    return ", ".join(map(str, numbers)) + (
+        f" and {total - len(numbers):,} more" if total > len(numbers) else ""
+    )
