@@ -90,19 +90,28 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("kcs", models.PositiveIntegerField()),
+                ("statistical_model", models.CharField(max_length=20)),
+                ("kcs", models.PositiveIntegerField(null=True)),
                 ("observations", models.PositiveBigIntegerField()),
                 ("students", models.PositiveIntegerField()),
-                ("parameters", models.PositiveIntegerField()),
-                ("log_likelihood", models.FloatField()),
-                ("plain_log_likelihood", models.FloatField()),
-                ("aic", models.FloatField()),
-                ("bic", models.FloatField()),
+                ("parameters", models.PositiveBigIntegerField(null=True)),
+                ("log_likelihood", models.FloatField(null=True)),
+                ("plain_log_likelihood", models.FloatField(null=True)),
+                ("aic", models.FloatField(null=True)),
+                ("bic", models.FloatField(null=True)),
                 ("aicc", models.FloatField(null=True)),
                 ("rmse_student", models.FloatField(null=True)),
                 ("rmse_item", models.FloatField(null=True)),
                 ("rmse_unstratified", models.FloatField(null=True)),
                 ("rmse_student_step", models.FloatField(null=True)),
+                ("auc_student", models.FloatField(null=True)),
+                ("auc_item", models.FloatField(null=True)),
+                ("auc_unstratified", models.FloatField(null=True)),
+                ("auc_student_step", models.FloatField(null=True)),
+                ("log_loss_student", models.FloatField(null=True)),
+                ("log_loss_item", models.FloatField(null=True)),
+                ("log_loss_unstratified", models.FloatField(null=True)),
+                ("log_loss_student_step", models.FloatField(null=True)),
                 ("trained_student", models.PositiveBigIntegerField(null=True)),
                 ("trained_item", models.PositiveBigIntegerField(null=True)),
                 ("trained_unstratified", models.PositiveBigIntegerField(null=True)),
@@ -142,6 +151,60 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Search",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                (
+                    "settings",
+                    models.JSONField(help_text="`SearchSettings`, with the start and the factors named."),
+                ),
+                (
+                    "kc_model_ids",
+                    models.JSONField(default=dict, help_text="By the names in `settings`, which may change."),
+                ),
+                ("stop_requested", models.BooleanField(default=False)),
+                (
+                    "best_so_far",
+                    models.JSONField(help_text="The leading model's figures, while the job runs.", null=True),
+                ),
+                ("summary", models.JSONField(help_text="Null until the job is done.", null=True)),
+                (
+                    "start_file",
+                    models.FileField(
+                        blank=True, help_text="The starting model, which the moves apply to.", upload_to=""
+                    ),
+                ),
+                (
+                    "version",
+                    models.CharField(blank=True, help_text="Of the KCBoard that computed it.", max_length=50),
+                ),
+                (
+                    "dataset",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="%(class)s_set",
+                        to="registry.dataset",
+                    ),
+                ),
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="%(class)s", to="jobs.job"
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["-pk"],
+                "abstract": False,
+            },
         ),
         migrations.CreateModel(
             name="SharedRefit",
