@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from threadpoolctl import threadpool_limits
 
-from studentmodels.simulation import write_demo_log
+from studentmodels.exporting import kc_model_file, q_matrix_file, save
+from studentmodels.simulation import demo_log, write_student_steps
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -14,10 +15,15 @@ def examples(page):
     return re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda page: page.name)
 def test_python_examples_run_as_written(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_demo_log("log.txt")
+    log = demo_log()
+    for name in ("log.txt", "this-week.txt"):
+        write_student_steps(log, name)
+    save(kc_model_file(log, [log.kc_model("Too fine")]), "my-models.txt")
+    save(q_matrix_file(log, log.kc_model("Too fine")), "q-matrix.csv")
+    Path("answers.csv").write_text("who,card,ok,topic\na,x,1,k\na,y,0,k\n")
     names = {}
     with threadpool_limits(1):
         for example in examples(page):
