@@ -100,3 +100,10 @@ def run_jobs(db, monkeypatch):
             done += 1
 
     return run
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db"} & set(item.fixturenames):
+            item.add_marker("database")
