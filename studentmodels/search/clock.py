@@ -1,0 +1,43 @@
+"""The time budget, progress, and the caller's wish to stop."""
+
+import math
+import threading
+from collections.abc import Callable
+from time import monotonic
+
+from studentmodels.progress import Progress
+
+_SECONDS_BETWEEN_ASKING = 0.05
+
+
+class OutOfTimeError(Exception):
+    """The budget is spent, or the caller has asked to stop."""
+
+
+class Clock:
+    def __init__(self, seconds: float, progress: Progress, should_stop: Callable[[], bool] | None) -> None:
+        self.seconds = seconds
+        self.progress = progress
+        self.should_stop = should_stop
+        self.stopped = False
+        self.share = 1.0
+        """How much of the budget may be spent by the end of the work in hand."""
+        self._began, self._asked = monotonic(), -math.inf
+        self._caller = threading.get_ident()
+
+    @property
+    def elapsed(self) -> float:
+        return monotonic() - self._began
+
+    def has_time(self) -> bool:
+        """The callbacks run in the caller's thread only, since they may use its database connection."""
+        elapsed = self.elapsed
+        if elapsed - self._asked >= _SECONDS_BETWEEN_ASKING and threading.get_ident() == self._caller:
+            self._asked = elapsed
+            self.progress(min(elapsed / self.seconds, 0.99))
+            self.stopped = self.stopped or bool(self.should_stop and self.should_stop())
+        return not self.stopped and elapsed < self.share * self.seconds
+
+    def check(self) -> None:
+        if not self.has_time():
+            raise OutOfTimeError

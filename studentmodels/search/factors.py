@@ -1,0 +1,122 @@
+"""The sets of steps that a KC can be split by."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from studentmodels.coded import Coded
+from studentmodels.drafts import step_fields
+from studentmodels.editing import step_kc_pairs
+from studentmodels.errors import InputError
+from studentmodels.hierarchy import level_names
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import UNIQUE_STEP, by_step, steps_without_kc
+from studentmodels.log import Log
+from studentmodels.report import quoted
+from studentmodels.search.settings import SearchSettings
+
+_NEARLY_EVERY_STEP = 0.9
+_SHORTEST_TELLING_VALUE = 4
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    fields: tuple[str, ...]
+    """The custom fields that can be factors."""
+    varying_fields: tuple[str, ...]
+    """Those left out because they vary within a step."""
+
+
+@dataclass(frozen=True)
+class Factor:
+    label: str
+    """What it adds to a KC's name."""
+    description: str
+
+
+@dataclass(frozen=True, eq=False)
+class Factors:
+    listed: list[Factor]
+    of_steps: csr_array
+    """A row for each step of the log, and a column for each factor."""
+    sources: tuple[str, ...]
+    """The models, fields and levels that they come from."""
+
+
+def search_options(log: Log) -> SearchOptions:
+    usable = step_fields(log)
+    others = [name for name in log.rows.column_names if name.startswith("CF (") and name not in usable]
+    # A field with one value throughout tells no steps apart, but it does not vary either.
+    return SearchOptions(tuple(usable), tuple(name for name in others if len(log.rows[name].unique()) > 1))
+
+
+def names_single_steps(log: Log, model: KCModel) -> bool:
+    """Like `Unique-step`, it tells which step a row is and nothing of what steps share."""
+    steps = len(log.steps) - len(steps_without_kc(model, log))
+    if model.name == UNIQUE_STEP:
+        return True
+    if len(model.kcs) < _NEARLY_EVERY_STEP * steps:
+        return False
+    sizes = np.bincount(step_kc_pairs(by_step(model, log)[0])[1])
+    return np.count_nonzero(sizes == 1) >= _NEARLY_EVERY_STEP * steps
+
+
+def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Factors, list[str]]:
+    """The factors that the settings ask for, and notes on them."""
+    if settings.factors is None:
+        others = (model for model in log.kc_models.values() if model.name != start)
+        models = [model for model in others if len(model.kcs) > 1 and not names_single_steps(log, model)]
+    else:
+        models = [log.kc_model(name) for name in settings.factors]
+    fields: dict[str, Coded] = {}
+    notes = []
+    if settings.factors is None if settings.field_factors is None else settings.field_factors:
+        fields = step_fields(log)
+        if varying := search_options(log).varying_fields:
+            notes.append(f"Left out, since they vary within a step: {', '.join(map(quoted, varying))}.")
+    if not models and not fields:
+        levels = {name: Coded.of(texts).sorted() for name, texts in level_names(log.steps).items()}
+        if settings.factors is None:
+            fields = {name: level for name, level in levels.items() if len(level.values) > 1}
+        notes.append(
+            "With no other KC model or custom field to split by, the levels of the hierarchy are the factors."
+            if fields
+            else "There is no factor to split by, so the search can only merge KCs."
+        )
+    return gather_factors(log, models, fields), notes
+
+
+def gather_factors(log: Log, models: Iterable[KCModel], fields: Mapping[str, Coded]) -> Factors:
+    """Of factors that cut a KC alike, the first names the split. So they keep the order given."""
+    listed: list[Factor] = []
+    steps, columns, sources = [np.empty(0, np.int64)], [np.empty(0, np.int64)], []
+    for model in models:
+        model = by_step(model, log)[0]
+        if len(model.assigned) != len(log.steps):
+            raise InputError(f"The KC model {quoted(model.name)} is of another log.")
+        members, kcs = step_kc_pairs(model)
+        steps.append(members.astype(np.int64))
+        columns.append(kcs.astype(np.int64) + len(listed))
+        listed += [Factor(kc, f"{quoted(kc)} of {quoted(model.name)}") for kc in model.kcs]
+        sources.append(model.name)
+    uses = Counter(value for field in fields.values() for value in field.values.to_pylist())
+    for name, field in fields.items():
+        steps.append(np.arange(len(log.steps)))
+        # A blank is sorted first, and is the last choice for a name.
+        values: Sequence[str] = field.values.to_pylist()[::-1]
+        columns.append(len(listed) + len(values) - 1 - field.codes.astype(np.int64))
+        listed += [_field_factor(name, value, uses[value] > 1) for value in values]
+    pairs = np.concatenate(steps), np.concatenate(columns)
+    of_steps = csr_array((np.ones(len(pairs[0]), np.bool_), pairs), shape=(len(log.steps), len(listed)))
+    return Factors(listed, of_steps, (*sources, *fields))
+
+
+def _field_factor(heading: str, value: str, shared: bool) -> Factor:
+    field = heading.partition("(")[2].removesuffix(")") or heading
+    if not value:
+        return Factor(f"no {field}", f"a blank {quoted(field)}")
+    telling = not shared and sum(map(str.isalpha, value)) >= _SHORTEST_TELLING_VALUE
+    return Factor(value if telling else f"{field}={value}", f"{quoted(field)} = {quoted(value)}")

@@ -1,0 +1,169 @@
+"""KC models without names, as sets of steps, and their full fits."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.compiled import kernel
+from studentmodels.design import build_design
+from studentmodels.editing import step_kc_pairs
+from studentmodels.fitted import FIT_TOLERANCE, information_criteria
+from studentmodels.grouping import Integers
+from studentmodels.kc_model import KCModel
+from studentmodels.log import Log
+from studentmodels.search.factors import Factors
+from studentmodels.solver import Observations, Solver
+
+_WARM_TOLERANCE = 1e-3
+_TAG_RANGE = 2**64
+_NO_FACTOR = -1
+
+
+class StepSet(NamedTuple):
+    """One KC."""
+
+    steps: Integers
+    tag: int
+    """The sum of its observed steps' random tags, which stands for the set. It is 0 if it has none."""
+
+
+class Change(NamedTuple):
+    """A split of one KC by a factor, or a merge of two KCs."""
+
+    kcs: tuple[int, ...]
+    """Ascending positions in the parent."""
+    guess: NDArray[np.float64]
+    """The coefficients of the KCs that it makes, as screening left them."""
+    factor: int = _NO_FACTOR
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """After a change, the parent's other KCs keep their order and the new ones come last."""
+
+    kcs: tuple[StepSet, ...]
+    key: int
+    """Equal for equal models, however they were reached."""
+    parameters: NDArray[np.float64]
+    figures: dict[str, Any]
+    parent: "Partition | None" = None
+    change: Change | None = None
+
+
+class Space:
+    """The partitions of the rows that a starting model covers. The model must be held by step."""
+
+    def __init__(self, log: Log, start: KCModel, factors: Factors) -> None:
+        self.start = start
+        self.factors = factors
+        self.design = build_design(log, start)
+        self.row_steps = log.column("step")[self.design.rows].astype(np.uint32)
+        starts = self.design.data.student_starts
+        self.row_students = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+        self.step_rows = np.bincount(self.row_steps, minlength=len(log.steps))
+        self.tags = np.random.default_rng(0).integers(1, _TAG_RANGE, len(log.steps), np.uint64)
+        self.tags[self.step_rows == 0] = 0
+        self._factor_steps = factors.of_steps.tocsc()
+        self._every_row = np.ones(len(self.row_steps), np.bool_)
+
+    def fit_start(self, between_steps: Callable[[], Any]) -> tuple[Partition, Observations]:
+        steps, kcs = step_kc_pairs(self.start)
+        ends = np.cumsum(np.bincount(kcs, minlength=len(self.start.kcs)))
+        sets = tuple(map(self._step_set, np.split(steps[np.argsort(kcs, kind="stable")], ends[:-1])))
+        data = self.count(sets)
+        return Partition(sets, _key(sets), *self._fit(data, None, between_steps)), data
+
+    def made_by(self, parent: Partition, change: Change) -> tuple[tuple[StepSet, ...], int]:
+        """The KCs that a change makes (of a split, the rest and then the moved part), and the child's key."""
+        old = [parent.kcs[kc] for kc in change.kcs]
+        if change.factor == _NO_FACTOR:
+            parts = [np.union1d(old[0].steps, old[1].steps)]
+        else:
+            first, last = self._factor_steps.indptr[change.factor : change.factor + 2]
+            marked = np.zeros(len(self.tags), np.bool_)
+            marked[self._factor_steps.indices[first:last]] = True
+            moved = marked[old[0].steps]
+            parts = [old[0].steps[~moved], old[0].steps[moved]]
+        new = tuple(map(self._step_set, parts))
+        return new, parent.key - _key(old) + _key(new)
+
+    def fit_child(
+        self, parent: Partition, counted: Observations, change: Change, between_steps: Callable[[], Any]
+    ) -> tuple[Partition, Observations]:
+        new, key = self.made_by(parent, change)
+        kept = np.ones(len(parent.kcs), np.bool_)
+        kept[list(change.kcs)] = False
+        kcs = (*(kc for at, kc in enumerate(parent.kcs) if at not in change.kcs), *new)
+        data = self.count(kcs, counted, kept)
+        coefficients, proficiencies = np.split(parent.parameters, [2 * len(kept)])
+        start = np.concatenate([coefficients[np.repeat(kept, 2)], change.guess, proficiencies])
+        return Partition(kcs, key, *self._fit(data, start, between_steps), parent, change), data
+
+    def count(
+        self,
+        kcs: Sequence[StepSet],
+        parent: Observations | None = None,
+        kept: NDArray[np.bool_] | None = None,
+    ) -> Observations:
+        """The solver's input, with a set for each step. KCs kept from a parent keep its opportunity counts."""
+        steps = np.concatenate([kc.steps for kc in kcs])
+        owners = np.repeat(np.arange(len(kcs), dtype=np.uint32), [len(kc.steps) for kc in kcs])
+        sizes = np.bincount(steps, minlength=len(self.tags))
+        data = self.design.data._replace(
+            row_sets=self.row_steps,
+            set_starts=np.append(0, np.cumsum(sizes)).astype(np.uint32),
+            set_kcs=owners[np.argsort(steps, kind="stable")],
+            counts=np.empty(int((sizes * self.step_rows).sum()), np.float32),
+            kcs=len(kcs),
+        )
+        if parent is None or kept is None:
+            parent, kept = data, np.zeros(len(kcs), np.bool_)
+        _recount(data, parent, kept, np.full((len(kcs), 2), -1, np.int32))
+        return data
+
+    def _step_set(self, steps: Integers) -> StepSet:
+        return StepSet(steps, int(self.tags[steps].sum()))
+
+    def _fit(
+        self, data: Observations, start: NDArray[np.float64] | None, between_steps: Callable[[], Any]
+    ) -> tuple[NDArray[np.float64], dict[str, Any]]:
+        tolerance = FIT_TOLERANCE if start is None else _WARM_TOLERANCE
+        (fit,) = Solver(data).fit(
+            [self._every_row], kc_ridge=0.0, tolerance=tolerance, start=start, between_steps=between_steps
+        )
+        if start is not None and not fit.converged:
+            return self._fit(data, None, between_steps)
+        figures = information_criteria(replace(self.design, data=data), fit)
+        return fit.parameters, figures | {"converged": fit.converged}
+
+
+def _key(kcs: Sequence[StepSet]) -> int:
+    """A sum, so that order is nothing to it. Tags are hashed first, or a split would leave it unchanged."""
+    return sum(int.from_bytes(blake2b(kc.tag.to_bytes(8), digest_size=16).digest()) for kc in kcs)
+
+
+@kernel
+def _recount(
+    data: Observations, parent: Observations, kept: NDArray[np.bool_], tally: NDArray[np.int32]
+) -> None:
+    """A row's kept KCs come first, in the parent's order. `tally` has each KC's last student and count."""
+    read = written = 0
+    for student in range(len(data.student_starts) - 1):
+        for row in range(data.student_starts[student], data.student_starts[student + 1]):
+            step, copied = data.row_sets[row], 0
+            for place in range(parent.set_starts[step], parent.set_starts[step + 1]):
+                if kept[parent.set_kcs[place]]:
+                    data.counts[written + copied] = parent.counts[read]
+                    copied += 1
+                read += 1
+            written += copied
+            for place in range(data.set_starts[step] + copied, data.set_starts[step + 1]):
+                kc = data.set_kcs[place]
+                earlier = tally[kc, 1] * (tally[kc, 0] == student)
+                data.counts[written] = earlier
+                tally[kc, 0], tally[kc, 1] = student, earlier + 1
+                written += 1

@@ -1,0 +1,70 @@
+"""The best single splits of one KC, for a person who is editing a model."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from studentmodels.drafts import step_fields
+from studentmodels.editing import Edit
+from studentmodels.errors import InputError
+from studentmodels.kc_model import KCModel
+from studentmodels.kc_sets import by_step
+from studentmodels.log import Log
+from studentmodels.report import quoted
+from studentmodels.search.factors import gather_factors, names_single_steps
+from studentmodels.search.naming import name_partition
+from studentmodels.search.partitions import Change, Space
+from studentmodels.search.screening import Screen
+
+_MOST_FITS, _MOST_ROWS_FITTED = 40, 1_000_000
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    sentence: str
+    edit: Edit
+    factor: str
+    aic_change: float
+    """From a full fit. Below 0 is better."""
+    bic_change: float
+
+
+def suggest_splits(
+    log: Log,
+    model: str | KCModel,
+    kc: str,
+    factor_models: Iterable[str | KCModel] | None = None,
+    *,
+    fields: bool = True,
+    most: int = 5,
+) -> list[Suggestion]:
+    """Best first, whether or not they beat the model. By default the log's KC models give the factors."""
+    start = by_step(_model(log, model), log)[0]
+    if kc not in start.kcs:
+        raise InputError(f"There is no KC named {quoted(kc)}.")
+    if factor_models is None:
+        factor_models = [each for each in log.kc_models.values() if not names_single_steps(log, each)]
+    models = [_model(log, each) for each in factor_models]
+    space = Space(log, start, gather_factors(log, models, step_fields(log) if fields else {}))
+    parent, data = space.fit_start(_go_on)
+    screen, at = Screen(space, _go_on), start.kcs.index(kc)
+    fits = max(most, min(_MOST_FITS, _MOST_ROWS_FITTED // len(space.row_steps)))
+    children = [
+        (space.fit_child(parent, data, Change((at,), guess, factor), _go_on)[0], factor)
+        for _, factor, guess in screen.splits(screen.rows(parent, data), at, parent.kcs[at], fits)
+    ]
+    suggestions = []
+    for child, factor in sorted(children, key=lambda each: each[0].figures["aic"])[:most]:
+        (move,) = name_partition(space, child, start.name, "aic").moves
+        changes = move.aic - parent.figures["aic"], move.bic - parent.figures["bic"]
+        suggestions.append(
+            Suggestion(move.sentence, move.edit, space.factors.listed[factor].description, *changes)
+        )
+    return suggestions
+
+
+def _model(log: Log, model: str | KCModel) -> KCModel:
+    return log.kc_model(model) if isinstance(model, str) else model
+
+
+def _go_on() -> None:
+    """Suggestions have no time budget."""
