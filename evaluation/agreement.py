@@ -58,7 +58,9 @@ class Study:
 def study(user: Visitor) -> Study:
     """The demo counts only while no real group does."""
     datasets = Dataset.objects.visible_to(user)
-    results = Result.objects.filter(kc_model__dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS)
+    results = Result.objects.afm().filter(
+        kc_model__dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS
+    )
     rows = defaultdict(list)
     named = {"name": F("kc_model__name"), "dataset": F("kc_model__dataset")}
     for row in results.values(*METRICS, *_RANKED, *_LIKELIHOODS, "kc_model", "notes", **named):

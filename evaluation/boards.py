@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
 from evaluation.downloads import attachment
 from evaluation.leads import current_contenders
-from evaluation.models import FIGURES, Analysis, Fit, Result
+from evaluation.models import FIGURES, Analysis, Fit
 from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModelUpload
 from studentmodels.exporting.latex import to_latex
 from studentmodels.leaderboard import DEFAULT_ORDERING, Row, rank_models, to_csv
 from studentmodels.leads import rows_with_leads
+from studentmodels.statistical_models import AFM, USES_OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -39,43 +40,62 @@ class Work:
 
 @dataclass(frozen=True)
 class Board:
+    statistical_model: str
     pending: int
-    """Imports and fits that are waiting or running."""
+    """Imports, and fits of this statistical model, that are waiting or running."""
+    unfitted: int
+    """KC models for which this statistical model has not been asked."""
     results: list[Row]
-    """`rank_models` rows of the finished models, with `LEAD_FIELDS`, `id`, `description` and `author`."""
+    """`rank_models` rows with `LEAD_FIELDS`. Each has a KC model's `id`, or else an `external_id`."""
     jobs: list[Work]
 
+    @property
+    def kc_models(self) -> list[Row]:
+        """The results without the external analyses."""
+        return [row for row in self.results if row["id"]]
 
-def leaderboard(dataset: Dataset, ordering: str = DEFAULT_ORDERING) -> Board:
+    @property
+    def note(self) -> str:
+        return "" if self.statistical_model == AFM.name else USES_OUTCOMES
+
+
+def leaderboard(
+    dataset: Dataset, ordering: str = DEFAULT_ORDERING, statistical_model: str = AFM.name
+) -> Board:
     """Raises `InputError` for an unknown ordering."""
     # Jobs are read in the order in which they beget each other, and results last. Then work that ends
     # meanwhile is seen twice rather than not at all, and `pending == 0` always comes with a whole board.
-    work = _imports(dataset) + _fits(dataset)
-    contenders = current_contenders(
-        Result.objects.filter(kc_model__dataset=dataset),
-        *FIGURES,
-        "kc_model",
-        name=F("kc_model__name"),
-        description=F("kc_model__description"),
-        author=F("kc_model__author"),
+    work = _imports(dataset) + _fits(dataset, statistical_model)
+    asked = Fit.objects.filter(kc_model__dataset=dataset, statistical_model=statistical_model)
+    unfitted = dataset.kc_models.exclude(pk__in=asked.values("kc_model")).count()
+    results = rank_models(
+        rows_with_leads(current_contenders(dataset.pk, statistical_model, *FIGURES)), ordering
     )
-    rows = rows_with_leads(contenders)
-    results = rank_models(({"id": row.pop("kc_model"), **row} for row in rows), ordering)
-    finished = {row["id"] for row in results}
+    finished = {row["id"] for row in results if row["id"]}
     work = [each for each in work if each.kc_model_id not in finished]
-    return Board(sum(each.state in Job.UNFINISHED for each in work), results, work)
+    return Board(
+        statistical_model, sum(each.state in Job.UNFINISHED for each in work), unfitted, results, work
+    )
 
 
 def download(
-    dataset: Dataset, extension: str, ordering: str = DEFAULT_ORDERING, extra_fields: Sequence[str] = ()
+    dataset: Dataset,
+    extension: str,
+    ordering: str = DEFAULT_ORDERING,
+    extra_fields: Sequence[str] = (),
+    statistical_model: str = AFM.name,
 ) -> HttpResponse:
     """The finished rows as `csv` or `json` with every field, or as `tex` with the usual and extra ones."""
-    rows = leaderboard(dataset, ordering).results
+    board = leaderboard(dataset, ordering, statistical_model)
+    rows, is_usual = board.results, statistical_model == AFM.name
     if extension == "tex":
-        text = to_latex(rows, extra_fields)
+        marked = [row if row["id"] else row | {"name": f"{row['name']} (self-reported)"} for row in rows]
+        about = f"% {statistical_model.upper()}, which has student folds alone. {board.note}\n"
+        text = ("" if is_usual else about) + to_latex(marked, extra_fields)
     else:
         text = to_csv(rows) if extension == "csv" else json.dumps(rows, indent=2, ensure_ascii=False)
-    return attachment(text, dataset.name, f"leaderboard.{extension}")
+    prefix = "" if is_usual else f"{statistical_model}-"
+    return attachment(text, dataset.name, f"{prefix}leaderboard.{extension}")
 
 
 def retry(dataset: Dataset, job_id: int | None = None) -> int:
@@ -90,8 +110,17 @@ def cancel(dataset: Dataset, job_id: int | None = None) -> int:
     return queue.cancel((jobs if job_id is None else jobs.filter(pk=job_id)).values_list("pk", flat=True))
 
 
-def cancel_imports_and_fits(dataset: Dataset) -> None:
-    queue.cancel([work.id for work in _imports(dataset) + _fits(dataset) if work.id])
+def _listed_jobs(dataset: Dataset, statistical_model: str) -> list[int]:
+    """The ids of the jobs that a board lists."""
+    return [work.id for work in _imports(dataset) + _fits(dataset, statistical_model) if work.id]
+
+
+def cancel_imports_and_fits(dataset: Dataset, statistical_model: str = AFM.name) -> None:
+    queue.cancel(_listed_jobs(dataset, statistical_model))
+
+
+def retry_imports_and_fits(dataset: Dataset, statistical_model: str) -> None:
+    queue.retry(Job.objects.filter(pk__in=_listed_jobs(dataset, statistical_model)))
 
 
 def jobs_of(dataset: Dataset) -> QuerySet[Job]:
@@ -113,8 +142,9 @@ def _imports(dataset: Dataset) -> list[Work]:
     return work
 
 
-def _fits(dataset: Dataset) -> list[Work]:
-    fits = Fit.objects.filter(kc_model__dataset=dataset).exclude(job__state=Job.State.DONE)
+def _fits(dataset: Dataset, statistical_model: str) -> list[Work]:
+    fits = Fit.objects.filter(kc_model__dataset=dataset, statistical_model=statistical_model)
+    fits = fits.exclude(job__state=Job.State.DONE)
     return [
         _work("fit", fit.kc_model.name, fit.job, kc_model_id=fit.kc_model_id)
         for fit in fits.select_related("job", "kc_model").order_by("pk")

@@ -49,7 +49,7 @@ class Pair:
 def find_pair(dataset: Dataset, a: int | None = None, b: int | None = None) -> Pair:
     """A model that is not named is the best other one, if possible of those that cover the same rows."""
     if a is None or b is None:
-        ranked = boards.leaderboard(dataset).results
+        ranked = boards.leaderboard(dataset).kc_models
         a = _best_rival(ranked, b) if a is None else a
         b = _best_rival(ranked, a) if b is None else b
     model_a, model_b = _model(dataset, a), _model(dataset, b)

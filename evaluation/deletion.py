@@ -9,7 +9,7 @@ from django.db.models import FileField, QuerySet
 from django.db.models.deletion import Collector
 
 from evaluation.boards import jobs_of
-from evaluation.models import Analysis, Result
+from evaluation.models import Analysis, ExternalAnalysis, Result
 from jobs import files, queue
 from jobs.models import Job
 from registry.models import Dataset, KCModel, KCModelUpload
@@ -33,6 +33,7 @@ class Deletion:
 def dataset_deletion(dataset: Dataset) -> Deletion:
     uploads = [dataset.file_name] if dataset.file else []
     uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
+    uploads += dataset.external_analyses.values_list("file_name", flat=True)
     samples = tuple(dataset.samples.values_list("name", flat=True))
     return replace(_deletion(dataset.kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
 
@@ -49,7 +50,7 @@ def delete_dataset(dataset: Dataset) -> None:
 
 
 @transaction.atomic
-def delete_analysis(analysis: Analysis) -> None:
+def delete_analysis(analysis: Analysis | ExternalAnalysis) -> None:
     lock(analysis.dataset.pk)
     _delete(type(analysis)._default_manager.filter(pk=analysis.pk))
 

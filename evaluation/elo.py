@@ -17,7 +17,7 @@ from pyarrow import csv
 
 import studentmodels
 from evaluation.downloads import streamed
-from evaluation.models import EloStudy
+from evaluation.models import EloStudy, Result
 from jobs import queue
 from jobs.attempts import Attempt, job_task, spare_threads
 from jobs.files import storing
@@ -176,13 +176,13 @@ def _named_models(study: EloStudy) -> dict[str, studentmodels.KCModel]:
 def _candidates(dataset: Dataset) -> tuple[dict[str, studentmodels.KCModel], dict[str, float]]:
     """The few models that default concepts and levels are chosen from, and the AICs of those with one."""
     own = dataset.kc_models.exclude(name__in=(SINGLE_KC, UNIQUE_STEP))
-    fitted = own.filter(result__isnull=False).select_related("result")
-    best = list(fitted.order_by("-result__observations", "result__aic", "pk")[:_MOST_CANDIDATES])
-    unfitted = own.filter(result__isnull=True).order_by("pk")[:_MOST_CANDIDATES]
-    chosen = sorted([*best, *unfitted], key=lambda model: model.pk)
+    results = Result.objects.afm().filter(kc_model__in=own)
+    best = results.select_related("kc_model").order_by("-observations", "aic", "kc_model")[:_MOST_CANDIDATES]
+    unfitted = own.exclude(pk__in=results.values("kc_model")).order_by("pk")[:_MOST_CANDIDATES]
+    chosen = sorted([*(result.kc_model for result in best), *unfitted], key=lambda model: model.pk)
     return (
         {model.name: contents.load_kc_model(model) for model in chosen},
-        {model.name: model.result.aic for model in best},
+        {result.kc_model.name: result.aic for result in best if result.aic is not None},
     )
 
 

@@ -12,53 +12,72 @@ from typing import Any
 from cachetools import LRUCache, cached
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
-from evaluation.models import Result
+from evaluation.models import ExternalAnalysis, Result
 from studentmodels.estimates import load_estimates
 from studentmodels.folds import SCHEMES
 from studentmodels.leads import Comparison, Contender, StudentErrors, compare_with_best
 from studentmodels.uncertainty import Difference
 
 _BYTES_IN_MEMORY = 32_000_000
+_TEXTS = ("name", "description", "author")
 _NEEDED = ("pk", "estimates_file", "comparisons")
 _COMPARED = ("fingerprint", "notes", "seed", *(f"rmse_{scheme}" for scheme in SCHEMES))
 
 
-def current_contenders(results: QuerySet[Result], *fields: str, **expressions: Any) -> list[Contender]:
-    """The results, which must be whole groups, compared with their best. Rows have the values asked for."""
-    values = results.values(*dict.fromkeys([*_NEEDED, *_COMPARED, *fields]), **expressions)
+def current_contenders(
+    dataset_id: int, board: str, *fields: str, fingerprint: str | None = None
+) -> list[Contender]:
+    """The lines of a statistical model's board, or of one of its groups, compared with their best.
+
+    Rows have `fields`, and say whose they are.
+    """
+    columns = dict.fromkeys([*_NEEDED, *_COMPARED, *fields])
+    group = {"fingerprint": fingerprint} if fingerprint else {}
+    results = Result.objects.filter(kc_model__dataset=dataset_id, statistical_model=board, **group)
+    analyses = ExternalAnalysis.objects.filter(dataset=dataset_id, **group)
+    of_model = {field: F(f"kc_model__{field}") for field in (*_TEXTS, "found_by_search")}
     while True:
-        ids = {_contender(row): row.pop("pk") for row in values.all()}
+        result_ids, analysis_ids = {}, {}
+        for row in results.values(*columns, "kc_model", **of_model):
+            row.update(id=row.pop("kc_model"), external_id=None)
+            result_ids[_contender(row, board)] = row.pop("pk")
+        for row in analyses.values(*columns, *_TEXTS):
+            row.update(id=None, external_id=row["pk"], found_by_search=False)
+            analysis_ids[_contender(row, board)] = row.pop("pk")
+        tables = ((results, result_ids), (analyses, analysis_ids))
+        contenders = [*result_ids, *analysis_ids]
         try:
-            changed = compare_with_best(list(ids), _student_errors)
+            changed = compare_with_best(contenders, _student_errors)
         except FileNotFoundError:
-            if Result.objects.filter(pk__in=ids.values()).count() == len(ids):
+            if all(rows.filter(pk__in=ids.values()).count() == len(ids) for rows, ids in tables):
                 raise
-            continue  # A model was deleted meanwhile.
-        if changed:
-            _store({ids[each]: each for each in changed})
-        return list(ids)
+            continue  # One of them was deleted meanwhile.
+        for rows, ids in tables:
+            if own := {ids[each]: each for each in changed if each in ids}:
+                _store(rows.model.objects.all(), own, board)
+        return contenders
 
 
-def _contender(row: dict[str, Any]) -> Contender:
+def _contender(row: dict[str, Any], board: str) -> Contender:
     comparisons = {
         scheme: Comparison(rival, Difference(*figures) if figures else None)
-        for scheme, (rival, *figures) in row.pop("comparisons").items()
+        for scheme, (rival, *figures) in row.pop("comparisons").get(board, {}).items()
     }
     return Contender(row.pop("estimates_file"), row, comparisons)
 
 
 @transaction.atomic
-def _store(contenders: dict[int, Contender]) -> None:
+def _store(rows: QuerySet[Any], contenders: dict[int, Contender], board: str) -> None:
     # A row that is locked is being deleted or given the same figures, and waiting for it could deadlock.
-    free = Result.objects.filter(pk__in=contenders).select_for_update(skip_locked=True)
-    for pk in list(free.values_list("pk", flat=True)):
-        stored = {
+    free = rows.filter(pk__in=contenders).select_for_update(skip_locked=True)
+    for pk, by_board in list(free.values_list("pk", "comparisons")):
+        by_board[board] = {
             scheme: [rival, *(astuple(difference) if difference else ())]
             for scheme, (rival, difference) in contenders[pk].comparisons.items()
         }
-        Result.objects.filter(pk=pk).update(comparisons=stored)
+        rows.filter(pk=pk).update(comparisons=by_board)
 
 
 def _size(errors: StudentErrors) -> int:

@@ -1,4 +1,4 @@
-"""A KC model's stored result, as `studentmodels` knows it."""
+"""A KC model's stored AFM result, as `studentmodels` knows it."""
 
 from collections.abc import Iterable
 
@@ -33,7 +33,7 @@ def load_result(model: KCModel, columns: Iterable[str] = ()) -> studentmodels.Re
 
 
 def finished_result(model: KCModel) -> Result:
-    if result := Result.objects.filter(kc_model=model).first():
+    if result := Result.objects.afm().filter(kc_model=model).first():
         return result
     raise InputError(f"“{model.name}” has not been fitted yet.")
 

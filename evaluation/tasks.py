@@ -20,6 +20,7 @@ from studentmodels.elo import EloSettings
 from studentmodels.estimates import write_estimates
 from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
+from studentmodels.statistical_models import AFM
 
 _SHARE_OF_READING = 0.9
 _BYTES_PER_ROW, _PACKED_BYTES_PER_ROW = 100, 10
@@ -56,10 +57,12 @@ def import_kc_models(attempt: Attempt) -> None:
 
 @job_task
 def fit(attempt: Attempt) -> None:
-    model = KCModel.objects.select_related("dataset").get(fit__job=attempt.job_id)
+    wanted = Fit.objects.select_related("kc_model__dataset").get(job=attempt.job_id)
+    model = wanted.kc_model
     result = studentmodels.evaluate(
         contents.shared_log(model.dataset),
         contents.load_kc_model(model),
+        statistical_model=wanted.statistical_model,
         threads=spare_threads(),
         progress=attempt.report,
     )
@@ -67,7 +70,7 @@ def fit(attempt: Attempt) -> None:
     with storing([partial(write_estimates, result.estimates)], attempt) as (file,):
         Result.objects.create(kc_model=model, estimates_file=file, **figures)
     # Now, so that the board's next reader finds the comparisons made.
-    current_contenders(Result.objects.filter(kc_model__dataset=model.dataset, fingerprint=result.fingerprint))
+    current_contenders(model.dataset_id, wanted.statistical_model, fingerprint=result.fingerprint)
 
 
 def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
@@ -84,8 +87,19 @@ def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
 
 
 def start_fits(models: Sequence[KCModel]) -> None:
-    jobs = queue.submit(fit, len(models), size=(models[0].dataset.rows or 0) if models else 0)
-    Fit.objects.bulk_create(Fit(kc_model=model, job=job) for model, job in zip(models, jobs, strict=True))
+    """For new models of one dataset: AFM first, then whatever else has been asked of the dataset."""
+    if models:
+        others = models[0].dataset.wanted_boards.values_list("statistical_model", flat=True)
+        queue_fits([(model, kind) for kind in (AFM.name, *others) for model in models])
+
+
+def queue_fits(wanted: Sequence[tuple[KCModel, str]]) -> None:
+    """Each is a KC model, with the name of a statistical model."""
+    jobs = queue.submit(fit, len(wanted), size=(wanted[0][0].dataset.rows or 0) if wanted else 0)
+    Fit.objects.bulk_create(
+        Fit(kc_model=model, statistical_model=kind, job=job)
+        for (model, kind), job in zip(wanted, jobs, strict=True)
+    )
 
 
 def file_size_in_rows(name: str, size: int) -> int:

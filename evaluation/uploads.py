@@ -40,7 +40,7 @@ def create_dataset(
 
     With `ask_columns`, a log of no known layout fails at once with `AWAITING_COLUMNS`, until `import_again`.
     """
-    file_name, size = _checked_file_name(file), file.size
+    file_name, size = checked_file_name(file), file.size
     held = ask_columns and _has_unknown_layout(file, file_name)
     with storing([file]) as (stored,):
         (job,) = queue.submit(tasks.import_log, size=tasks.file_size_in_rows(file_name, size))
@@ -93,7 +93,7 @@ def add_kc_models(
     if dataset.status == Dataset.Status.FAILED:
         raise InputError("This dataset's log could not be imported, so it has no steps to give KCs to.")
     upload = KCModelUpload(
-        dataset=dataset, file_name=_checked_file_name(file), kind=kind, description=description, author=author
+        dataset=dataset, file_name=checked_file_name(file), kind=kind, description=description, author=author
     )
     if dataset.status == Dataset.Status.IMPORTING:
         with storing([file]) as (upload.file,):
@@ -164,7 +164,7 @@ def _check_uploaded(dataset: Dataset) -> None:
         raise InputError("A sample has no uploaded file, so it has no columns to choose.")
 
 
-def _checked_file_name(file: File) -> str:
+def checked_file_name(file: File) -> str:
     name = Path(file.name or "upload").name[-LONGEST_NAME:]
     if not file.size:
         raise InputError(f"{name} is empty.")

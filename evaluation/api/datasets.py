@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import IntegerField, Serializer
 
-from evaluation import boards, deletion, uploads
+from evaluation import boards, deletion, fits, uploads
 from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, validated
 from evaluation.api.errors import ProblemSerializer
@@ -124,32 +124,43 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         return Response(serializers.KCModelUploadSerializer(files, many=True).data)
 
     @extend_schema(
-        parameters=[serializers.OrderingSerializer],
+        parameters=[serializers.BoardOptionsSerializer],
         responses={200: serializers.LeaderboardSerializer, 400: ProblemSerializer},
     )
     @action(detail=True)
     def leaderboard(self, request: Request, pk: int) -> Response:
         """Get the finished models' figures. Poll until `pending` is 0."""
-        board = boards.leaderboard(self.get_object(), self._ordering())
+        board = boards.leaderboard(self.get_object(), **self._board_options())
         return Response(serializers.LeaderboardSerializer(board).data)
 
     @extend_schema(
-        parameters=[serializers.OrderingSerializer],
+        parameters=[serializers.BoardOptionsSerializer],
         responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
     )
     @action(detail=True, url_path="leaderboard/csv")
     def leaderboard_csv(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard for a spreadsheet."""
-        return boards.download(self.get_object(), "csv", self._ordering())
+        return boards.download(self.get_object(), "csv", **self._board_options())
 
     @extend_schema(
-        parameters=[serializers.OrderingSerializer],
+        parameters=[serializers.BoardOptionsSerializer],
         responses={200: serializers.RankedModelSerializer(many=True), 400: ProblemSerializer},
     )
     @action(detail=True, url_path="leaderboard/json")
     def leaderboard_json(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard as a list of rows."""
-        return boards.download(self.get_object(), "json", self._ordering())
+        return boards.download(self.get_object(), "json", **self._board_options())
+
+    @extend_schema(
+        request=serializers.WantedBoardSerializer,
+        responses={202: serializers.QueuedSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="fits")
+    def fit_board(self, request: Request, pk: int) -> Response:
+        """Fit every KC model with PFA or IFA. Models that are added later get it too."""
+        dataset = self.get_object()
+        queued = fits.fit_board(dataset, **validated(serializers.WantedBoardSerializer, request.data))
+        return Response({"queued": queued}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(
         request=serializers.RetrySerializer,
@@ -174,5 +185,5 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))
         return Response(answer.data, status.HTTP_202_ACCEPTED)
 
-    def _ordering(self) -> str:
-        return validated(serializers.OrderingSerializer, self.request.query_params)["ordering"]
+    def _board_options(self) -> dict[str, Any]:
+        return validated(serializers.BoardOptionsSerializer, self.request.query_params)

@@ -7,7 +7,7 @@ from rest_framework.request import Request
 from evaluation import boards, exports
 from evaluation.api.base import validated
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.serializers import OrderingSerializer
+from evaluation.api.serializers import BoardOptionsSerializer
 from evaluation.api.subjects import SubjectView
 
 _FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
@@ -43,11 +43,11 @@ class KCModelExport(SubjectView):
 
 
 class LeaderboardLatex(SubjectView):
-    @extend_schema(parameters=[OrderingSerializer], responses=_FILE)
+    @extend_schema(parameters=[BoardOptionsSerializer], responses=_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the leaderboard as a LaTeX table."""
         return boards.download(
-            self.dataset(pk), "tex", validated(OrderingSerializer, request.query_params)["ordering"]
+            self.dataset(pk), "tex", **validated(BoardOptionsSerializer, request.query_params)
         )
 
 

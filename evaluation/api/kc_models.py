@@ -1,18 +1,19 @@
 from typing import Any
 
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins
+from rest_framework import mixins, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation import deletion
+from evaluation import deletion, fits
 from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, VisibleViewSet, validated
 from evaluation.api.errors import ProblemSerializer
 from registry import contents
 from registry.models import KCModel, KCModelUpload
 from registry.services import edit_kc_model
+from studentmodels.statistical_models import USES_OUTCOMES
 
 
 @extend_schema_view(
@@ -44,6 +45,19 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
         part = validated(serializers.SliceSerializer, request.query_params)
         listed = steps[part["offset"] : part["offset"] + part["limit"]].to_pylist()
         return Response(serializers.StepsSerializer({"count": len(steps), "steps": listed}).data)
+
+    @extend_schema(responses=serializers.SideBySideSerializer)
+    @action(detail=True, url_path="fits")
+    def side_by_side(self, request: Request, pk: int) -> Response:
+        """Get the KC model's figures under AFM, PFA and IFA."""
+        answer = {"note": USES_OUTCOMES, "fits": fits.side_by_side(self.get_object())}
+        return Response(serializers.SideBySideSerializer(answer).data)
+
+    @extend_schema(request=None, responses={202: serializers.QueuedSerializer})
+    @side_by_side.mapping.post
+    def fit_missing(self, request: Request, pk: int) -> Response:
+        """Fit this KC model with the statistical models that it lacks."""
+        return Response({"queued": fits.fit_kc_model(self.get_object())}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=serializers.DeletionSerializer)
     @action(detail=True)

@@ -9,9 +9,10 @@ from jobs.models import Job
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload
 from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
 from studentmodels.reading.kc_kinds import KC_KINDS
+from studentmodels.statistical_models import AFM, STATISTICAL_MODELS
 
 
-def _upload(help_text: str) -> serializers.FileField:
+def upload_field(help_text: str) -> serializers.FileField:
     not_a_file = "This is text, not a file. With curl, put @ before the path: -F file=@log.txt"
     return serializers.FileField(
         allow_empty_file=True, help_text=help_text, error_messages={"invalid": not_a_file}
@@ -55,7 +56,7 @@ class DatasetSerializer(serializers.ModelSerializer):
 
 
 class NewDatasetSerializer(serializers.Serializer):
-    file = _upload("A tutor's log as TSV, CSV or xlsx: plain, gzipped or in a zip.")
+    file = upload_field("A tutor's log as TSV, CSV or xlsx: plain, gzipped or in a zip.")
     name = serializers.CharField(
         max_length=LONGEST_NAME, required=False, allow_blank=True, help_text="By default, the file's."
     )
@@ -91,9 +92,10 @@ class KCModelSerializer(serializers.ModelSerializer):
             "upload",
             "parent",
             "matched_steps",
+            "found_by_search",
             "created_at",
         ]
-        read_only_fields = ["dataset", "upload", "parent", "matched_steps"]
+        read_only_fields = ["dataset", "upload", "parent", "matched_steps", "found_by_search"]
         validators: list = []  # The service checks the name, under the dataset's lock.
 
 
@@ -140,7 +142,7 @@ class KCModelUploadSerializer(serializers.ModelSerializer):
 
 
 class NewKCModelsSerializer(serializers.Serializer):
-    file = _upload("One or more KC models.")
+    file = upload_field("One or more KC models.")
     kind = serializers.ChoiceField(
         list(KC_KINDS.items()), required=False, allow_blank=True, help_text="For an ambiguous file."
     )
@@ -158,15 +160,17 @@ class CopySerializer(serializers.Serializer):
 
 
 class RankedModelSerializer(serializers.ModelSerializer):
-    """A finished KC model. Ranks compare only the models of one group, which cover the same rows."""
+    """A fitted KC model or an external analysis. Ranks stay within a group, which covers the same rows."""
 
-    id = serializers.IntegerField(help_text="The KC model's.")
+    id = serializers.IntegerField(allow_null=True, help_text="The KC model's. Null for an external analysis.")
+    external_id = serializers.IntegerField(allow_null=True, help_text="Set if the row is self-reported.")
+    found_by_search = serializers.BooleanField()
     name = serializers.CharField()
     description = serializers.CharField()
     author = serializers.CharField()
     group = serializers.IntegerField()
     rank = serializers.IntegerField(allow_null=True)
-    delta_aic = serializers.FloatField(help_text=COLUMNS["delta_aic"].explanation)
+    delta_aic = serializers.FloatField(allow_null=True, help_text=COLUMNS["delta_aic"].explanation)
     best = serializers.ListField(child=serializers.CharField(), help_text="Fields in which it leads.")
     notes = serializers.DictField(child=serializers.CharField(), help_text="By field: what to know of it.")
 
@@ -174,6 +178,8 @@ class RankedModelSerializer(serializers.ModelSerializer):
         model = Result
         fields = [
             "id",
+            "external_id",
+            "found_by_search",
             "name",
             "group",
             "rank",
@@ -209,15 +215,51 @@ class JobSerializer(serializers.Serializer):
 
 
 class LeaderboardSerializer(serializers.Serializer):
-    pending = serializers.IntegerField(help_text="Imports and fits that are waiting or running.")
+    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS))
+    note = serializers.CharField(help_text="What to know before comparing this board with AFM's.")
+    pending = serializers.IntegerField(
+        help_text="Imports, and this board's fits, that are waiting or running."
+    )
+    unfitted = serializers.IntegerField(
+        help_text="KC models whose fit for this board has not been asked for."
+    )
     results = RankedModelSerializer(many=True)
     jobs = JobSerializer(many=True, help_text="The work that is waiting, running or failed.")
 
 
-class OrderingSerializer(serializers.Serializer):
+class BoardOptionsSerializer(serializers.Serializer):
+    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS), default=AFM.name)
     ordering = serializers.CharField(
         default=DEFAULT_ORDERING, help_text=f"One of {', '.join(COLUMNS)}. A leading minus reverses it."
     )
+
+
+class WantedBoardSerializer(serializers.Serializer):
+    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS))
+
+
+class QueuedSerializer(serializers.Serializer):
+    queued = serializers.IntegerField(help_text="Fits that were missing, failed or cancelled.")
+
+
+class FiguresSerializer(serializers.ModelSerializer):
+    notes = serializers.DictField(child=serializers.CharField(), help_text="By field: what to know of it.")
+
+    class Meta:
+        model = Result
+        fields = FIGURES
+
+
+class StandingSerializer(serializers.Serializer):
+    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS), source="kind.name")
+    state = serializers.CharField(source="job.state", allow_null=True, help_text="Its job's, if asked for.")
+    error = serializers.CharField(source="job.error", default="")
+    figures = FiguresSerializer(source="result", allow_null=True)
+
+
+class SideBySideSerializer(serializers.Serializer):
+    note = serializers.CharField(help_text="What to know before comparing them.")
+    fits = StandingSerializer(many=True)
 
 
 class RetrySerializer(serializers.Serializer):

@@ -7,9 +7,21 @@ from urllib.parse import urlencode
 
 from django.http import QueryDict
 
+from studentmodels.folds import SCHEMES
 from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, Column
+from studentmodels.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
 
-OPTIONAL_COLUMNS = [column for column in COLUMNS.values() if column.optional]
+_BY_SCHEME = ("rmse", "auc", "log_loss", "trained")
+
+
+def statistical_model_in(query: QueryDict) -> StatisticalModel:
+    return STATISTICAL_MODELS.get(query.get("statistical_model", "").lower(), AFM)
+
+
+def _columns_of(kind: StatisticalModel) -> dict[str, Column]:
+    """Without those of the schemes that it cannot be scored on."""
+    never = {f"{name}_{scheme}" for name in _BY_SCHEME for scheme in SCHEMES if scheme not in kind.schemes}
+    return {field: column for field, column in COLUMNS.items() if field not in never}
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,7 @@ class BoardOptions:
     upload: int | None = None
     """A file of KC models that was just added, whose models are pointed out."""
     intervals: bool = False
+    kind: StatisticalModel = AFM
 
     @classmethod
     def from_query(cls, query: QueryDict) -> Self:
@@ -26,11 +39,14 @@ class BoardOptions:
         ordering = query.get("ordering", "")
         upload = query.get("upload", "")
         chosen = query.getlist("columns")
+        kind = statistical_model_in(query)
+        columns = _columns_of(kind)
         return cls(
-            ordering if ordering.removeprefix("-") in COLUMNS else DEFAULT_ORDERING,
-            tuple(column.field for column in OPTIONAL_COLUMNS if column.field in chosen),
+            ordering if ordering.removeprefix("-") in columns else DEFAULT_ORDERING,
+            tuple(field for field, column in columns.items() if column.optional and field in chosen),
             int(upload) if re.fullmatch("[0-9]{1,18}", upload) else None,
             query.get("intervals") == "1",
+            kind,
         )
 
     @property
@@ -44,11 +60,26 @@ class BoardOptions:
     @property
     def columns(self) -> list[Column]:
         shown = {*self.extra_fields, self.sorted_by.field}
-        return [column for column in COLUMNS.values() if not column.optional or column.field in shown]
+        return [each for each in _columns_of(self.kind).values() if not each.optional or each.field in shown]
+
+    @property
+    def column_menu(self) -> dict[str, list[tuple[str, Column]]]:
+        """The optional columns under their captions, each with its label there."""
+        menu: dict[str, list[tuple[str, Column]]] = {}
+        for column in _columns_of(self.kind).values():
+            if column.optional:
+                caption, _, label = column.label.rpartition(": ")
+                menu.setdefault(caption, []).append((label, column))
+        return menu
+
+    @property
+    def for_each_kind(self) -> list[Self]:
+        return [replace(self, kind=kind) for kind in STATISTICAL_MODELS.values()]
 
     @property
     def query(self) -> str:
         values: dict[str, Any] = {
+            "statistical_model": self.kind != AFM and self.kind.name,
             "ordering": self.ordering,
             "columns": self.extra_fields,
             "upload": self.upload,

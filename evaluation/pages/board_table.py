@@ -1,5 +1,6 @@
 """Ranked rows laid out as a table. Cells are built here: a template is too slow for thousands of them."""
 
+import re
 from dataclasses import dataclass
 from html import escape
 from itertools import groupby
@@ -9,9 +10,9 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluation.pages.board_options import BoardOptions
-from studentmodels.folds import SCHEMES
 from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap
 
+_PER_SCHEME = re.compile("^(trained|auc|log_loss)_")
 _CLOSE_IN_WORDS = '<span class="visually-hidden"> (cannot be told from the best)</span>'
 
 
@@ -54,7 +55,7 @@ class Figure:
 
 
 def figures_of(row: Row) -> dict[str, Figure]:
-    """Every figure of one model, by field."""
+    """Every figure of one ranked row, by field."""
     return {
         field: Figure(column, column.show(row[field]), field in row["best"], _note_on(row, column))
         for field, column in COLUMNS.items()
@@ -73,13 +74,17 @@ class BoardTable:
             Family(label, len(list(columns))) for label, columns in groupby(self._figure_columns, _family_of)
         ]
         self._intervals = options.intervals
-        self.has_leads = any(row[f"gap_{scheme}"] is not None for row in listing for scheme in SCHEMES)
+        schemes = options.kind.schemes
+        self.has_leads = any(row[f"gap_{scheme}"] is not None for row in listing for scheme in schemes)
+        self.has_external = any(row["external_id"] for row in listing)
         self.footnotes: dict[str, int] = {}
         self.groups = [self._group(list(rows)) for _, rows in groupby(listing, itemgetter("group"))]
-        self.model_options = [_model_options(listing, chosen) for chosen in range(2)]
+        self.model_options = [
+            _model_options([row for row in listing if row["id"]], chosen) for chosen in range(2)
+        ]
 
     def _group(self, rows: list[Row]) -> Group:
-        widest_gap = max(row["delta_aic"] for row in rows)
+        widest_gap = max(row["delta_aic"] or 0 for row in rows)
         lines = [Line(row, _opening(row), self._cells(row, widest_gap)) for row in rows]
         return Group(rows[0]["group"], rows[0]["observations"], lines)
 
@@ -87,7 +92,7 @@ class BoardTable:
         cells = []
         for column in self._figure_columns:
             content = escape(column.show(row[column.field]))
-            if column.field == "delta_aic":
+            if column.field == "delta_aic" and row["delta_aic"] is not None:
                 content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
             elif column.field in row["best"]:
                 content = f'<span class="best">{content}<span class="visually-hidden"> (best)</span></span>'
@@ -109,10 +114,14 @@ class BoardTable:
 
 
 def _opening(row: Row) -> SafeString:
-    name, url = escape(row["name"]), reverse("kc-model-detail", args=[row["id"]])
+    name = escape(row["name"])
+    if pk := row["external_id"]:
+        anchor, url = f"external-{pk}", reverse("external-analysis-detail", args=[pk])
+    else:
+        anchor, url = f"model-{row['id']}", reverse("kc-model-detail", args=[row["id"]])
     title = f"{name}: {escape(row['description'][:300])}" if row["description"] else name
     return mark_safe(
-        f'<tr id="model-{row["id"]}"><th scope="row" class="pinned"><div class="model">'
+        f'<tr id="{anchor}"><th scope="row" class="pinned"><div class="model">'
         f'<span class="rank">{row["rank"] or "–"}</span>'
         f'<span class="name"><a href="{url}" title="{title}"><bdi>{name}</bdi></a>'
     )
@@ -134,9 +143,11 @@ def _family_of(column: Column) -> str:
 
 
 def _note_on(row: Row, column: Column) -> str:
-    """Why a figure is absent, or what to know about it. A count of trained rows goes with its RMSE."""
-    field = column.field.replace("trained_", "rmse_") if row[column.field] is None else column.field
-    return row["notes"].get(field, "")
+    """Why a figure is absent, or what to know about it. A scheme's other figures go with its RMSE."""
+    if row[column.field] is not None:
+        return row["notes"].get(column.field, "")
+    field = _PER_SCHEME.sub("rmse_", column.field).removeprefix("delta_")
+    return row["notes"].get(field, "An external analysis does not report this." if row["external_id"] else "")
 
 
 def _gap_bar(share: float) -> str:

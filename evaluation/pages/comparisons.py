@@ -67,7 +67,7 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     if not chosen.is_valid():
         raise Http404
     board = boards.leaderboard(dataset)
-    context: dict[str, Any] = {"dataset": dataset, "ranked": board.results, "chosen": chosen.cleaned_data}
+    context: dict[str, Any] = {"dataset": dataset, "ranked": board.kc_models, "chosen": chosen.cleaned_data}
     try:
         pair = comparisons.find_pair(dataset, **chosen.cleaned_data)
     except InputError as error:

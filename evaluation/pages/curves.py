@@ -45,7 +45,7 @@ _ORDERINGS = {
 def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model}
-    if not Result.objects.filter(kc_model=model).exists():
+    if not Result.objects.afm().filter(kc_model=model).exists():
         jobs = [job for job in boards.leaderboard(model.dataset).jobs if job.kc_model_id == pk]
         work = WorkSummary(jobs, finished=0)
         context |= {"work": work, "pending": bool(work.unfinished)}

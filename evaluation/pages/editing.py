@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 from django.contrib import messages
+from django.db.models import Model
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from evaluation.pages.forms import errors_on
-from registry.models import Dataset, KCModel
 
 
 def edit_page(
     request: HttpRequest,
-    subject: Dataset | KCModel,
+    subject: Model,
     form_class: type[Form],
     save: Callable[..., object],
     back_url: str,

@@ -20,7 +20,7 @@ def errors_on(form: forms.Form, field: str) -> Iterator[None]:
         form.add_error(field, str(error))
 
 
-def _file(label: str, help_text: str) -> forms.FileField:
+def file_field(label: str, help_text: str) -> forms.FileField:
     # The service refuses an empty file, by name.
     return forms.FileField(
         label=label, help_text=help_text, allow_empty_file=True, error_messages={"required": "Choose a file."}
@@ -36,7 +36,7 @@ def _author() -> forms.CharField:
 
 
 class LogUploadForm(forms.Form):
-    file = _file("Log", "TSV, CSV or xlsx: plain, gzipped or in a zip")
+    file = file_field("Log", "TSV, CSV or xlsx: plain, gzipped or in a zip")
     name = forms.CharField(
         required=False, max_length=LONGEST_NAME, help_text="The file's name is used if you leave this empty."
     )
@@ -44,7 +44,7 @@ class LogUploadForm(forms.Form):
 
 
 class KCModelUploadForm(forms.Form):
-    file = _file("KC model file", "TSV, CSV or xlsx, with one model or several")
+    file = file_field("KC model file", "TSV, CSV or xlsx, with one model or several")
     kind = forms.ChoiceField(
         label="Kind of file",
         required=False,

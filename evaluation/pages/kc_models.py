@@ -2,20 +2,37 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods
 
-from evaluation import boards, deletion
+from evaluation import boards, deletion, fits
 from evaluation.pages.board_table import figures_of
 from evaluation.pages.editing import edit_page
 from evaluation.pages.forms import KCModelForm
 from evaluation.pages.lookups import visible_kc_model
 from evaluation.pages.work_summary import WorkSummary
 from registry import services
+from studentmodels.leaderboard import COLUMNS
+from studentmodels.statistical_models import USES_OUTCOMES
+
+_SIDE_BY_SIDE = (
+    "parameters",
+    "log_likelihood",
+    "aic",
+    "bic",
+    "rmse_student",
+    "auc_student",
+    "log_loss_student",
+)
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    """Posting fits the statistical models that it lacks."""
     model = visible_kc_model(request, pk)
+    if request.method == "POST":
+        fits.fit_kc_model(model)
+        return redirect("kc-model-detail", pk)
+    standings = fits.side_by_side(model)
     board = boards.leaderboard(model.dataset)
     work = WorkSummary([job for job in board.jobs if job.kc_model_id == pk], finished=0)
     context = {"dataset": model.dataset, "kc_model": model, "work": work, "pending": bool(work.unfinished)}
@@ -26,9 +43,23 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             "row": row,
             "figures": figures_of(row),
             "group_size": group_size,
-            "pending": board.pending,
+            "pending": board.pending or any(each.is_pending for each in standings),
+            **_side_by_side(standings),
         }
     return render(request, "pages/kc_model_figures.html", context)
+
+
+def _side_by_side(standings: list[fits.Standing]) -> dict[str, object]:
+    columns = [COLUMNS[field] for field in _SIDE_BY_SIDE]
+    return {
+        "compared": columns,
+        "lines": [
+            (each, [column.show(getattr(each.result, column.field)) for column in columns if each.result])
+            for each in standings
+        ],
+        "missing": " and ".join(each.kind.label for each in standings if each.is_missing),
+        "uses_outcomes": USES_OUTCOMES,
+    }
 
 
 def edit(request: HttpRequest, pk: int) -> HttpResponse:

@@ -1,10 +1,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from evaluation import boards
-from evaluation.pages.board_options import OPTIONAL_COLUMNS, BoardOptions
+from evaluation import boards, fits
+from evaluation.pages.board_options import BoardOptions, statistical_model_in
 from evaluation.pages.board_table import BoardTable
 from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.work_summary import WorkSummary
@@ -12,20 +12,24 @@ from registry.models import Dataset
 from studentmodels.uncertainty import FEWEST_STUDENTS
 
 
-@require_safe
+@require_http_methods(["GET", "HEAD", "POST"])
 def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
+    """Posting to a board's address fits the KC models that it lacks."""
     dataset = visible_dataset(request, pk)
     options = BoardOptions.from_query(request.GET)
-    board = boards.leaderboard(dataset, options.ordering)
+    if request.method == "POST":
+        fits.fit_board(dataset, options.kind.name)
+        return redirect(request.get_full_path())
+    board = boards.leaderboard(dataset, options.ordering, options.kind.name)
     upload = dataset.kc_model_uploads.filter(pk=options.upload).first() if options.upload else None
     context = {
         "dataset": dataset,
         "options": options,
-        "optional_columns": OPTIONAL_COLUMNS,
+        "board": board,
         "table": BoardTable(board.results, options),
-        "work": WorkSummary(board.jobs, finished=len(board.results)),
+        "work": WorkSummary(board.jobs, finished=len(board.kc_models)),
         "upload": upload,
-        "models": board.results,
+        "models": board.kc_models,
         "fewest_students": FEWEST_STUDENTS,
         "new_models": set(upload.kc_models.values_list("pk", flat=True)) if upload else set(),
         # If the import ended between the two reads, one more refresh brings the dataset's counts.
@@ -37,22 +41,32 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
     options = BoardOptions.from_query(request.GET)
-    return boards.download(visible_dataset(request, pk), extension, options.ordering, options.extra_fields)
+    return boards.download(
+        visible_dataset(request, pk), extension, options.ordering, options.extra_fields, options.kind.name
+    )
 
 
 @require_POST
 def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
-    boards.retry(visible_dataset(request, pk), job_id)
-    return redirect("dataset-detail", pk)
+    dataset = visible_dataset(request, pk)
+    if job_id is None:
+        boards.retry_imports_and_fits(dataset, statistical_model_in(request.POST).name)
+    else:
+        boards.retry(dataset, job_id)
+    return _back(request, pk)
 
 
 @require_POST
 def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
     dataset = visible_dataset(request, pk)
     if job_id is None:
-        boards.cancel_imports_and_fits(dataset)
+        boards.cancel_imports_and_fits(dataset, statistical_model_in(request.POST).name)
     else:
         boards.cancel(dataset, job_id)
+    return _back(request, pk)
+
+
+def _back(request: HttpRequest, pk: int) -> HttpResponse:
     page = request.POST.get("next", "")
     if page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None):
         return redirect(page)

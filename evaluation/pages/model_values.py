@@ -31,7 +31,7 @@ _HEADINGS = {
 @require_safe
 def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
     model = visible_kc_model(request, pk)
-    result = Result.objects.filter(kc_model=model).first()
+    result = Result.objects.afm().filter(kc_model=model).first()
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model, "result": result, "table": table}
     if result:
         found = model_values.values_of(model)

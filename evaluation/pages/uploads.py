@@ -19,24 +19,24 @@ from studentmodels import InputError
 
 
 def upload_log(request: HttpRequest) -> HttpResponse:
-    form = _form_for(request, LogUploadForm)
+    form = form_for(request, LogUploadForm)
     if form.is_valid():
         with errors_on(form, "file"):
             dataset = uploads.create_dataset(cast(User, request.user), ask_columns=True, **form.cleaned_data)
             page = "dataset-mapping" if dataset.status == Dataset.Status.FAILED else "dataset-detail"
-            return _go_to(request, reverse(page, args=[dataset.pk]))
-    return _show(request, "pages/dataset_upload.html", form, back_url=reverse("dataset-list"))
+            return go_to(request, reverse(page, args=[dataset.pk]))
+    return show_form(request, "pages/dataset_upload.html", form, back_url=reverse("dataset-list"))
 
 
 def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
     board_url = reverse("dataset-detail", args=[pk])
-    form = _form_for(request, KCModelUploadForm)
+    form = form_for(request, KCModelUploadForm)
     if form.is_valid():
         with errors_on(form, "file"):
             upload = uploads.add_kc_models(dataset, **form.cleaned_data)
-            return _go_to(request, f"{board_url}?upload={upload.pk}")
-    return _show(request, "pages/kc_model_upload.html", form, dataset=dataset, back_url=board_url)
+            return go_to(request, f"{board_url}?upload={upload.pk}")
+    return show_form(request, "pages/kc_model_upload.html", form, dataset=dataset, back_url=board_url)
 
 
 def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
@@ -69,7 +69,7 @@ def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     return redirect("dataset-detail", upload.dataset_id)
 
 
-def _form_for(request: HttpRequest, form_class: type[Form]) -> Form:
+def form_for(request: HttpRequest, form_class: type[Form]) -> Form:
     return form_class(request.POST, request.FILES) if request.method == "POST" else form_class()
 
 
@@ -77,11 +77,11 @@ def _wants_json(request: HttpRequest) -> bool:
     return not request.accepts("text/html")
 
 
-def _go_to(request: HttpRequest, url: str) -> HttpResponse:
+def go_to(request: HttpRequest, url: str) -> HttpResponse:
     return JsonResponse({"location": url}) if _wants_json(request) else redirect(url)
 
 
-def _show(request: HttpRequest, template: str, form: Form, **context: object) -> HttpResponse:
+def show_form(request: HttpRequest, template: str, form: Form, **context: object) -> HttpResponse:
     if form.errors and _wants_json(request):
         errors = [
             error if field.name == "file" else f"{field.label}: {error}"

@@ -42,9 +42,9 @@ def test_a_saved_draft_has_the_previewed_figures_and_leaves_its_parent_alone(
         "1. Split 3 steps out of “Single-KC” into “Early”.",
         "2. Added “Extra” to 2 steps.",
     ]
-    assert child.result.rmse_student is not None
+    assert child.results.get().rmse_student is not None
     for figure in ("aic", "bic"):
-        own, parents = getattr(child.result, figure), getattr(parent.result, figure)
+        own, parents = getattr(child.results.get(), figure), getattr(parent.results.get(), figure)
         assert preview["figures"][figure] == pytest.approx(own, abs=1e-3)
         assert preview["change"][figure] == pytest.approx(own - parents, abs=1e-3)
     first = post("draft", edits=edits[:1]).json()["change"]["aic"]

@@ -74,7 +74,7 @@ def test_absent_figures_and_unconverged_fits_say_so(signed_in, board, dataset):
 
 
 def test_a_failed_fit_shows_its_cause_and_can_be_retried(signed_in, board, dataset, add_models, run_jobs):
-    job = add_models("Mine").kc_models.get().fit.job
+    job = add_models("Mine").kc_models.get().fits.get().job
     Job.objects.filter(pk=job.pk).update(state=Job.State.FAILED, error="Out of memory.")
     retry_url = f"/datasets/{dataset.pk}/retry/{job.pk}/"
     page = board()

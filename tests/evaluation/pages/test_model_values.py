@@ -10,7 +10,7 @@ def test_the_page_the_download_and_the_api_agree(signed_in, owner, dataset):
     api.force_authenticate(owner)
     answer = api.get(f"/api/kc-models/{model.pk}/values/").json()
     steepest = max(answer["results"], key=lambda row: row["slope"])
-    assert answer["log_likelihood"] == model.result.log_likelihood
+    assert answer["log_likelihood"] == model.results.get().log_likelihood
 
     page = signed_in.get(f"/kc-models/{model.pk}/values/?ordering=-slope")
     assert page.context["rows"][0] == steepest
