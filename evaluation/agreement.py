@@ -5,20 +5,19 @@ from dataclasses import dataclass
 
 from django.db.models import F
 
-from evaluation.models import Result
+from evaluation.models import FIGURES, Result
 from registry.models import Dataset, Visitor
 from studentmodels.agreement import (
-    METRICS,
     TOO_FEW_OBSERVATIONS,
     AveragePair,
     GroupAgreement,
     average_agreement,
     metric_agreement,
 )
-from studentmodels.leaderboard import rank_models
+from studentmodels.leaderboard import COLUMNS, rank_models
 
 _RANKED = ("kcs", "observations", "students", "parameters", "fingerprint")
-_LIKELIHOODS = ("log_likelihood", "plain_log_likelihood")
+_MERITS = [field for field in FIGURES if field in COLUMNS and COLUMNS[field].best]
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,7 @@ def study(user: Visitor) -> Study:
     )
     rows = defaultdict(list)
     named = {"name": F("kc_model__name"), "dataset": F("kc_model__dataset")}
-    for row in results.values(*METRICS, *_RANKED, *_LIKELIHOODS, "kc_model", "notes", **named):
+    for row in results.values(*_MERITS, *_RANKED, "kc_model", "notes", **named):
         rows[row.pop("dataset")].append({"id": row.pop("kc_model"), **row})
     listed = list(datasets.only("name", "is_demo", "parent").order_by("pk"))
     groups = [

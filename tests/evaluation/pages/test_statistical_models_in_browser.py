@@ -1,0 +1,37 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+
+def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_log, tmp_path):
+    dataset_id = server.upload(simulated_log)
+    server.finished_board(dataset_id)
+    page.goto(f"/datasets/{dataset_id}/")
+    page.get_by_role("link", name="PFA", exact=True).click()
+    page.get_by_role("button", name="Fit all with PFA").click()
+    expect(page.locator("#board tbody th a")).to_have_count(3)
+    page.get_by_role("button", name="Columns").click()
+    page.get_by_role("checkbox", name="AUC: Student").check()
+    page.get_by_role("button", name="Apply").click()
+    expect(page.locator("#sort-auc_student")).to_be_visible()
+    expect(page.locator("#uses-outcomes")).to_be_visible()
+
+    page.get_by_role("link", name="True", exact=True).click()
+    page.get_by_role("button", name="Fit IFA").click()
+    expect(page.locator("#side-by-side td.number")).to_have_count(21)
+
+    page.goto(f"/datasets/{dataset_id}/")
+    page.get_by_role("link", name="Score a model run elsewhere").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download with folds").click()
+    table, file = pd.read_csv(download.value.path()), tmp_path / "predictions.csv"
+    page.get_by_label("Name", exact=True).fill("Constant")
+    for chance in (7, 0.7):
+        table.assign(held_out_student=chance).to_csv(file, index=False)
+        page.locator("input[type=file]").set_input_files([])
+        page.locator("input[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Upload and evaluate").click()
+        if chance > 1:
+            expect(page.locator("[data-upload-errors]")).to_contain_text("not between 0 and 1")
+    expect(page.get_by_role("heading", name="Constant")).to_be_visible()
+    page.get_by_role("link", name="See it on the board").click()
+    expect(page.locator("#board tr", has_text="Constant")).to_contain_text("Self-reported")
