@@ -6,6 +6,7 @@ import typer
 
 from kcboard.cli.elo import elo as elo_command
 from kcboard.cli.evaluate import evaluate as evaluate_command
+from kcboard.cli.search import search as search_command
 from kcboard.cli.server import serve, token
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app.command()(serve)
 app.command()(token)
 app.command()(evaluate_command)
 app.command()(elo_command)
+app.command()(search_command)
 
 
 def main() -> None:

@@ -20,14 +20,17 @@ class Clock:
         self.progress = progress
         self.should_stop = should_stop
         self.stopped = False
-        self.share = 1.0
-        """How much of the budget may be spent by the end of the work in hand."""
+        self._deadline = seconds
         self._began, self._asked = monotonic(), -math.inf
         self._caller = threading.get_ident()
 
     @property
     def elapsed(self) -> float:
         return monotonic() - self._began
+
+    def allow(self, share: float) -> None:
+        """Gives the next piece of work this share of the time that is left."""
+        self._deadline = self.seconds - max(self.seconds - self.elapsed, 0) * (1 - share)
 
     def has_time(self) -> bool:
         """The callbacks run in the caller's thread only, since they may use its database connection."""
@@ -36,7 +39,7 @@ class Clock:
             self._asked = elapsed
             self.progress(min(elapsed / self.seconds, 0.99))
             self.stopped = self.stopped or bool(self.should_stop and self.should_stop())
-        return not self.stopped and elapsed < self.share * self.seconds
+        return not self.stopped and elapsed < self._deadline
 
     def check(self) -> None:
         if not self.has_time():

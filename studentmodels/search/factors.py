@@ -61,7 +61,7 @@ def names_single_steps(log: Log, model: KCModel) -> bool:
     if len(model.kcs) < _NEARLY_EVERY_STEP * steps:
         return False
     sizes = np.bincount(step_kc_pairs(by_step(model, log)[0])[1])
-    return np.count_nonzero(sizes == 1) >= _NEARLY_EVERY_STEP * steps
+    return int(np.count_nonzero(sizes == 1)) >= _NEARLY_EVERY_STEP * steps
 
 
 def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Factors, list[str]]:
@@ -78,15 +78,22 @@ def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Fact
         if varying := search_options(log).varying_fields:
             notes.append(f"Left out, since they vary within a step: {', '.join(map(quoted, varying))}.")
     if not models and not fields:
-        levels = {name: Coded.of(texts).sorted() for name, texts in level_names(log.steps).items()}
-        if settings.factors is None:
-            fields = {name: level for name, level in levels.items() if len(level.values) > 1}
+        fields = _places(log) if settings.factors is None else {}
         notes.append(
-            "With no other KC model or custom field to split by, the levels of the hierarchy are the factors."
+            f"With no other KC model or custom field, the factors are: {', '.join(map(quoted, fields))}."
             if fields
             else "There is no factor to split by, so the search can only merge KCs."
         )
     return gather_factors(log, models, fields), notes
+
+
+def _places(log: Log) -> dict[str, Coded]:
+    """The levels of the hierarchy that tell steps apart, or else the problems, if they group steps."""
+    levels = {name: Coded.of(texts).sorted() for name, texts in level_names(log.steps).items()}
+    if telling := {name: level for name, level in levels.items() if len(level.values) > 1}:
+        return telling
+    problems = Coded.of(log.steps["problem"].combine_chunks()).sorted()
+    return {"problem": problems} if 1 < len(problems.values) < _NEARLY_EVERY_STEP * len(log.steps) else {}
 
 
 def gather_factors(log: Log, models: Iterable[KCModel], fields: Mapping[str, Coded]) -> Factors:
@@ -100,7 +107,7 @@ def gather_factors(log: Log, models: Iterable[KCModel], fields: Mapping[str, Cod
         members, kcs = step_kc_pairs(model)
         steps.append(members.astype(np.int64))
         columns.append(kcs.astype(np.int64) + len(listed))
-        listed += [Factor(kc, f"{quoted(kc)} of {quoted(model.name)}") for kc in model.kcs]
+        listed += [_kc_factor(model.name, kc) for kc in model.kcs]
         sources.append(model.name)
     uses = Counter(value for field in fields.values() for value in field.values.to_pylist())
     for name, field in fields.items():
@@ -112,6 +119,10 @@ def gather_factors(log: Log, models: Iterable[KCModel], fields: Mapping[str, Cod
     pairs = np.concatenate(steps), np.concatenate(columns)
     of_steps = csr_array((np.ones(len(pairs[0]), np.bool_), pairs), shape=(len(log.steps), len(listed)))
     return Factors(listed, of_steps, (*sources, *fields))
+
+
+def _kc_factor(model: str, kc: str) -> Factor:
+    return Factor(kc if any(map(str.isalpha, kc)) else f"{model}={kc}", f"{quoted(kc)} of {quoted(model)}")
 
 
 def _field_factor(heading: str, value: str, shared: bool) -> Factor:

@@ -1,22 +1,29 @@
 """What a search gains for students who had no part in it."""
 
 import math
+from concurrent.futures import Executor
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from studentmodels.design import build_design
 from studentmodels.evaluation import predict_held_out
 from studentmodels.kc_model import KCModel
-from studentmodels.log import REQUIRED_COLUMNS, Log
+from studentmodels.log import Log, Outcome
 from studentmodels.search.beam import Beam
+from studentmodels.search.clock import Clock
 from studentmodels.search.naming import name_partition
 from studentmodels.search.partitions import Space
 from studentmodels.search.results import HonestGain
+from studentmodels.search.settings import SearchSettings
+from studentmodels.search.starting import prepare
 from studentmodels.uncertainty import FEWEST_STUDENTS, paired_difference
 
 _HELD_OUT_SHARE = 0.3
+_SHARE_BEFORE_SCORING = 0.95
+TOO_FEW = HonestGain(reason="There is no honest gain, since there are too few students to hold some out.")
 STOPPED = HonestGain(reason="There is no honest gain, since the search was stopped before it was measured.")
 
 
@@ -28,38 +35,45 @@ def hold_out_students(space: Space, seed: int) -> NDArray[np.bool_] | None:
     return np.isin(np.arange(len(rows)), chosen) if len(chosen) >= FEWEST_STUDENTS else None
 
 
-def measure_honest_gain(log: Log, whole: Beam, held: NDArray[np.bool_], seed: int) -> HonestGain:
-    """Repeats the search `whole` on a log that lacks the held-out students' rows."""
-    space, clock = whole.space, whole.clock
-    rows = log.rows.select(REQUIRED_COLUMNS).filter(~held[log.column("student")]).combine_chunks()
-    part = Space(replace(log, rows=rows), space.start, space.factors)
-    repeat = Beam(part, whole.criterion, clock, whole.pool)
+def measure_honest_gain(
+    log: Log, settings: SearchSettings, held: NDArray[np.bool_], clock: Clock, pool: Executor
+) -> HonestGain:
+    """Repeats the whole search, the choice of a start included, without the held-out students' outcomes."""
+    outcomes = np.where(held[log.column("student")], np.int8(Outcome.UNKNOWN), log.column("outcome"))
+    rows = log.rows.set_column(log.rows.column_names.index("outcome"), "outcome", pa.array(outcomes))
+    part, _ = prepare(replace(log, rows=rows), settings, {}, clock)
+    clock.allow(_SHARE_BEFORE_SCORING)
+    repeat = Beam(part, settings.criterion, clock, pool)
     finished = repeat.run()
     if clock.stopped:
         return STOPPED
     if not finished and not repeat.best:
         return HonestGain(reason="There is no honest gain, since the time ran out before it was measured.")
-    winner = name_partition(part, (repeat.best or [repeat.root])[0], "Winner", whole.criterion).model
-    held_rows = held[space.row_students]
-    students = space.row_students[held_rows]
-
-    def squared_errors(model: KCModel) -> NDArray[np.float64]:
-        design = build_design(log, model)
-        (predicted,) = predict_held_out(design, [held_rows])
-        errors = np.square(predicted - design.data.correct[held_rows])
-        return np.bincount(students, errors, len(held)).astype(np.float64)
-
-    before, after = squared_errors(space.start), squared_errors(winner)
-    fall = paired_difference(before, after, np.bincount(students, minlength=len(held)), seed=seed)
+    winner = name_partition(part, (repeat.best or [repeat.root])[0], "Winner", settings.criterion).model
+    (before, observations), (after, _) = (_held_out_errors(log, each, held) for each in (part.start, winner))
+    fall = paired_difference(before, after, observations, seed=settings.seed)
     if fall is None:
-        return HonestGain(reason="There is no honest gain, since the held-out students have no RMSE.")
+        return TOO_FEW
     return HonestGain(
         fall.estimate,
         fall.low,
         fall.high,
-        rmse_start=math.sqrt(before.sum() / len(students)),
-        rmse_found=math.sqrt(after.sum() / len(students)),
-        students_held_out=int(held.sum()),
+        start=part.start.name,
+        rmse_start=math.sqrt(before.sum() / observations.sum()),
+        rmse_found=math.sqrt(after.sum() / observations.sum()),
+        students_held_out=int(np.count_nonzero(observations)),
         students_searched=part.design.students,
         finished=finished,
     )
+
+
+def _held_out_errors(
+    log: Log, model: KCModel, held: NDArray[np.bool_]
+) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """Each student's summed squared errors and observations, under a fit of those not held out."""
+    design = build_design(log, model)
+    students = log.column("student")[design.rows]
+    rows = held[students]
+    (predicted,) = predict_held_out(design, [rows])
+    errors = np.bincount(students[rows], np.square(predicted - design.data.correct[rows]), len(held))
+    return errors.astype(np.float64), np.bincount(students[rows], minlength=len(held))

@@ -14,7 +14,7 @@ from studentmodels.kc_sets import model_from_pairs
 from studentmodels.search.partitions import Partition, Space
 from studentmodels.search.results import Found, Move
 
-_LONGEST_PART = 60
+_LONGEST_NAME, _LONGEST_PART = 100, 48
 _FIGURES = ("kcs", "observations", "parameters", "log_likelihood", "aic", "bic", "converged")
 
 
@@ -38,36 +38,51 @@ def name_partition(space: Space, partition: Partition, name: str, criterion: str
 
 
 def _name_move(space: Space, child: Partition, names: Sequence[str], criterion: str) -> Move:
-    assert child.parent and child.change
+    assert child.parent
+    assert child.change
     before = tuple(names[kc] for kc in child.change.kcs)
     if len(before) == 1:
         factor = space.factors.listed[child.change.factor]
-        whole = f"({_part(before[0])})" if _is_sum(before[0]) else _part(before[0])
-        name = _unused(f"{whole} × {_part(factor.label)}", names)
+        name = _unused(_joined(before[0], "×", factor.label), names)
         edit = {"op": "split", "kc": before[0], "steps": child.kcs[-1].steps.tolist(), "name": name}
         sentence, after = f"{describe_edit(edit)}, by {factor.description}.", [before[0], name]
     else:
-        name = _unused(" + ".join(map(_part, before)), names)
+        name = _unused(_joined(before[0], "+", before[1]), names)
         edit = {"op": "merge", "kcs": list(before), "name": name}
         sentence, after = f"{describe_edit(edit)}.", [name]
     gain = child.parent.figures[criterion] - child.figures[criterion]
     return Move(sentence, edit, before, tuple(after), gain, child.figures["aic"], child.figures["bic"])
 
 
+def _joined(left: str, sign: str, right: str) -> str:
+    parts = [_plain(left), _plain(right)]
+    if sum(map(len, parts)) > _LONGEST_NAME:
+        parts = list(map(_shortened, parts))
+    if sign == "×":
+        parts = [f"({part})" if _is_sum(part) else part for part in parts]
+    return f" {sign} ".join(parts)
+
+
 def _is_sum(name: str) -> bool:
-    return " + " in re.sub(r"\(.*\)", "", name)
+    return any(
+        name.count("(", 0, at.start()) == name.count(")", 0, at.start()) for at in re.finditer(r" \+ ", name)
+    )
 
 
-def _part(name: str) -> str:
-    """On one line, without the `~` that KC model files reserve, and with a long middle left out."""
-    name = " ".join("".join(each if each.isprintable() else " " for each in name).replace("~", "-").split())
+def _plain(name: str) -> str:
+    """On one line, and without the `~` that KC model files reserve."""
+    return " ".join("".join(each if each.isprintable() else " " for each in name).replace("~", "-").split())
+
+
+def _shortened(name: str) -> str:
+    """The last whole terms that fit, since the latest moves are what set a KC apart from its relatives."""
     if len(name) <= _LONGEST_PART:
         return name
-    plain, half = re.sub(r"[()]", "", name), _LONGEST_PART // 2 - 1
-    if len(plain) <= _LONGEST_PART:
-        return plain
-    head, tail = plain[:half], plain[-half:]
-    return f"{re.sub(r' [×+][^×+]*$', '', head).strip()} … {re.sub(r'^[^×+]*[×+] ', '', tail).strip()}"
+    for sign in re.finditer(r" [×+] ", name):
+        tail = name[sign.end() :]
+        if len(tail) <= _LONGEST_PART and tail.count("(") == tail.count(")"):
+            return f"…{tail.lstrip('…')}"
+    return f"…{name[-_LONGEST_PART:].lstrip('… ')}"
 
 
 def _unused(name: str, names: Sequence[str]) -> str:

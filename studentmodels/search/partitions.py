@@ -109,7 +109,7 @@ class Space:
         parent: Observations | None = None,
         kept: NDArray[np.bool_] | None = None,
     ) -> Observations:
-        """The solver's input, with a set for each step. KCs kept from a parent keep its opportunity counts."""
+        """The solver's input, with a set for each step. KCs kept from a parent keep their counts."""
         steps = np.concatenate([kc.steps for kc in kcs])
         owners = np.repeat(np.arange(len(kcs), dtype=np.uint32), [len(kc.steps) for kc in kcs])
         sizes = np.bincount(steps, minlength=len(self.tags))

@@ -6,6 +6,7 @@ from typing import Any
 
 from studentmodels.editing import Edit
 from studentmodels.kc_model import KCModel
+from studentmodels.report import quoted
 
 
 class Ending(StrEnum):
@@ -61,11 +62,13 @@ class Found:
 
 @dataclass(frozen=True)
 class HonestGain:
-    """The fall in RMSE on held-out students with its 95% interval, or else the `reason` that there is none."""
+    """The fall in RMSE on held-out students with its 95% interval, or the `reason` for none."""
 
     estimate: float | None = None
     low: float | None = None
     high: float | None = None
+    start: str | None = None
+    """What the repeat started from. Where no start was named, it chose its own."""
     rmse_start: float | None = None
     rmse_found: float | None = None
     students_held_out: int = 0
@@ -79,8 +82,9 @@ class HonestGain:
         if self.reason:
             return self.reason
         return (
-            f"Honest gain: RMSE falls by {self.estimate:.4f} (95% interval {self.low:.4f} to {self.high:.4f}) "
-            f"on {self.students_held_out:,} students who were held out of a repeat of the search."
+            f"Honest gain: {self.estimate:+.4f} (95% interval {self.low:+.4f} to {self.high:+.4f}). "
+            f"That is the fall in RMSE from {quoted(self.start or '')} for {self.students_held_out:,} "
+            "students held out of a repeat of the search."
         )
 
 

@@ -5,29 +5,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from studentmodels.evaluation import ROWS_WORTH_A_THREAD
-from studentmodels.kc_sets import by_step
 from studentmodels.log import Log
 from studentmodels.progress import Progress, ignore_progress
-from studentmodels.report import counted, quoted
 from studentmodels.search.beam import Beam
 from studentmodels.search.clock import Clock
-from studentmodels.search.factors import choose_factors
-from studentmodels.search.honest_gain import STOPPED, hold_out_students, measure_honest_gain
+from studentmodels.search.honest_gain import STOPPED, TOO_FEW, hold_out_students, measure_honest_gain
 from studentmodels.search.naming import name_partition, unused_model_names
-from studentmodels.search.partitions import Partition, Space
+from studentmodels.search.partitions import Partition
 from studentmodels.search.results import Ending, HonestGain, SearchResult
 from studentmodels.search.settings import SearchSettings
-from studentmodels.search.starting import choose_start
+from studentmodels.search.starting import prepare
 from studentmodels.threads import thread_pool, usable_cores
 
-_SHARE_TO_CHOOSE_A_START = 0.25
 _SHARE_BESIDE_HONEST_GAIN = 0.6  # The repeat has 70% of the rows, so the rest takes it about as far.
 _SECONDS_BETWEEN_REPORTS = 1.0
 _MOST_SHARE_REPORTING = 0.1
 
 _NOT_YET = HonestGain(reason="The honest gain is measured after the search.")
 _NOT_ASKED = HonestGain(reason="The honest gain was not asked for.")
-_TOO_FEW = HonestGain(reason="There is no honest gain, since there are too few students to hold some out.")
 
 
 def search(
@@ -48,22 +43,20 @@ def search(
     """
     settings = settings or SearchSettings()
     clock = Clock(settings.seconds, progress, should_stop)
-    space, notes = _prepare(log, settings, scores or {}, clock)
+    space, notes = prepare(log, settings, scores or {}, clock)
     held = hold_out_students(space, settings.seed) if settings.honest_gain else None
-    spent = min(clock.elapsed / settings.seconds, 1)
-    clock.share = 1.0 if held is None else spent + (1 - spent) * _SHARE_BESIDE_HONEST_GAIN
+    clock.allow(1.0 if held is None else _SHARE_BESIDE_HONEST_GAIN)
     with thread_pool(min(threads or usable_cores(), len(log.rows) // ROWS_WORTH_A_THREAD)) as pool:
         beam = Beam(space, settings.criterion, clock, pool)
         reporter = _Reporter(log, beam, notes, on_improvement)
         finished = beam.run(reporter.report_if_due)
         if held is None:
-            gain = _TOO_FEW if settings.honest_gain else _NOT_ASKED
+            gain = TOO_FEW if settings.honest_gain else _NOT_ASKED
         elif clock.stopped:
             gain = STOPPED
         else:
             reporter.report()
-            clock.share = 1.0
-            gain = measure_honest_gain(log, beam, held, settings.seed)
+            gain = measure_honest_gain(log, settings, held, clock, pool)
     ended = Ending.STOPPED if clock.stopped else Ending.FINISHED if finished else Ending.OUT_OF_TIME
     if ended is Ending.OUT_OF_TIME:
         notes.append("The time ran out. A longer search may find a better model.")
@@ -73,24 +66,6 @@ def search(
         notes.append(f"Found no model with a lower {settings.criterion.upper()} than the start.")
     progress(1.0)
     return replace(reporter.so_far(), honest_gain=gain, ended=ended)
-
-
-def _prepare(
-    log: Log, settings: SearchSettings, scores: Mapping[str, float], clock: Clock
-) -> tuple[Space, list[str]]:
-    clock.share = _SHARE_TO_CHOOSE_A_START
-    if settings.start is None:
-        model = choose_start(log, settings.criterion, scores, clock.has_time)
-    else:
-        model = log.kc_model(settings.start)
-    factors, notes = choose_factors(log, model.name, settings)
-    start, changed = by_step(model, log)
-    if changed:
-        notes.append(
-            f"The KCs of {quoted(model.name)} vary within steps. The search uses each step's commonest set, "
-            f"which changes {counted(changed, 'row')}, so its figures may differ from the leaderboard's."
-        )
-    return Space(log, start, factors), notes
 
 
 class _Reporter:

@@ -1,4 +1,4 @@
-"""The model that a search starts from when none is named."""
+"""What a search starts from."""
 
 from collections.abc import Callable, Mapping
 
@@ -7,9 +7,34 @@ import numpy as np
 from studentmodels.errors import InputError
 from studentmodels.fitted import fit_afm
 from studentmodels.kc_model import NO_KC, KCModel
-from studentmodels.kc_sets import SINGLE_KC, single_kc_model
+from studentmodels.kc_sets import SINGLE_KC, by_step, single_kc_model
 from studentmodels.log import Log, Outcome
-from studentmodels.search.factors import names_single_steps
+from studentmodels.report import counted, quoted
+from studentmodels.search.clock import Clock
+from studentmodels.search.factors import choose_factors, names_single_steps
+from studentmodels.search.partitions import Space
+from studentmodels.search.settings import SearchSettings
+
+_SHARE_TO_CHOOSE_A_START = 0.25
+
+
+def prepare(
+    log: Log, settings: SearchSettings, scores: Mapping[str, float], clock: Clock
+) -> tuple[Space, list[str]]:
+    """The space to search, and notes on it."""
+    if settings.start is None:
+        clock.allow(_SHARE_TO_CHOOSE_A_START)
+        model = choose_start(log, settings.criterion, scores, clock.has_time)
+    else:
+        model = log.kc_model(settings.start)
+    factors, notes = choose_factors(log, model.name, settings)
+    start, changed = by_step(model, log)
+    if changed:
+        notes.append(
+            f"The KCs of {quoted(model.name)} vary within steps. The search uses each step's commonest set, "
+            f"which changes {counted(changed, 'row')}, so its figures may differ from the leaderboard's."
+        )
+    return Space(log, start, factors), notes
 
 
 def choose_start(

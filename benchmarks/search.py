@@ -1,0 +1,45 @@
+"""Searches that run to their own end on Geometry, and one with a budget on `statics`."""
+
+import time
+from collections.abc import Iterator
+
+from benchmarks.harness import Bench, Timing
+from studentmodels import Log, read_log
+from studentmodels.search import SearchSettings, search
+from studentmodels.simulation import TRUE_MODEL, simulate_log
+
+GEOMETRY_FACTORS = (
+    "Original",
+    "Area",
+    "Textbook",
+    "Textbook New",
+    "Decompose",
+    "Textbook_New_Decompose",
+    "DecomposeArith",
+    "DecompArithDiam",
+)
+_BUDGET = 5
+
+
+def run(bench: Bench) -> Iterator[Timing]:
+    simulated = simulate_log().log
+    settings = SearchSettings("Single-KC", [TRUE_MODEL], honest_gain=False)
+    search(simulated, settings)  # Compiles the kernels.
+    yield _timed(simulated, settings, "simulated: 5,000 rows, from Single-KC")
+    for path in bench.real("geometry/transactions.txt.gz"):
+        log = read_log(path)
+        for fields, label in ((False, "8 models"), (True, "8 models and the fields")):
+            settings = SearchSettings("Single-KC", GEOMETRY_FACTORS, fields, honest_gain=False)
+            yield _timed(log, settings, f"geometry, from Single-KC by {label}")
+    for path in bench.real("statics.txt.gz"):
+        settings = SearchSettings(seconds=_BUDGET, honest_gain=False)
+        yield _timed(read_log(path), settings, f"statics, defaults with {_BUDGET} s")
+
+
+def _timed(log: Log, settings: SearchSettings, label: str) -> Timing:
+    began = time.perf_counter()
+    result = search(log, settings)
+    seconds = time.perf_counter() - began
+    best = (result.found or [result.start])[0]
+    reached = f"AIC {result.start.aic:,.1f} to {best.aic:,.1f} in {result.evaluated:,} fits"
+    return Timing("search", "Python", f"{label}: {reached}", seconds)

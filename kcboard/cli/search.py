@@ -1,0 +1,158 @@
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import pyarrow as pa
+import typer
+
+from kcboard.cli import output
+from kcboard.cli.evaluate import FormatOption
+from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
+from kcboard.cli.output import Format
+from studentmodels import InputError, Log
+from studentmodels.exporting.delimited import delimited, save
+from studentmodels.exporting.kc_models import kc_model_file
+from studentmodels.leaderboard import COLUMNS, Column, Row
+from studentmodels.report import counted, quoted
+from studentmodels.search import Ending, SearchResult, SearchSettings
+from studentmodels.search import search as run_search
+from studentmodels.search.naming import unused_model_names
+
+_INTERRUPTED = 130
+_COLUMNS = (
+    *(COLUMNS[field] for field in ("name", "kcs", "observations", "aic", "bic")),
+    Column("gain", "Gain", "", 2),
+    Column("moves", "Moves", "", 0),
+)
+
+
+class Criterion(StrEnum):
+    AIC = "aic"
+    BIC = "bic"
+
+
+def search(
+    log_file: LogArgument,
+    mapping: MapOption = None,
+    kc_models: KCModelsOption = None,
+    kind: KindOption = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="MODEL", help="By default, the best that covers most rows.")
+    ] = None,
+    factors: Annotated[
+        str | None,
+        typer.Option(metavar="MODEL,MODEL", help="Split by their KCs. By default, other models and fields."),
+    ] = None,
+    field_factors: Annotated[
+        bool, typer.Option("--field-factors", help="Add the custom fields to --factors.")
+    ] = False,
+    criterion: Annotated[Criterion, typer.Option(case_sensitive=False)] = Criterion.AIC,
+    seconds: Annotated[float, typer.Option(help="The time budget.")] = SearchSettings.seconds,
+    seed: Annotated[int, typer.Option(help="Decides which students the honest gain holds out.")] = 0,
+    no_honest_gain: Annotated[
+        bool, typer.Option("--no-honest-gain", help="Do not repeat the search with students held out.")
+    ] = False,
+    save_to: Annotated[
+        Path | None, typer.Option("--save", metavar="KC_MODEL_FILE", help="Write the winner to this file.")
+    ] = None,
+    output_format: FormatOption = Format.TABLE,
+) -> None:
+    """Split and merge KCs in search of a better model. Ctrl-C keeps what was found. Needs no server."""
+    with output.exit_on_bad_input():
+        settings = SearchSettings(
+            start, None, field_factors or None, criterion.value, seconds, seed, not no_honest_gain
+        )
+        if save_to:
+            _check_destination(save_to, [log_file, *(kc_models or ())])
+        log = read_inputs(log_file, mapping, kc_models, kind)
+        if factors is not None:
+            names = [factors] if factors in log.kc_models else map(str.strip, factors.split(","))
+            settings = replace(settings, factors=tuple(filter(None, names)))
+        with output.progress_bar("Searching") as progress, _stop_on_ctrl_c() as should_stop:
+            result = run_search(
+                log, settings, progress=progress, on_improvement=_tell, should_stop=should_stop
+            )
+        _print(result, output_format)
+        if save_to:
+            _save(log, result, save_to)
+    if result.ended is Ending.STOPPED:
+        raise typer.Exit(_INTERRUPTED)
+
+
+def _check_destination(path: Path, inputs: list[Path]) -> None:
+    """Before the search, so that a slip of the hand costs neither a file nor the wait."""
+    if path.is_dir() or not path.parent.is_dir():
+        raise InputError(f"--save needs a file in a folder that exists, and not {quoted(str(path))}.")
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"--save would overwrite {quoted(str(path))}, which this search reads.")
+
+
+@contextmanager
+def _stop_on_ctrl_c() -> Iterator[Callable[[], bool]]:
+    """A second Ctrl-C interrupts as usual."""
+    pressed, usual = threading.Event(), signal.getsignal(signal.SIGINT)
+
+    def stop(*_: object) -> None:
+        pressed.set()
+        signal.signal(signal.SIGINT, usual)
+
+    signal.signal(signal.SIGINT, stop)
+    try:
+        yield pressed.is_set
+    finally:
+        signal.signal(signal.SIGINT, usual)
+
+
+def _tell(result: SearchResult) -> None:
+    best = result.found[0].figures
+    output.note(
+        f"So far: {result.criterion.upper()} {best[result.criterion]:,.2f}, {counted(best['kcs'], 'KC')}."
+    )
+
+
+def _rows(result: SearchResult) -> list[Row]:
+    """If nothing beats the start, it is the winner."""
+    start = result.start.figures[result.criterion]
+    return [
+        each.figures | {"gain": start - each.figures[result.criterion], "moves": len(each.moves)}
+        for each in result.found or [result.start]
+    ]
+
+
+def _print(result: SearchResult, output_format: Format) -> None:
+    rows, criterion = _rows(result), result.criterion.upper()
+    if output_format is Format.JSON:
+        summary = result.summary
+        honest = [summary["honest_gain"], *[None] * (len(rows) - 1)]
+        output.print_json([row | {"honest_gain": gain} for row, gain in zip(rows, honest, strict=True)])
+    elif output_format is Format.CSV:
+        table = pa.Table.from_pylist(rows)
+        output.print_csv(b"".join(delimited(table.column_names, [table], ",")).decode())
+    else:
+        shown = [
+            row | {"name": row["name"] + ("" if row["converged"] else " (not converged)")} for row in rows
+        ]
+        output.print_table(f"The best models found, by {criterion}", _COLUMNS, shown)
+        for number, move in enumerate(result.found[0].moves if result.found else (), 1):
+            print(output.printable(f"{number:3}. {criterion} {-move.gain:+8.2f}  {move.sentence}"))
+    score = result.start.figures[result.criterion]
+    output.note(
+        f"Started from {quoted(result.start.name)} ({criterion} {score:,.2f}) "
+        f"and fitted {counted(result.evaluated, 'model')}."
+    )
+    if result.found:
+        output.note(f"The winner's {criterion} is optimistic, since the same rows chose it.")
+    for sentence in (*result.notes, result.honest_gain.sentence):
+        output.note(sentence)
+
+
+def _save(log: Log, result: SearchResult, path: Path) -> None:
+    (name,) = unused_model_names(log.kc_models, 1)
+    winner = (result.found or [result.start])[0].model
+    save(kc_model_file(log, [replace(winner, name=name)]), path)
+    output.note(f"Saved {quoted(name)} to {path}.")
