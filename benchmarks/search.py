@@ -32,8 +32,8 @@ def run(bench: Bench) -> Iterator[Timing]:
             settings = SearchSettings("Single-KC", GEOMETRY_FACTORS, fields, honest_gain=False)
             yield _timed(log, settings, f"geometry, from Single-KC by {label}")
     for path in bench.real("statics.txt.gz"):
-        settings = SearchSettings(seconds=_BUDGET, honest_gain=False)
-        yield _timed(read_log(path), settings, f"statics, defaults with {_BUDGET} s")
+        settings = SearchSettings("Skills", ["Unique-step"], seconds=_BUDGET, honest_gain=False)
+        yield _timed(read_log(path), settings, f"statics, from Skills by single steps for {_BUDGET} s")
 
 
 def _timed(log: Log, settings: SearchSettings, label: str) -> Timing:

@@ -82,7 +82,8 @@ def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Fact
         notes.append(
             f"With no other KC model or custom field, the factors are: {', '.join(map(quoted, fields))}."
             if fields
-            else "There is no factor to split by, so the search can only merge KCs."
+            else "There is no factor to split by, so the search can only merge KCs. "
+            f"To split off single steps, choose {quoted(UNIQUE_STEP)} as a factor."
         )
     return gather_factors(log, models, fields), notes
 
