@@ -1,5 +1,7 @@
 from studentmodels.elo import elo_study
 from studentmodels.evaluation import evaluate
+from studentmodels.kc_sets import SINGLE_KC
+from studentmodels.search import SearchSettings, search
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
@@ -8,3 +10,4 @@ def warm_up() -> None:
     log = simulate_log(students=4, steps=4, kcs=2, rows=40, times=False).log
     evaluate(log, TRUE_MODEL)
     elo_study(log, threads=1)
+    search(log, SearchSettings(start=SINGLE_KC, factors=(TRUE_MODEL,), honest_gain=False), threads=1)
