@@ -17,8 +17,11 @@ from studentmodels.curves import learning_curves
 from studentmodels.design import build_design
 from studentmodels.drafts import Draft, fit_draft, step_fields
 from studentmodels.editing import Edit, apply_edits, changed_kcs, describe_edit
+from studentmodels.fitted import Fitted
 from studentmodels.kc_sets import by_step, steps_without_kc
 from studentmodels.report import counted
+from studentmodels.search import Suggestion, suggest_splits
+from studentmodels.search.factors import names_single_steps
 
 _BYTES_PER_ROW, _BYTES_PER_STEP = 40, 200
 _MOST_CURVES, _MOST_OPPORTUNITIES = 6, 100
@@ -42,7 +45,7 @@ def preview(
         "changed_kcs": len(changed),
         "max_opportunity": _MOST_OPPORTUNITIES,
         "curves": {
-            side: _curves(each, _curve_order(each, kc, edits, changed))
+            side: curves_of(each.fitted, _curve_order(each, kc, edits, changed))
             for side, each in (("before", start), ("after", draft))
         },
     }
@@ -65,6 +68,25 @@ def save(
         )
         tasks.start_fits([child])
     return child
+
+
+def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]:
+    """The best single splits of a draft's KC, by the KCs of the dataset's models and by its custom fields."""
+    log = contents.shared_log(parent.dataset, None)
+    draft = apply_edits(log, contents.load_kc_model(parent), edits)
+    models = map(contents.load_kc_model, parent.dataset.kc_models.all())
+    return suggest_splits(log, draft, kc, [model for model in models if not names_single_steps(log, model)])
+
+
+def curves_of(fitted: Fitted, kcs: list[str]) -> list[dict[str, Any]]:
+    curves = learning_curves(fitted, kcs=kcs, max_opportunity=_MOST_OPPORTUNITIES) if kcs else []
+    return [curve.as_dict() for curve in curves if curve.points]
+
+
+def description_of(heading: str, lines: Sequence[str]) -> str:
+    """How a model was made, cut to the length that a description may have."""
+    text = "\n".join([heading, *lines]).strip()
+    return text if len(text) <= LONGEST_DESCRIPTION else text[: LONGEST_DESCRIPTION - 1] + "…"
 
 
 def fields_of(model: KCModel) -> dict[str, Coded]:
@@ -98,11 +120,6 @@ def _last_edit(parent: KCModel, edits: Sequence[Edit], draft: Draft) -> dict[str
     return {"description": describe_edit(edits[-1]), "change": change}
 
 
-def _curves(draft: Draft, kcs: list[str]) -> list[dict[str, Any]]:
-    curves = learning_curves(draft.fitted, kcs=kcs, max_opportunity=_MOST_OPPORTUNITIES) if kcs else []
-    return [curve.as_dict() for curve in curves if curve.points]
-
-
 def _curve_order(draft: Draft, kc: str | None, edits: Sequence[Edit], changed: list[str]) -> list[str]:
     """The chosen KC, then the changed ones, those of the latest edits first."""
     named = [
@@ -117,5 +134,4 @@ def _description(parent: KCModel, edits: Sequence[Edit], own_words: str) -> str:
     lines = [f"{number}. {describe_edit(edit)}." for number, edit in enumerate(edits, 1)]
     if rows := rows_changed_by_editing(parent):
         lines.insert(0, f"Each step took its commonest KCs, which changed {counted(rows, 'row')}.")
-    text = "\n".join([own_words, f"Edited from “{parent.name}”:", *lines]).strip()
-    return text if len(text) <= LONGEST_DESCRIPTION else text[: LONGEST_DESCRIPTION - 1] + "…"
+    return description_of(f"{own_words}\nEdited from “{parent.name}”:", lines)

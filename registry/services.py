@@ -35,9 +35,15 @@ def record_log(
     dataset.rows, dataset.students, dataset.steps = len(log.rows), len(log.students), len(log.steps)
     dataset.report = asdict(log.report)
     dataset.save()
+    # A sample's rows helped to choose its parent's found models, so they keep their mark.
+    found = {model.name for model in KCModel.objects.filter(dataset=dataset.parent_id, found_by_search=True)}
     return KCModel.objects.bulk_create(
         KCModel(
-            dataset=dataset, name=_storable(model), file=file, description=descriptions.get(model.name, "")
+            dataset=dataset,
+            name=_storable(model),
+            file=file,
+            description=descriptions.get(model.name, ""),
+            found_by_search=model.name in found,
         )
         for model, file in zip(log.kc_models.values(), model_files, strict=True)
     )

@@ -83,6 +83,29 @@ class SavedDraftSerializer(DraftSerializer):
     author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
 
 
+class SuggestionQuerySerializer(DraftSerializer):
+    kc = serializers.CharField(trim_whitespace=False, help_text="The draft's KC to split.")
+
+
+class SuggestionSerializer(serializers.Serializer):
+    sentence = serializers.CharField()
+    factor = serializers.CharField(help_text="The KC or custom field's value that it splits by.")
+    edit = serializers.DictField(help_text="Append this to the draft's edits to apply it.")
+    aic_change = serializers.FloatField(help_text="From the draft, by a full fit. Below 0 is better.")
+    bic_change = serializers.FloatField()
+
+
+class Suggestions(SubjectView):
+    @extend_schema(
+        request=SuggestionQuerySerializer,
+        responses={200: SuggestionSerializer(many=True), 400: ProblemSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """List the best single splits of one KC of this model with some edits, and store nothing."""
+        found = editor.suggest(self.kc_model(pk), **validated(SuggestionQuerySerializer, request.data))
+        return Response(SuggestionSerializer(found, many=True).data)
+
+
 class DraftPreview(SubjectView):
     @extend_schema(
         request=DraftQuerySerializer, responses={200: DraftPreviewSerializer, 400: ProblemSerializer}
@@ -114,5 +137,6 @@ class Children(SubjectView):
 
 urlpatterns = [
     path("kc-models/<int:pk>/draft/", DraftPreview.as_view(), name="api-kc-model-draft"),
+    path("kc-models/<int:pk>/suggested-splits/", Suggestions.as_view(), name="api-kc-model-suggestions"),
     path("kc-models/<int:pk>/children/", Children.as_view(), name="api-kc-model-children"),
 ]

@@ -15,6 +15,7 @@ from registry.credentials import Kind, issue
 from registry.models import Dataset, KCModel, KCModelUpload
 from studentmodels.estimates import load_estimates
 from studentmodels.reading import read_log
+from tests.predictions import add_coin_flips
 from tests.small_files import kc_file, log_file, text_file
 
 
@@ -231,8 +232,11 @@ def test_storage_needs_no_paths(api, run_jobs, settings):
 def test_every_operation_is_for_the_owner_alone(api, dataset, outsider, subtests, run_jobs):
     added = api.post(f"{dataset}kc-models/", {"file": kc_file()}).json()
     study = api.post(f"{dataset}elo-studies/").json()
+    search = api.post(f"{dataset}searches/", {"start": "Unique-step"}).json()
     run_jobs()
     ids = {
+        "external-analyses": add_coin_flips(Dataset.objects.get()).pk,
+        "searches": search["id"],
         "elo-studies": study["id"],
         "datasets": added["dataset"],
         "kc-models": added["kc_models"][0]["id"],

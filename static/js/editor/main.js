@@ -3,6 +3,7 @@ import "./curves.js";
 import "./dialogs.js";
 import "./kc-list.js";
 import "./step-list.js";
+import "./suggestions.js";
 import "./summary.js";
 import { byId } from "./dom.js";
 import { session } from "./session.js";

@@ -3,7 +3,7 @@ import { byId } from "./dom.js";
 import { History } from "./history.js";
 
 export const PAGE_SIZE = 50;
-const { draftKey, csrf, previewUrl, saveUrl } = byId("editor").dataset;
+const { draftKey, csrf, previewUrl, saveUrl, suggestUrl } = byId("editor").dataset;
 
 async function post(url, body) {
   const headers = { "Content-Type": "application/json", "X-CSRFToken": csrf };
@@ -78,6 +78,10 @@ class Session extends EventTarget {
     this.query.steps.offset = 0;
     if (kc !== null) this.query.steps.without_kc = false;
     this.refresh();
+  }
+
+  suggest() {
+    return post(suggestUrl, { edits: this.history.edits, kc: this.query.kc });
   }
 
   async save(details) {

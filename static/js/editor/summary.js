@@ -5,7 +5,7 @@ import { session } from "./session.js";
 const badge = (text, tone = "") => element("span", { className: `badge ${tone}` }, text);
 
 // Lower is better.
-function changeBadge(change, figure, label = "") {
+export function changeBadge(change, figure, label = "") {
   if (change === null) return badge(`${label}not comparable`, "warning");
   const rounded = Number(change[figure].toFixed(2));
   return badge(label + signed(rounded, 2), rounded < 0 ? "accent" : rounded > 0 ? "error" : "");

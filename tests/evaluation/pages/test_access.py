@@ -5,9 +5,11 @@ from django.views.defaults import server_error
 
 from evaluation.elo import start_study
 from evaluation.pages.urls import urlpatterns
+from evaluation.searches import start_search
 from registry.models import KCModel
+from tests.predictions import add_coin_flips
 
-POST_ONLY = {"dataset-retry", "dataset-cancel", "kc-model-upload-delete"}
+POST_ONLY = {"dataset-retry", "dataset-cancel", "kc-model-upload-delete", "search-stop"}
 
 
 @pytest.fixture
@@ -18,6 +20,8 @@ def private_urls(dataset, add_models, run_jobs):
     run_jobs()
     subjects = {"datasets": dataset, "kc-models": upload.kc_models.get(), "kc-model-uploads": upload}
     subjects["elo-studies"] = study
+    subjects["searches"] = start_search(dataset)
+    subjects["external-analyses"] = add_coin_flips(dataset)
     urls = {}
     for route in urlpatterns:
         if parameters := route.pattern.regex.groupindex:

@@ -1,0 +1,103 @@
+"""A dataset's Search tab, and the page of one search."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import path
+from django.views.decorators.http import require_http_methods, require_POST
+
+from evaluation import deletion, searches
+from evaluation.models import Search
+from evaluation.pages.forms import errors_on
+from evaluation.pages.lookups import visible_dataset
+from evaluation.pages.search_form import SearchForm
+from jobs.models import Job
+from registry.models import Dataset
+
+_SEARCHES_A_PAGE = 20
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def listing(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    context: dict[str, Any] = {"dataset": dataset, "pending": dataset.status == Dataset.Status.IMPORTING}
+    if dataset.status != Dataset.Status.READY:
+        return render(request, "searches/list.html", context)
+    options = searches.options(dataset)
+    form = SearchForm(request.POST if request.method == "POST" else None, options)
+    if form.is_valid():
+        with errors_on(form, "__all__"):
+            return redirect("search-detail", searches.start_search(dataset, form.settings()).pk)
+    page = Paginator(searches.searches_of(dataset), _SEARCHES_A_PAGE).get_page(request.GET.get("page"))
+    pending = any(each.job.state in Job.UNFINISHED for each in page)
+    context |= {"form": form, "options": options, "page": page, "pending": pending}
+    return render(request, "searches/list.html", context, status=400 if form.errors else 200)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    """Posting runs a failed or cancelled search again."""
+    search = _visible_search(request, pk)
+    if request.method == "POST":
+        searches.retry(search)
+        return redirect("search-detail", pk)
+    summary = searches.summary(search)
+    context = {
+        "dataset": visible_dataset(request, search.dataset_id),
+        "search": search,
+        "criterion": search.settings["criterion"].upper(),
+        "summary": summary,
+        "pending": search.job.state in Job.UNFINISHED,
+    }
+    if summary and summary["found"]:
+        context |= _results(summary, request.GET.get("model", ""))
+    return render(request, "searches/search.html", context)
+
+
+@require_POST
+def stop(request: HttpRequest, pk: int) -> HttpResponse:
+    searches.stop(_visible_search(request, pk))
+    return redirect("search-detail", pk)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    search = _visible_search(request, pk)
+    if request.method == "POST":
+        deletion.delete_analysis(search)
+        messages.success(request, "The search is deleted.")
+        return redirect("dataset-searches", search.dataset_id)
+    return render(request, "searches/delete.html", {"dataset": search.dataset, "search": search})
+
+
+def _visible_search(request: HttpRequest, pk: int) -> Search:
+    return get_object_or_404(Search.objects.visible_to(request.user).select_related("dataset", "job"), pk=pk)
+
+
+def _results(summary: dict[str, Any], place: str) -> dict[str, Any]:
+    """`place` says whose moves to show. The winner's are the default."""
+    criterion, start = summary["criterion"], summary["start"]
+    found = {
+        str(number): model
+        | {"place": number, "score": model[criterion], "gain": start[criterion] - model[criterion]}
+        for number, model in enumerate(summary["found"], 1)
+    }
+    shown = found.get(place, found["1"])
+    rows = [{"move": 0, "sentence": "The starting model.", "score": start[criterion], "gain": None}]
+    rows += [
+        {"move": number, "sentence": move["sentence"], "score": move[criterion], "gain": move["gain"]}
+        for number, move in enumerate(shown["moves"], 1)
+    ]
+    chart = {"label": criterion.upper(), "rows": rows}
+    return {"found": found.values(), "winner": found["1"], "shown": shown, "chart": chart}
+
+
+urlpatterns = [
+    path("datasets/<int:pk>/searches/", listing, name="dataset-searches"),
+    path("searches/<int:pk>/", detail, name="search-detail"),
+    path("searches/<int:pk>/stop/", stop, name="search-stop"),
+    path("searches/<int:pk>/delete/", delete, name="search-delete"),
+]

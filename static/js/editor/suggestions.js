@@ -1,0 +1,46 @@
+// "Suggest splits": the best single moves for the open KC. They go when the draft or the open KC changes.
+import { byId, counted, element, isolated } from "./dom.js";
+import { session } from "./session.js";
+import { changeBadge } from "./summary.js";
+
+const [opener, panel, list, note] = ["suggest", "suggestions", "suggestion-list", "suggestions-note"].map(byId);
+const subject = () => JSON.stringify([session.query.kc, session.history.edits]);
+let asked = null;
+
+function item({ edit, factor, aic_change: aic, bic_change: bic }) {
+  const apply = element("button", { className: "button", ariaLabel: `Apply ${edit.name}` }, "Apply");
+  apply.addEventListener("click", async () => {
+    list.inert = true;
+    try {
+      await session.apply(edit, edit.name);
+      byId("draft-figures").focus();
+    } catch (error) {
+      note.textContent = error.message;
+    }
+    list.inert = false;
+  });
+  const words = element("span", {}, `${counted(edit.steps.length, "step")} by `, isolated(factor));
+  return element("li", { className: "row" }, words, changeBadge({ aic }, "aic", "AIC "), changeBadge({ bic }, "bic", "BIC "), apply);
+}
+
+opener.addEventListener("click", async () => {
+  const question = (asked = subject());
+  [panel.hidden, opener.disabled, note.textContent] = [false, true, "Fitting splits…"];
+  list.replaceChildren();
+  const answer = await session.suggest().catch((error) => error);
+  if (asked !== question) return;
+  opener.disabled = false;
+  if (answer instanceof Error) {
+    note.textContent = answer.message;
+    return;
+  }
+  list.replaceChildren(...answer.map(item));
+  note.textContent = answer.length
+    ? "The best splits by another model's KC or a custom field. Lower is better. These rows chose them, so the gains are optimistic."
+    : "No other model's KC and no custom field tells this KC's steps apart.";
+});
+
+session.addEventListener("change", () => {
+  if (asked === subject()) return;
+  [asked, panel.hidden, opener.disabled] = [null, true, session.query.kc === null];
+});
