@@ -9,7 +9,9 @@ from studentmodels.compiled import kernel
 def auc(predicted: NDArray[np.float64], correct: NDArray[np.uint8]) -> float:
     """The chance that a correct answer was predicted above a wrong one, ties halved. NaN without both."""
     is_correct = correct.view(np.bool_)
-    right, wrong = np.sort(predicted.compress(is_correct)), np.sort(predicted.compress(~is_correct))
+    right, wrong = predicted.compress(is_correct), predicted.compress(~is_correct)
+    right.sort()
+    wrong.sort()
     return (
         _doubled_wins(right, wrong) / (2 * len(right) * len(wrong)) if len(right) and len(wrong) else np.nan
     )

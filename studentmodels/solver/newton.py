@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.caching import cached_property
 from studentmodels.compiled import kernel, subroutine
 from studentmodels.solver.direction import find_step
 from studentmodels.solver.lanes import (
@@ -72,8 +73,7 @@ class Solver:
         quadratic, so the error that remains is far smaller.
         """
         work, training = self._prepare(subsets)
-        if start is not None:
-            work.accepted[:] = work.trial[:] = start[:, None]
+        work.accepted[:] = work.trial[:] = (self._guess if start is None else start)[:, None]
         work.search_state[_LOSS], work.search_state[_DAMPING] = np.inf, _FIRST_DAMPING
         work.search_state[_STRETCH] = _FIRST_STRETCH
 
@@ -94,6 +94,21 @@ class Solver:
         work.accepted[:, : len(points)] = work.trial[:, : len(points)] = np.transpose(points)
         self._step(work, training, 0, 0.0, 0.0, False)
         return work
+
+    @cached_property
+    def _guess(self) -> NDArray[np.float64]:
+        """Each intercept from its KC's success rate, shared among the KCs that come with it."""
+        data, sizes = self.data, np.diff(self.data.set_starts)
+        by_set = np.bincount(data.row_sets * 2 + data.correct, minlength=2 * len(sizes)).reshape(-1, 2).T
+        wrong, correct, company = (
+            np.bincount(data.set_kcs, np.repeat(each, sizes), data.kcs)
+            for each in (*by_set, by_set.sum(axis=0) * sizes)
+        )
+        guess, width = np.zeros(self.size.students + data.kcs * self.size.width), self.size.width
+        guess[: data.kcs * width : width] = (
+            np.log((correct + 1) / (wrong + 1)) * (correct + wrong) / np.maximum(company, 1)
+        )
+        return guess
 
     def _prepare(self, subsets: Sequence[NDArray[np.bool_]]) -> tuple[Workspace, NDArray[np.uint8]]:
         training = np.zeros(len(self.data.correct), np.uint8)

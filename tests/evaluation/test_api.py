@@ -15,7 +15,7 @@ from registry.credentials import Kind, issue
 from registry.models import Dataset, KCModel, KCModelUpload
 from studentmodels.estimates import load_estimates
 from studentmodels.reading import read_log
-from tests.predictions import add_coin_flips
+from tests.external_analyses import add_coin_flips
 from tests.small_files import kc_file, log_file, text_file
 
 

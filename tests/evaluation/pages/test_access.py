@@ -7,7 +7,7 @@ from evaluation.elo import start_study
 from evaluation.pages.urls import urlpatterns
 from evaluation.searches import start_search
 from registry.models import KCModel
-from tests.predictions import add_coin_flips
+from tests.external_analyses import add_coin_flips
 
 POST_ONLY = {"dataset-retry", "dataset-cancel", "kc-model-upload-delete", "search-stop"}
 
