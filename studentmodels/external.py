@@ -80,7 +80,7 @@ def score_predictions(
 ) -> ExternalResult:
     """Scores a table of `observation` and `held_out_<scheme>`. It covers `model`'s rows, or all graded."""
     if log_likelihood is not None and not -1e15 < log_likelihood <= 0:
-        raise InputError("A log-likelihood is a number no greater than 0.")
+        raise InputError("A log-likelihood is a number from −10¹⁵ to 0.")
     if parameters is not None and not 0 <= parameters < 2**53:
         raise InputError("The number of parameters cannot be negative, or that large.")
     design, source = _design(log, model), Source(Path(path), file_name or Path(path).name, limits)

@@ -32,7 +32,7 @@ def score_held_out(data: Observations, predicted: NDArray[np.float64], trained: 
     by_student = np.zeros(len(present))
     by_student[present] = np.add.reduceat(np.square(errors), data.student_starts[:-1][present])
     chances = np.maximum(np.subtract(1, errors, out=errors), _LEAST_CHANCE, out=errors)
-    log_loss = -float(np.log(chances, out=chances).mean())
+    log_loss = abs(float(np.log(chances, out=chances).mean()))
     return Score(
         math.sqrt(by_student.sum() / len(errors)),
         None if math.isnan(area) else area,

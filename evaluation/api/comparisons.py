@@ -131,7 +131,7 @@ def _summary(pair: Pair) -> dict[str, Any]:
         "b": {"id": pair.b.pk, "name": pair.b.name, "observations": pair.coverage.b},
         "shared_observations": pair.coverage.shared,
         "refit": job and {"job": job.pk, "progress": job.progress, "error": job.error},
-        "verdict": comparison and asdict(comparison.verdict),
+        "verdict": comparison and asdict(comparisons.verdict_of(pair, comparison)),
         "differences": comparison
         and {field: FigureDifferenceSerializer(each).data for field, each in comparison.differences.items()},
     }

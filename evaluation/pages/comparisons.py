@@ -82,18 +82,20 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(f"{request.path}?a={pair.a.pk}&b={pair.b.pk}")
     if pair.status == "ready":
         comparison = comparisons.comparison_of(pair)
-        context |= _figures(comparison) | _mapping(comparison, request.GET) | _curves(comparison, request.GET)
+        context |= (
+            _figures(pair, comparison) | _mapping(comparison, request.GET) | _curves(comparison, request.GET)
+        )
     return render(request, "pages/compare.html", context | {"pending": pair.status == "refitting"})
 
 
-def _figures(comparison: Comparison) -> dict[str, Any]:
+def _figures(pair: comparisons.Pair, comparison: Comparison) -> dict[str, Any]:
     rmses = [each for field, each in comparison.differences.items() if field.startswith("rmse_")]
     reach = max(abs(end or 0) for each in rmses for end in (each.difference, each.low, each.high)) or 1e-5
     steps = comparison.steps(_STEPS)
     rates = ["observed", "predicted_a", "predicted_b", "difference"]
     steps[rates] *= 100
     return {
-        "verdict": comparison.verdict,
+        "verdict": comparisons.verdict_of(pair, comparison),
         "criteria": [Line(each, reach) for each in comparison.differences.values() if each not in rmses],
         "rmses": [Line(each, reach) for each in rmses],
         "steps": steps.to_dict("records"),

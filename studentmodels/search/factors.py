@@ -19,6 +19,7 @@ from studentmodels.report import quoted
 from studentmodels.search.settings import SearchSettings
 
 _NEARLY_EVERY_STEP = 0.9
+_MANY_SINGLE_STEPS = 20
 _SHORTEST_TELLING_VALUE = 4
 
 
@@ -54,14 +55,15 @@ def search_options(log: Log) -> SearchOptions:
 
 
 def names_single_steps(log: Log, model: KCModel) -> bool:
-    """Like `Unique-step`, it tells which step a row is and nothing of what steps share."""
+    """Like `Unique-step`, it gives many steps a KC of their own, and splits by those overfit."""
     steps = len(log.steps) - len(steps_without_kc(model, log))
     if model.name == UNIQUE_STEP:
         return True
-    if len(model.kcs) < _NEARLY_EVERY_STEP * steps:
+    too_many = min(_NEARLY_EVERY_STEP * steps, max(steps / 4, _MANY_SINGLE_STEPS))
+    if len(model.kcs) < too_many:
         return False
     sizes = np.bincount(step_kc_pairs(by_step(model, log)[0])[1])
-    return int(np.count_nonzero(sizes == 1)) >= _NEARLY_EVERY_STEP * steps
+    return int(np.count_nonzero(sizes == 1)) >= too_many
 
 
 def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Factors, list[str]]:

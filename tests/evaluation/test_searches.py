@@ -189,3 +189,14 @@ def test_a_suggested_split_changes_the_draft_as_it_says(api, dataset):
     draft = api.post(f"{url}draft/", {"edits": [*edits, best["edit"]]}, format="json").json()
     assert draft["change"]["aic"] == pytest.approx(best["aic_change"], abs=0.01)
     assert api.post(f"{url}suggested-splits/", {"kc": "All"}, format="json").status_code == 400
+
+
+def test_a_found_model_is_never_named_the_winner_of_a_comparison(api, dataset, start, run_jobs):
+    start(**FROM_ONE_KC)
+    run_jobs()
+    found = found_in(dataset).first()
+    query = f"datasets/{dataset.pk}/compare/?a={found.pk}&b={found.parent_id}"
+    verdict = api.get(f"/api/{query}").json()["verdict"]
+    assert (verdict["winner"], "a search chose it" in verdict["headline"]) == (None, True)
+    assert "optimistic" in api.get(f"/{query}").text
+    assert "optimistic" in api.get(f"/kc-models/{found.pk}/").text
