@@ -7,7 +7,7 @@ import typer
 from kcboard.cli.elo import elo as elo_command
 from kcboard.cli.evaluate import evaluate as evaluate_command
 from kcboard.cli.search import search as search_command
-from kcboard.cli.server import serve, token
+from kcboard.cli.server import backup, restore, serve, token
 
 app = typer.Typer(
     help="A registry and leaderboard for knowledge-component models.",
@@ -17,6 +17,8 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(token)
+app.command()(backup)
+app.command()(restore)
 app.command()(evaluate_command)
 app.command()(elo_command)
 app.command()(search_command)

@@ -1,6 +1,7 @@
 """The commands that need the server's settings. Each hands over to the management command of its name."""
 
 import os
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Annotated, Any
 
@@ -22,13 +23,23 @@ def token() -> None:
     _manage("token")
 
 
-def _manage(command: str, **options: Any) -> None:
+def backup(file: Annotated[Path, typer.Argument(help="The archive to create.")]) -> None:
+    """Write the database and the stored files to one archive. The server may keep running."""
+    _manage("backup", "--", str(file))
+
+
+def restore(file: Annotated[Path, typer.Argument(help="An archive from `kcboard backup`.")]) -> None:
+    """Fill an installation that has no datasets from a backup, replacing its accounts."""
+    _manage("restore", "--", str(file))
+
+
+def _manage(command: str, *arguments: str, **options: Any) -> None:
     # Django is named rather than imported, so that the commands which need no server start quickly.
     os.environ["DJANGO_SETTINGS_MODULE"] = "kcboard.settings"
     refusals = ("django.core.exceptions:ImproperlyConfigured", "django.core.management:CommandError")
     try:
         resolve_name("django:setup")()
-        resolve_name("django.core.management:call_command")(command, **options)
+        resolve_name("django.core.management:call_command")(command, *arguments, **options)
     except tuple(map(resolve_name, refusals)) as error:
         typer.echo(f"kcboard: {error}", err=True)
         raise typer.Exit(1) from None

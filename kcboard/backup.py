@@ -1,0 +1,135 @@
+"""Writes an installation's rows and files to one ZIP archive. docs/backup.md describes its members."""
+
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+from typing import IO, Any
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.apps.registry import Apps
+from django.core import serializers
+from django.core.files.storage import default_storage
+from django.core.management import CommandError
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import AutoField, FileField, QuerySet
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+_TRIES = 5
+_LEFT_OUT = {"sessions.session", "jobs.loosefile"}
+
+
+class _FileMissingError(Exception):
+    pass
+
+
+def write_backup(target: Path) -> None:
+    if os.path.lexists(target):
+        raise CommandError(f"{target} exists already. Choose another name.")
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".kcboard-backup-") as folder:
+        draft = Path(folder, "draft")
+        draft.touch(mode=0o600)
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                with draft.open("wb") as file:
+                    _write_archive(file)
+                    file.flush()
+                    os.fsync(file.fileno())
+                break
+            except _FileMissingError as missing:  # A later snapshot lacks the row too, if it was deleted.
+                if not tries_left:
+                    raise CommandError(f"The stored file {missing} is missing. No backup was made.") from None
+        target.touch(mode=0o600, exist_ok=False)  # Claims the name, since renaming would overwrite.
+        draft.replace(target)
+
+
+def carried_models(apps: Apps) -> list[Any]:
+    models = apps.get_models(include_auto_created=True)
+    return [model for model in models if not model._meta.proxy and model._meta.label_lower not in _LEFT_OUT]
+
+
+def rows_member(model: Any) -> str:
+    return f"rows/{model._meta.label_lower}.jsonl"
+
+
+def file_member(name: str) -> str:
+    return f"files/{name}"
+
+
+def _write_archive(file: IO[bytes]) -> None:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        with _snapshot():
+            loader = MigrationLoader(connection)
+            applied = sorted(loader.applied_migrations)
+            if not applied:
+                raise CommandError("There is nothing to back up. Check KCBOARD_DATA_DIR and DATABASE_URL.")
+            if set(applied) - set(loader.graph.nodes):
+                raise CommandError("A newer release of KCBoard has used this database. Back it up with that.")
+            # The models as the database has them, so that a backup needs no upgrade first.
+            models = carried_models(loader.project_state(applied).apps)
+            names = sorted({name for model in models for name in _write_rows(archive, model)})
+            last_ids = {model._meta.label_lower: _last_id(model) for model in models}
+        for name in names:
+            try:
+                with (
+                    default_storage.open(name) as stored,
+                    archive.open(file_member(name), "w", force_zip64=True) as member,
+                ):
+                    shutil.copyfileobj(stored, member)
+            except FileNotFoundError:
+                raise _FileMissingError(name) from None
+        contents = {"migrations": applied, "last_ids": last_ids, "files": names}
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "release": version("kcboard"), **contents}))
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Unlike `atomic`, this sees one moment on PostgreSQL, and holds up no writer on SQLite."""
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_rows(archive: ZipFile, model: Any) -> set[str]:
+    """Returns the names of the files that the rows refer to."""
+    fields = model._meta.local_fields  # Many-to-many tables go as models of their own.
+    field_names = [field.name for field in fields]
+    file_fields = [field.name for field in fields if isinstance(field, FileField)]
+    names: set[str] = set()
+    with archive.open(rows_member(model), "w", force_zip64=True) as member:
+        for row in _carried_rows(model).iterator(chunk_size=100):
+            # Django's own JSON would round times to milliseconds.
+            (record,) = serializers.serialize("python", [row], fields=field_names)
+            member.write(json.dumps(record, default=str).encode() + b"\n")
+            names.update(filter(None, (getattr(row, field).name for field in file_fields)))
+    return names
+
+
+def _carried_rows(model: Any) -> QuerySet:
+    rows = model._base_manager.order_by("pk")
+    return rows.filter(kind="api-token") if model._meta.label_lower == "registry.credential" else rows
+
+
+def _last_id(model: Any) -> int | None:
+    """Its row may be deleted. If the id were given out again, old links would lead to something else."""
+    if not isinstance(model._meta.pk, AutoField):
+        return None
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        else:
+            query = "SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s)::regclass)"
+            cursor.execute(query, [table, model._meta.pk.column])
+        return cursor.fetchone()[0]
