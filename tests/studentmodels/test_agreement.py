@@ -4,12 +4,13 @@ from scipy.stats import pearsonr, spearmanr
 
 from studentmodels import evaluate_models, rank_models, read_log
 from studentmodels.agreement import METRICS, average_agreement, metric_agreement
+from studentmodels.leaderboard import COLUMNS
 
 
 def board(models=4, observations=801, fingerprint="", **given):
     """A metric that is not given rises with the model's number."""
     figures = {metric: given.get(metric, range(models)) for metric in METRICS}
-    common = {"kcs": 2, "parameters": 9, "students": 5, "log_likelihood": 0, "plain_log_likelihood": 0}
+    common = dict.fromkeys(COLUMNS.keys() - {"name"}) | {"kcs": 2, "parameters": 9, "students": 5}
     common |= {"observations": observations, "fingerprint": fingerprint}
     return [
         {"name": f"m{place}", **common, **{metric: values[place] for metric, values in figures.items()}}

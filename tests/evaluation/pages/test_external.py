@@ -91,7 +91,7 @@ def test_bad_input_is_named_and_stores_nothing(signed_in, dataset, halves, tmp_p
         (halves[1:], {}, "no prediction for 1 observation"),
         (pd.concat([halves[:1], halves]), {}, "line 2, 3"),
         (halves, {"kc_model": 10**30}, "no KC model"),
-        (halves, {"log_likelihood": 3}, "no greater than 0"),
+        (halves, {"log_likelihood": 3}, "A log-likelihood is a number from"),
     ]:
         answer = send(signed_in, dataset, table, **fields)
         assert answer.status_code == 400
