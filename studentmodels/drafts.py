@@ -15,6 +15,7 @@ from studentmodels.editing import Edit, apply_edits, step_kc_pairs
 from studentmodels.fitted import Fitted, fit_afm
 from studentmodels.kc_model import KCModel
 from studentmodels.log import Log, Outcome
+from studentmodels.samples import label_column
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,12 +91,10 @@ def step_fields(log: Log) -> dict[str, Coded]:
     steps, fields = log.column("step"), {}
     for name in log.rows.column_names:
         if name.startswith("CF ("):
-            column = log.rows[name].combine_chunks()
-            texts = pa.concat_arrays([column.dictionary.cast(pa.string()), pa.array([""])])
-            rows = Coded.of(texts)[column.indices.cast(pa.int32()).fill_null(len(texts) - 1).to_numpy()]
-            codes = np.full(len(log.steps), Coded.of(texts).codes[-1])
+            rows = label_column(log, name).sorted()
+            codes = np.zeros(len(log.steps), np.int32)
             codes[steps] = rows.codes
-            field = Coded(codes, rows.values).sorted()
+            field = Coded(codes, rows.values)
             if len(field.values) > 1 and np.array_equal(codes[steps], rows.codes):
                 fields[name] = field
     return fields
