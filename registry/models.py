@@ -42,6 +42,9 @@ class Dataset(models.Model):
     file = models.FileField(blank=True, help_text="The upload, as it came.")
     file_name = models.CharField(max_length=LONGEST_NAME)
     file_size = models.PositiveBigIntegerField(help_text="In bytes.")
+    checksum = models.CharField(
+        max_length=64, blank=True, help_text="SHA-256 of the upload; a sample's parent's."
+    )
     mapping = models.JSONField(default=dict, help_text="The `ColumnMapping` that the upload is read with.")
 
     # A sample has no upload, but its own copy of the rows, so it outlives its parent.
@@ -157,6 +160,7 @@ class Credential(models.Model):
 
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=20, choices=Kind)
+    name = models.CharField(max_length=100, blank=True, help_text="What an API token is for.")
     digest = models.CharField(max_length=64, unique=True)
     created_at = models.DateTimeField(auto_now_add=True)
 

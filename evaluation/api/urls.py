@@ -9,6 +9,7 @@ from evaluation.api import (
     exports,
     external,
     model_values,
+    provenance,
     samples,
     searches,
 )
@@ -24,6 +25,7 @@ urlpatterns = [
     *router.urls,
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *provenance.urlpatterns,
     *external.urlpatterns,
     *searches.urlpatterns,
     *elo.urlpatterns,

@@ -32,6 +32,12 @@ class Migration(migrations.Migration):
                 ("file_name", models.CharField(max_length=255)),
                 ("file_size", models.PositiveBigIntegerField(help_text="In bytes.")),
                 (
+                    "checksum",
+                    models.CharField(
+                        blank=True, help_text="SHA-256 of the upload; a sample's parent's.", max_length=64
+                    ),
+                ),
+                (
                     "mapping",
                     models.JSONField(
                         default=dict, help_text="The `ColumnMapping` that the upload is read with."
@@ -98,6 +104,7 @@ class Migration(migrations.Migration):
                         max_length=20,
                     ),
                 ),
+                ("name", models.CharField(blank=True, help_text="What an API token is for.", max_length=100)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 (
