@@ -40,14 +40,17 @@ def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices,
     name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
     with transaction.atomic():
         (job,) = queue.submit(import_sample, size=parent.rows or 0)
+        parent = registry.lock(parent.pk)
         return Dataset.objects.create(
             owner=owner,
             name=name,
             job=job,
-            parent=registry.lock(parent.pk),
+            parent=parent,
             filters={"keep": keep, "drop": drop},
             file_name=parent.file_name,
             file_size=0,
+            checksum=parent.checksum,
+            citation=parent.citation,
         )
 
 

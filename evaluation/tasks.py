@@ -1,5 +1,6 @@
 """The background work: import a log, read KC models that came meanwhile, and fit each model."""
 
+import hashlib
 from collections.abc import Sequence
 from functools import partial
 
@@ -30,6 +31,8 @@ _BYTES_PER_ROW, _PACKED_BYTES_PER_ROW = 100, 10
 def import_log(attempt: Attempt) -> None:
     dataset = Dataset.objects.get(job=attempt.job_id)
     with local_path(dataset.file) as path:
+        with path.open("rb") as upload:
+            checksum = hashlib.file_digest(upload, "sha256").hexdigest()
         log = read_log(
             path,
             name=dataset.file_name,
@@ -40,6 +43,7 @@ def import_log(attempt: Attempt) -> None:
     parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
     with storing(parts, attempt) as files:
         dataset = registry.lock(dataset.pk)
+        dataset.checksum = checksum
         start_fits(registry.record_log(dataset, log, files, DEMO_DESCRIPTIONS if dataset.is_demo else {}))
         start_early_uploads(dataset)
         if dataset.is_demo:

@@ -1,3 +1,4 @@
+import re
 from typing import Self
 
 from django.conf import settings
@@ -18,6 +19,18 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         """The one rule of who sees what. Everything in a dataset is reached through it."""
         return self.filter(owner=user.pk) if user.is_authenticated else self.none()
 
+    def matching(self, search: str) -> Self:
+        """Those with each word in the name, description or citation."""
+        found = self
+        # Unlike `icontains`, `iregex` ignores the case of letters beyond ASCII on SQLite too.
+        for word in map(re.escape, search.split()):
+            found = found.filter(
+                models.Q(name__iregex=word)
+                | models.Q(description__iregex=word)
+                | models.Q(citation__iregex=word)
+            )
+        return found
+
     def for_listing(self) -> Self:
         """With the status and `kc_model_count`, in one query."""
         counted = self.select_related("job").annotate(kc_model_count=models.Count("kc_models"))
@@ -35,6 +48,7 @@ class Dataset(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="datasets")
     name = models.CharField(max_length=LONGEST_NAME)
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
+    citation = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION, help_text="How to cite the data.")
     is_demo = models.BooleanField(default=False, help_text="Whether this is the simulated demo.")
     created_at = models.DateTimeField(auto_now_add=True)
     job = models.OneToOneField(Job, models.PROTECT, related_name="dataset")

@@ -90,8 +90,15 @@ def record_edited_model(parent: KCModel, file: str, name: str, **details: str | 
     )
 
 
-def edit_dataset(dataset: Dataset, *, name: str | None = None, description: str | None = None) -> Dataset:
-    _update(dataset, name=None if name is None else _checked_name(name), description=description)
+def edit_dataset(
+    dataset: Dataset, *, name: str | None = None, description: str | None = None, citation: str | None = None
+) -> Dataset:
+    _update(
+        dataset,
+        name=None if name is None else _checked_name(name),
+        description=description,
+        citation=citation,
+    )
     return dataset
 
 

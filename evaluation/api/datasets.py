@@ -8,15 +8,24 @@ from rest_framework import mixins, status
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import IntegerField, Serializer
+from rest_framework.serializers import CharField, IntegerField, Serializer
 
 from evaluation import boards, deletion, fits, uploads
 from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, validated
 from evaluation.api.errors import ProblemSerializer
-from registry.models import Dataset, KCModel
+from registry.models import LONGEST_NAME, Dataset, KCModel
 from registry.services import edit_dataset
 from studentmodels import InputError
+
+
+class DatasetSearchSerializer(Serializer):
+    search = CharField(
+        required=False,
+        allow_blank=True,
+        max_length=LONGEST_NAME,
+        help_text="Words of the name, description or citation.",
+    )
 
 
 class CancelSerializer(Serializer):
@@ -28,10 +37,10 @@ class CancelledSerializer(Serializer):
 
 
 @extend_schema_view(
-    list=extend_schema(description="List your datasets, newest first."),
+    list=extend_schema(description="List your datasets, newest first.", parameters=[DatasetSearchSerializer]),
     retrieve=extend_schema(description="Get a dataset's status, counts and import report."),
     partial_update=extend_schema(
-        description="Rename or describe a dataset.",
+        description="Change a dataset's name, description or citation.",
         responses={200: serializers.DatasetSerializer, 400: ProblemSerializer},
     ),
     destroy=extend_schema(description="Delete a dataset with its KC models, results and files."),
@@ -71,6 +80,13 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         dataset = self.get_object()
         uploads.import_again(dataset, **validated(serializers.ChosenMappingSerializer, request.data))
         return self._accepted(dataset)
+
+    def filter_queryset(self, queryset: Any) -> Any:
+        if self.action != "list":
+            return queryset
+        return queryset.matching(
+            validated(DatasetSearchSerializer, self.request.query_params).get("search", "")
+        )
 
     def perform_update(self, serializer: Any) -> None:
         edit_dataset(serializer.instance, **serializer.validated_data)

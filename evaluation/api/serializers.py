@@ -46,10 +46,11 @@ class DatasetSerializer(serializers.ModelSerializer):
             "steps",
             "file_name",
             "file_size",
+            "checksum",
             "is_demo",
         ]
         fields = [
-            *("id", "name", "description", "status", "error", "progress", "kc_models"),
+            *("id", "name", "description", "citation", "status", "error", "progress", "kc_models"),
             *read_only_fields,
             *("created_at", "mapping", "report"),
         ]
@@ -61,6 +62,7 @@ class NewDatasetSerializer(serializers.Serializer):
         max_length=LONGEST_NAME, required=False, allow_blank=True, help_text="By default, the file's."
     )
     description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
+    citation = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
     mapping = MappingField(required=False)
 
 

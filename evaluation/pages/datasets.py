@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from evaluation import deletion
 from evaluation.pages.editing import edit_page
-from evaluation.pages.forms import DatasetForm
+from evaluation.pages.forms import DatasetForm, DatasetSearchForm
 from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.mapping_form import in_words
 from jobs.models import Job
@@ -16,9 +16,11 @@ from registry.models import Dataset
 
 @require_safe
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    datasets = list(Dataset.objects.visible_to(request.user).for_listing())
+    form, visible = DatasetSearchForm(request.GET), Dataset.objects.visible_to(request.user)
+    datasets = list(visible.matching(form.cleaned_data["search"]).for_listing()) if form.is_valid() else []
     pending = any(dataset.status == Dataset.Status.IMPORTING for dataset in datasets)
-    return render(request, "pages/dataset_list.html", {"datasets": datasets, "pending": pending})
+    context = {"datasets": datasets, "pending": pending, "form": form, "has_datasets": visible.exists()}
+    return render(request, "pages/dataset_list.html", context, status=400 if form.errors else 200)
 
 
 @require_safe

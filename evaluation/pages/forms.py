@@ -73,6 +73,22 @@ class CopyForm(forms.Form):
 class DatasetForm(forms.Form):
     name = forms.CharField(max_length=LONGEST_NAME)
     description = _description()
+    citation = forms.CharField(
+        required=False,
+        max_length=LONGEST_DESCRIPTION,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="How to cite the data. It ends each result's methods paragraph.",
+    )
+
+
+class DatasetSearchForm(forms.Form):
+    search = forms.CharField(
+        required=False,
+        max_length=LONGEST_NAME,
+        widget=forms.SearchInput(
+            {"aria-label": "Search datasets", "placeholder": "Name, description or citation"}
+        ),
+    )
 
 
 class KCModelForm(forms.Form):

@@ -24,6 +24,10 @@ class Migration(migrations.Migration):
                 ("name", models.CharField(max_length=255)),
                 ("description", models.TextField(blank=True, max_length=10000)),
                 (
+                    "citation",
+                    models.TextField(blank=True, help_text="How to cite the data.", max_length=10000),
+                ),
+                (
                     "is_demo",
                     models.BooleanField(default=False, help_text="Whether this is the simulated demo."),
                 ),
