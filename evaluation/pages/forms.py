@@ -85,7 +85,7 @@ class DatasetSearchForm(forms.Form):
     search = forms.CharField(
         required=False,
         max_length=LONGEST_NAME,
-        widget=forms.SearchInput(
+        widget=forms.TextInput(
             {"aria-label": "Search datasets", "placeholder": "Name, description or citation"}
         ),
     )

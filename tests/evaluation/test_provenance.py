@@ -72,3 +72,10 @@ def test_the_citation_can_be_edited(client, dataset):
         reverse("dataset-edit", args=[dataset.pk]), {"name": "a", "citation": "Second"}, follow=True
     )
     assert "Cite as: <bdi>Second" in page.text
+
+
+def test_the_methods_say_when_a_fit_stopped_short(client, dataset):
+    result = dataset.kc_models.get(name="Parity").results.get()
+    result.converged, result.notes = False, {"converged": "The fit stopped short of its optimum."}
+    result.save()
+    assert "stopped short" in provenance(client, dataset)[0]["methods"]
