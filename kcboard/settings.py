@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import environ
 from django.core.exceptions import ImproperlyConfigured
@@ -16,7 +17,8 @@ env = environ.Env()
 DATA_DIR = data_folder.prepare(Path(env.str("KCBOARD_DATA_DIR", "") or user_data_path("kcboard", False)))
 DEBUG = env.bool("KCBOARD_DEBUG", False)
 SECRET_KEY = env.str("KCBOARD_SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *env.list("KCBOARD_ALLOWED_HOSTS", default=[])]
+_HOSTS = env.list("KCBOARD_ALLOWED_HOSTS", default=[])
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *_HOSTS]
 
 INSTALLED_APPS = [
     "django.contrib.auth",
@@ -77,6 +79,33 @@ _INSTALLATION = hashlib.sha256(f"cookie name {SECRET_KEY}".encode()).hexdigest()
 SESSION_COOKIE_NAME = f"kcboard_{_INSTALLATION}_session"
 CSRF_COOKIE_NAME = f"kcboard_{_INSTALLATION}_csrf"
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "attempts": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": DATA_DIR / "attempts",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    },
+}
+
+# Behind a proxy that speaks TLS. Waitress drops the forwarding headers of any other peer.
+HTTPS = env.bool("KCBOARD_HTTPS", False)
+TRUSTED_PROXY = env.str("KCBOARD_TRUSTED_PROXY", "") or "127.0.0.1"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
+_USUAL_URL = f"https://{(_HOSTS or ['localhost'])[0]}" if HTTPS else "http://127.0.0.1:8000"
+SITE_URL = (env.str("KCBOARD_URL", "") or _USUAL_URL).rstrip("/")
+
+if EMAIL_URL := env.str("EMAIL_URL", ""):
+    globals().update(env.email_url_config(EMAIL_URL))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = env.str("KCBOARD_EMAIL_FROM", "") or f"kcboard@{urlsplit(SITE_URL).hostname}"
 
 # The database and the files.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -11,4 +11,6 @@ class TokenAuthentication(authentication.TokenAuthentication):
     def authenticate_credentials(self, key: str) -> tuple[User, None]:
         if user := user_of_token(key):
             return user, None
-        raise AuthenticationFailed("This token is not valid. `kcboard token` prints a new one.")
+        raise AuthenticationFailed(
+            "This token is not valid. Create one on your account page, or with `kcboard token`."
+        )

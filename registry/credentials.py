@@ -13,18 +13,23 @@ from registry.models import Credential
 
 Kind = Credential.Kind
 
+LOCAL_OWNER = "owner"
 _SINGLE_USE_LIFE = timedelta(minutes=2)
 
 
 def local_owner() -> User:
     """The account of whoever runs the commands. It has no password."""
-    return User.objects.get_or_create(username="owner", defaults={"password": make_password(None)})[0]
+    return User.objects.get_or_create(username=LOCAL_OWNER, defaults={"password": make_password(None)})[0]
 
 
-def issue(user: User, kind: Kind) -> str:
+def issue(user: User, kind: Kind, name: str = "") -> str:
     secret = secrets.token_hex(24)
-    Credential.objects.create(user=user, kind=kind, digest=_digest(secret))
+    Credential.objects.create(user=user, kind=kind, name=name, digest=_digest(secret))
     return secret
+
+
+def tokens_of(user: User) -> QuerySet[Credential]:
+    return Credential.objects.filter(user=user, kind=Kind.API_TOKEN).order_by("-pk")
 
 
 def revoke_sign_in_keys() -> None:

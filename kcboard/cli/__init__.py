@@ -7,7 +7,7 @@ import typer
 from kcboard.cli.elo import elo as elo_command
 from kcboard.cli.evaluate import evaluate as evaluate_command
 from kcboard.cli.search import search as search_command
-from kcboard.cli.server import backup, restore, serve, token
+from kcboard.cli.server import backup, restore, serve, token, user
 
 app = typer.Typer(
     help="A registry and leaderboard for knowledge-component models.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 )
 app.command()(serve)
 app.command()(token)
+app.add_typer(user, name="user")
 app.command()(backup)
 app.command()(restore)
 app.command()(evaluate_command)

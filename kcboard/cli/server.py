@@ -18,9 +18,37 @@ def serve(
     _manage("serve", port=port, demo=demo, host=host, browser=browser)
 
 
-def token() -> None:
+def token(name: Annotated[str, typer.Option(help="What the token is for.")] = "") -> None:
     """Print a new API token for the local owner."""
-    _manage("token")
+    _manage("token", name=name)
+
+
+user = typer.Typer(help="Manage the accounts that sign in with a password.", no_args_is_help=True)
+_Name = Annotated[str, typer.Argument(help="The account's name.")]
+
+
+@user.command()
+def add(name: _Name, email: Annotated[str, typer.Option(help="Where reset links are sent.")] = "") -> None:
+    """Create an account, and print a one-time link that sets its password."""
+    _manage("user", "--", "add", name, email=email)
+
+
+@user.command()
+def reset(name: _Name) -> None:
+    """Print a one-time link that sets a new password."""
+    _manage("user", "--", "reset", name)
+
+
+@user.command()
+def disable(name: _Name) -> None:
+    """End an account's password, sessions and tokens. Its datasets stay."""
+    _manage("user", "--", "disable", name)
+
+
+@user.command()
+def enable(name: _Name) -> None:
+    """Let a disabled account back in, and print a one-time link that sets its password."""
+    _manage("user", "--", "enable", name)
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The archive to create.")]) -> None:

@@ -49,7 +49,7 @@ class Command(BaseCommand):
                 server = _web_server(listener)
                 owner = credentials.local_owner()
                 destination = reverse("dataset-detail", args=[load_demo(owner).pk]) if demo else ""
-                address = _address(listener)
+                address = settings.SITE_URL if settings.HTTPS else _address(listener)
 
                 def link(kind: credentials.Kind) -> str:
                     return address + sign_in_path(credentials.issue(owner, kind), destination)
@@ -113,6 +113,10 @@ def _worker_count() -> int:
 def _web_server(listener: socket.socket) -> Any:
     # Waitress spools a request's body to a temporary file, and the system's folder may be small.
     tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
+    proxy: dict[str, Any] = {
+        "trusted_proxy": settings.TRUSTED_PROXY,
+        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
+    }
     return waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
@@ -120,6 +124,7 @@ def _web_server(listener: socket.socket) -> Any:
         recv_bytes=2**18,
         max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
         ident="KCBoard",
+        **(proxy if settings.HTTPS else {}),
     )
 
 

@@ -1,0 +1,1 @@
+"""Accounts with passwords, and the page where each manages its API tokens."""

@@ -1,0 +1,47 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.http import HttpRequest
+
+from kcboard.accounts import attempts, users
+from registry.models import Credential
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = AuthenticationForm.error_messages | {
+        "invalid_login": "The username or the password is wrong."
+    }
+
+    def clean_username(self) -> str:
+        name = self.cleaned_data["username"]
+        user = users.named(name)
+        return user.username if user else name
+
+    def clean(self) -> dict[str, Any]:
+        if self.errors:  # No password is checked, which must not pass for a success.
+            return self.cleaned_data
+        assert self.request is not None
+        with attempts.guessing(self.request, self.cleaned_data["username"]):
+            return super().clean()
+
+
+class ChangePasswordForm(PasswordChangeForm):
+    def __init__(self, request: HttpRequest, **options: Any) -> None:
+        super().__init__(**options)
+        self.request = request
+
+    def clean_old_password(self) -> str:
+        with attempts.guessing(self.request, self.user.get_username()):
+            return super().clean_old_password()
+
+
+class TokenForm(forms.ModelForm):
+    class Meta:
+        model = Credential
+        fields = ["name"]
+        help_texts = {"name": "What the token is for, such as “Analysis notebook”."}
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["name"].required = True

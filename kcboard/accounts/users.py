@@ -1,0 +1,67 @@
+"""What an administrator does to accounts. A refusal is a `ValidationError`."""
+
+from django.conf import settings
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.models import User
+from django.contrib.auth.tokens import default_token_generator
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.urls import reverse
+from django.utils.http import urlsafe_base64_encode
+
+from registry.credentials import LOCAL_OWNER
+from registry.models import Credential
+
+
+def any_has_password() -> bool:
+    with_password = User.objects.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exclude(password="")
+    return with_password.exists()
+
+
+def named(name: str) -> User | None:
+    """In any letter case, since phones capitalise what is typed."""
+    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
+
+
+def add(name: str, email: str = "") -> User:
+    _refuse_local_owner(name)
+    if named(name):
+        raise ValidationError(f"There is already an account named {name}.")
+    user = User(username=name, email=email)
+    user.set_unusable_password()
+    user.full_clean()
+    user.save()
+    return user
+
+
+def find(name: str) -> User:
+    _refuse_local_owner(name)
+    if user := named(name):
+        return user
+    raise ValidationError(f"There is no account named {name}.")
+
+
+@transaction.atomic
+def disable(user: User) -> None:
+    # Sessions and links are tied to the password, so enabling the account again revives none.
+    user.set_unusable_password()
+    user.is_active = False
+    user.save()
+    Credential.objects.filter(user=user).delete()
+
+
+def enable(user: User) -> None:
+    user.is_active = True
+    user.save(update_fields=["is_active"])
+
+
+def password_link(user: User) -> str:
+    if not user.is_active:
+        raise ValidationError(f"{user} is disabled. `kcboard user enable` lets the account back in.")
+    parts = [urlsafe_base64_encode(str(user.pk).encode()), default_token_generator.make_token(user)]
+    return settings.SITE_URL + reverse("password-set", args=parts)
+
+
+def _refuse_local_owner(name: str) -> None:
+    if User.normalize_username(name).casefold() == LOCAL_OWNER:
+        raise ValidationError(f"{name} is the local owner, who signs in with the link from `kcboard serve`.")
