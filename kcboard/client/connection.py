@@ -9,7 +9,7 @@ from typing import Any
 
 import httpx
 
-_ABOUT_TOKENS = "Pass a valid one as `token`, or set KCBOARD_TOKEN. `kcboard token` prints a new one."
+_ABOUT_TOKENS = "Pass a valid one as `token`, or set KCBOARD_TOKEN. Your Account page creates a new one."
 
 
 class KCBoardError(Exception):

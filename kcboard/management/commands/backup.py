@@ -15,6 +15,8 @@ class Command(BaseCommand):
         parser.add_argument("file", type=Path)
 
     def handle(self, *, file: Path, **options: Any) -> None:
+        if not file.parent.is_dir():
+            raise CommandError(f"There is no folder {file.parent}.")
         try:
             write_backup(file)
         except (OSError, OperationalError) as error:
