@@ -1,21 +1,16 @@
 from django import template
-from django.template.defaultfilters import pluralize
 from django.utils.html import format_html
 
 from studentmodels.leaderboard import Column
+from studentmodels.report import counted
 
 register = template.Library()
+register.filter(counted)
 
 
 @register.filter
 def thousands(count: int | None) -> str:
     return "–" if count is None else f"{count:,}"
-
-
-@register.filter
-def counted(count: int, noun: str) -> str:
-    """A count with its noun, such as "1 step" or "5,104 steps"."""
-    return f"{count:,} {noun}{pluralize(count)}"
 
 
 @register.filter

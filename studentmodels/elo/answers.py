@@ -57,6 +57,12 @@ def response_seconds(log: Log) -> NDArray[np.float64]:
     return seconds.round(4)  # Stored in single precision, 4.298 would be 4.29799986.
 
 
+def median_seconds(seconds: NDArray[np.float64]) -> float | None:
+    """None if no answer has a time."""
+    timed = seconds[~np.isnan(seconds)]
+    return float(np.median(timed)) if len(timed) else None
+
+
 def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.float64]:
     """Of correct answers, as in `Stream.rewards`."""
     slowness = np.nan_to_num(seconds / fast_seconds, nan=0.0)
@@ -71,8 +77,8 @@ def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.flo
 def answers_of(log: Log, fast_seconds: float | None = None) -> Answers:
     rows = _in_time_order(log)
     correct, seconds = log.column("outcome")[rows] == Outcome.CORRECT.value, response_seconds(log)[rows]
-    timed = seconds[~np.isnan(seconds)]
-    tau = (fast_seconds or float(np.median(timed))) if len(timed) else None
+    median = median_seconds(seconds)
+    tau = None if median is None else fast_seconds or median
     skipped = log.column("skipped")[rows] if "skipped" in log.rows.column_names else np.zeros(len(rows))
     stream = Stream(
         log.column("student")[rows].astype(np.uint32),
@@ -105,7 +111,7 @@ def report(answers: Answers) -> dict[str, Any]:
         "students": int(np.count_nonzero(np.bincount(stream.student))),
         "items": int(np.count_nonzero(np.bincount(stream.item))),
         "skips": int(stream.skipped.sum()),
-        "median_seconds": None if untimed.all() else float(np.median(answers.seconds[~untimed])),
+        "median_seconds": median_seconds(answers.seconds),
         "missing_times": int(untimed.sum()),
         "share_of_correct_without_time": float(untimed[correct].mean()) if correct.any() else 0.0,
         "long_times": int(np.count_nonzero(answers.seconds > LONG_SECONDS)),

@@ -6,9 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from studentmodels.elo.answers import Answers, response_seconds
+from studentmodels.elo.answers import Answers, median_seconds, response_seconds
 from studentmodels.elo.groupings import default_concepts, default_levels, with_levels
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.errors import InputError
@@ -51,13 +49,12 @@ class EloSettings:
 
 
 def elo_options(log: Log) -> dict[str, Any]:
-    seconds = response_seconds(log)[log.column("outcome") <= Outcome.HINT.value]
-    timed = seconds[~np.isnan(seconds)]
+    median = median_seconds(response_seconds(log)[log.column("outcome") <= Outcome.HINT.value])
     return {
         "groupings": list(with_levels(log).kc_models),
-        "has_times": bool(len(timed)),
+        "has_times": median is not None,
         "has_skips": "skipped" in log.rows.column_names and bool(log.column("skipped").any()),
-        "median_seconds": float(np.median(timed)) if len(timed) else None,
+        "median_seconds": median,
     }
 
 
