@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import secrets
 import socket
 import subprocess
 import sys
@@ -38,15 +39,38 @@ def wait_for(condition, seconds=120, pause=0.05):
     return value
 
 
+def free_ports(count):
+    """From below the range that the system hands out, so that none is taken while its server is down."""
+    ports = set()
+    while len(ports) < count:
+        port = 10_000 + secrets.randbelow(22_000)
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            ports.add(port)
+    return list(ports)
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    return free_ports(1)[0]
 
 
 def is_alive(process):
     with suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def kill_families(processes):
+    """SIGKILL for each `psutil.Popen` and its descendants."""
+    living = [process for process in processes if process.poll() is None]
+    for process in living:
+        process.suspend()  # So that it starts no child after they are listed.
+    family = living + [child for process in living for child in process.children(recursive=True)]
+    for process in family:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    wait_for(lambda: not any(map(is_alive, family)))
+    for process in living:
+        process.wait()
 
 
 def _streamed_form(file, fields):
@@ -104,14 +128,7 @@ class Server:
 
     def kill(self):
         """SIGKILL for every process."""
-        living = [process for process in self.processes if process.poll() is None]
-        family = living + [child for process in living for child in process.children(recursive=True)]
-        for process in family:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        wait_for(lambda: not any(map(is_alive, family)))
-        for process in living:
-            process.wait()
+        kill_families(self.processes)
 
     @property
     def token(self):
