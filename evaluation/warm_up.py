@@ -17,5 +17,7 @@ def warm_up() -> None:
 
 
 class WarmUp(bootsteps.Step):
+    requires = ("jobs.presence:Presence",)  # So that a worker which compiles is known to be alive.
+
     def create(self, worker: Any) -> None:
         warm_up()

@@ -1,25 +1,30 @@
 """Running a job: claim it, hold its lease, and commit only while the lease is still held."""
 
-import errno
 import logging
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import timedelta
+from contextlib import contextmanager, suppress
+from functools import partial
+from queue import Empty, SimpleQueue
 
 from celery import Task, shared_task
 from django.conf import settings
-from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
-from django.db.models import Expression, F, QuerySet
+from django.db import connection, transaction
+from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
-from jobs.models import Job
+from jobs import reserve
+from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, lease_end
+from jobs.troubles import Trouble, log_once, storage_cause, trouble_of
 from studentmodels.errors import InputError
 from studentmodels.threads import usable_cores
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.4
+
+_unrecorded: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
 
 class LeaseLostError(Exception):
@@ -29,9 +34,11 @@ class LeaseLostError(Exception):
 class Attempt:
     """One worker's turn at a job."""
 
-    def __init__(self, job_id: int, number: int) -> None:
-        self.job_id = job_id
-        self.number = number
+    def __init__(self, job: Job) -> None:
+        """`job` is as it was before the claim."""
+        self.job_id, self.number, self.runs_alone = job.pk, job.attempt + 1, job.runs_alone
+        self.label = f"Job {job.pk} ({job.kind}, attempt {self.number})"
+        self.is_finished = False
         self._progress = 0.0
         self._lost = False
 
@@ -49,13 +56,18 @@ class Attempt:
             # Last, so that every transaction locks a job's row after the rows that point to it.
             if not self._leased().update(state=Job.State.DONE, progress=1, finished_at=Now()):
                 raise LeaseLostError
+        self.is_finished = True
 
     def fail(self, cause: str) -> bool:
         cause = cause.replace("\0", "\ufffd")
         return bool(self._leased().update(state=Job.State.FAILED, error=cause, finished_at=Now()))
 
+    def hand_back(self, *, to_run_alone: bool = False) -> None:
+        alone = {"interruptions": ALONE_AFTER_INTERRUPTIONS} if to_run_alone else {}
+        self._leased().update(state=Job.State.WAITING, progress=0, state_since=Now(), **alone)
+
     def renew(self) -> None:
-        self._lost = not self._leased().update(lease_until=_lease_end(), progress=self._progress)
+        self._lost = not self._leased().update(lease_until=lease_end(), progress=self._progress)
 
     def _leased(self) -> QuerySet[Job]:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
@@ -65,8 +77,7 @@ def job_task(work: Callable[[Attempt], None]) -> Task:
     """Makes a Celery task of a function, which must end by storing its results in `attempt.finishing()`."""
 
     def task(job_id: int) -> None:
-        if not connection.in_atomic_block:
-            connection.close_if_unusable_or_obsolete()
+        _drop_broken_connection()
         if attempt := claim(job_id):
             _run(work, attempt)
 
@@ -76,12 +87,29 @@ def job_task(work: Callable[[Attempt], None]) -> Task:
 def claim(job_id: int) -> Attempt | None:
     """None if the job is not waiting, as when another worker was first."""
     waiting = Job.objects.filter(pk=job_id, state=Job.State.WAITING)
-    last = waiting.values_list("attempt", flat=True).first()
-    if last is not None and waiting.filter(attempt=last).update(
-        state=Job.State.RUNNING, attempt=F("attempt") + 1, lease_until=_lease_end(), progress=0
+    job = waiting.first()
+    if job and waiting.filter(attempt=job.attempt).update(
+        state=Job.State.RUNNING,
+        attempt=F("attempt") + 1,
+        lease_until=lease_end(),
+        progress=0,
+        state_since=Now(),
     ):
-        return Attempt(job_id, last + 1)
+        return Attempt(job)
     return None
+
+
+def record_outcomes() -> None:
+    """Writes how attempts ended. What the database cannot take now is kept for the next call."""
+    with suppress(Empty):
+        while True:
+            record = _unrecorded.get_nowait()
+            try:
+                record()
+            except Exception as error:
+                if trouble_of(error):
+                    _unrecorded.put(record)
+                raise
 
 
 def spare_threads() -> int:
@@ -92,26 +120,60 @@ def spare_threads() -> int:
 
 
 def _run(work: Callable[[Attempt], None], attempt: Attempt) -> None:
+    logger.info("%s started.", attempt.label)
+    started, level, outcome, trouble = time.monotonic(), logging.INFO, "done", None
     try:
         with _heartbeat(attempt):
             work(attempt)
     except LeaseLostError:
-        logger.info("Job %s is no longer this worker's.", attempt.job_id)
-    except InputError as error:
-        attempt.fail(str(error))
-    except (OperationalError, InterfaceError):
-        logger.exception("Job %s lost the database. It runs again when its lease ends.", attempt.job_id)
+        outcome = "cancelled or taken back"
     except Exception as error:
-        if attempt.fail(_cause(error)):
-            logger.exception("Job %s failed.", attempt.job_id)
+        trouble = trouble_of(error)
+        if attempt.is_finished:
+            log_once("tidy up after a job", error)
+        else:
+            level, outcome = _deal_with(error, attempt)
+    logger.log(level, "%s ended after %.2f s: %s.", attempt.label, time.monotonic() - started, outcome)
+    if trouble is Trouble.DISK:
+        reserve.tend()
+    if trouble:
+        _drop_broken_connection()
+    record_outcomes()
 
 
-def _cause(error: Exception) -> str:
-    if isinstance(error, MemoryError):
-        return "The worker ran out of memory. Free some, then retry."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The server's disk is full. Free some space, then retry."
-    return f"KCBoard met an unexpected {type(error).__name__}. The worker's log has the details."
+def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
+    """Decides what becomes of the job. Returns the level and the words for the log."""
+    trouble = trouble_of(error)
+    if trouble is Trouble.DATABASE:
+        log_once("finish a job", error)
+        _unrecorded.put(attempt.hand_back)
+        return logging.INFO, "handed back, since the database went away"
+    if trouble is Trouble.MEMORY and not attempt.runs_alone:  # The other lane may be the one that took it.
+        _unrecorded.put(partial(attempt.hand_back, to_run_alone=True))
+        return logging.WARNING, "out of memory, so it runs again alone"
+    if trouble is Trouble.MEMORY:
+        cause, outcome = "The worker ran out of memory. Free some, then retry.", "out of memory"
+    elif trouble is Trouble.DISK:
+        cause, outcome = f"{trouble.value} Free some space, then retry.", "the disk is full"
+    elif trouble is Trouble.STORAGE:
+        log_once("finish a job", error)
+        cause, outcome = storage_cause(error), "the storage cannot be used"
+    elif isinstance(error, InputError):
+        cause, outcome = str(error), "bad input"  # The cause may quote the data, so it is not logged.
+    else:
+        name = type(error).__name__
+        # A job that is deleted finds its rows gone, which is no fault.
+        if not attempt.fail(f"KCBoard met an unexpected {name}. The worker's log has the details."):
+            return logging.INFO, "cancelled or taken back"
+        logger.error("%s met an unexpected error.", attempt.label, exc_info=error)
+        return logging.ERROR, f"failed, {name}"
+    _unrecorded.put(partial(attempt.fail, cause))
+    return logging.ERROR if trouble else logging.INFO, f"failed, {outcome}"
+
+
+def _drop_broken_connection() -> None:
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()
 
 
 @contextmanager
@@ -122,8 +184,8 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
         while not ended.wait(HEARTBEAT_SECONDS):
             try:
                 attempt.renew()
-            except (DatabaseError, InterfaceError) as error:
-                logger.warning("Could not renew the lease of job %s: %s", attempt.job_id, error)
+            except Exception as error:
+                log_once("renew a lease", error)
                 connection.close()
         connection.close()
 
@@ -132,7 +194,3 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
         yield
     finally:
         ended.set()
-
-
-def _lease_end() -> Expression:
-    return Now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)

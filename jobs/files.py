@@ -4,13 +4,14 @@ A file is listed as loose before it is written, and again by the transaction tha
 remove loose files and no others, so pointing KCBoard at the wrong database cannot destroy any.
 """
 
+import errno
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, cast
 
 from django.conf import settings
 from django.core.files import File
@@ -20,14 +21,16 @@ from django.db.models import Exists, OuterRef
 from django.db.models.fields.files import FieldFile
 from django.db.models.functions import Now
 
+from jobs import reserve
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
+from jobs.storage import LARGEST_IN_MEMORY
+from jobs.troubles import Trouble, trouble_of
 
 Content = File | Callable[[IO[bytes]], None]
 """A file to store, or a function that writes one."""
 
 _LONGEST_REQUEST = timedelta(hours=6)
-_LARGEST_IN_MEMORY = 16 * 2**20
 
 
 @contextmanager
@@ -36,6 +39,8 @@ def storing(contents: Sequence[Content], attempt: Attempt | None = None) -> Iter
 
     The transaction finishes `attempt`, if there is one. Unless it commits, the files are removed.
     """
+    if not reserve.tend():
+        raise OSError(errno.ENOSPC, "Too little room is left in the data folder")
     names = [uuid.uuid4().hex for _ in contents]
     writer = {"job_id": attempt.job_id, "attempt": attempt.number} if attempt else {}
     keep_until = Now() if attempt else Now() + _LONGEST_REQUEST
@@ -46,10 +51,13 @@ def storing(contents: Sequence[Content], attempt: Attempt | None = None) -> Iter
         with attempt.finishing() if attempt else transaction.atomic():
             yield names
             LooseFile.objects.filter(name__in=names).delete()
-    except (OperationalError, InterfaceError):
-        raise  # The commit may have gone through. If it did not, the files are still listed as loose.
-    except Exception:
-        _remove(names)
+    except Exception as error:
+        # The commit may have gone through before the database went. If not, the files are still loose.
+        is_in_doubt = isinstance(error, OperationalError | InterfaceError)
+        if not is_in_doubt or trouble_of(error) is Trouble.DISK:
+            # If this fails too, a sweep finishes it, and the first error is the one to report.
+            with suppress(Exception):
+                _remove(names)
         raise
 
 
@@ -78,7 +86,10 @@ def local_path(file: File) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
             path = Path(folder, "copy")
             with path.open("wb") as copy:
-                copy.writelines(file.chunks())
+                if isinstance(file, FieldFile):
+                    cast(Any, file.storage).download(file.name, copy)  # Opening it would make a second copy.
+                else:
+                    copy.writelines(file.chunks())
             yield path
 
 
@@ -86,7 +97,7 @@ def _save(name: str, content: Content) -> None:
     if isinstance(content, File):
         default_storage.save(name, content)
         return
-    with tempfile.SpooledTemporaryFile(_LARGEST_IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as written:
+    with tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY, dir=str(settings.FILE_UPLOAD_TEMP_DIR)) as written:
         content(written)
         default_storage.save(name, File(written))
 

@@ -1,6 +1,17 @@
+from datetime import timedelta
+
+from django.conf import settings
 from django.db import models
+from django.db.models.functions import Now
 
 LARGEST_QUICK_SIZE = 500_000
+# A worker's death interrupts the jobs in both its lanes. Running each alone shows which was the cause.
+ALONE_AFTER_INTERRUPTIONS = 2
+
+
+def lease_end() -> models.Expression:
+    """Leases are timed by the database's clock, which all hosts share."""
+    return Now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
 
 
 class JobQuerySet(models.QuerySet["Job"]):
@@ -29,15 +40,46 @@ class Job(models.Model):
     error = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0, help_text="Never reset, so it identifies a lease.")
     interruptions = models.PositiveIntegerField(default=0, help_text="Leases lost since it was submitted.")
-    # Leases are timed by the database's clock, which all hosts share.
     lease_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(auto_now_add=True)
+    state_since = models.DateTimeField(null=True, help_text="When it was last claimed, or queued again.")
     finished_at = models.DateTimeField(null=True)
 
     objects = JobQuerySet.as_manager()
 
     def __str__(self) -> str:
         return f"{self.task} {self.pk} ({self.state})"
+
+    @property
+    def kind(self) -> str:
+        return self.task.rpartition(".")[2]
+
+    @property
+    def runs_alone(self) -> bool:
+        return self.interruptions >= ALONE_AFTER_INTERRUPTIONS
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def alive(self) -> "WorkerQuerySet":
+        return self.filter(alive_until__gte=Now())
+
+
+class Worker(models.Model):
+    """A worker process, for as long as it keeps renewing this row."""
+
+    host = models.CharField(max_length=255)
+    pid = models.PositiveBigIntegerField()
+    is_ready = models.BooleanField(default=False, help_text="False while it loads or compiles the kernels.")
+    started_at = models.DateTimeField(auto_now_add=True)
+    alive_until = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["host", "pid"], name="one_row_for_a_worker")]
+
+    def __str__(self) -> str:
+        return f"Worker {self.pid} on {self.host}"
 
 
 class LooseFile(models.Model):

@@ -1,6 +1,5 @@
 """Submitting jobs. Workers choose among the waiting rows, and a message only wakes them to look."""
 
-import logging
 import threading
 from collections.abc import Iterable
 
@@ -10,8 +9,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from jobs.models import Job
-
-logger = logging.getLogger(__name__)
+from jobs.troubles import log_once
 
 _message = threading.Condition()
 
@@ -27,7 +25,7 @@ def submit(task: Task, count: int = 1, *, size: int = 0) -> list[Job]:
 def retry(jobs: QuerySet[Job]) -> int:
     """Submits the failed and cancelled ones again, and returns how many there were."""
     count = jobs.filter(state__in=Job.STOPPED).update(
-        state=Job.State.WAITING, error="", progress=0, interruptions=0, finished_at=None
+        state=Job.State.WAITING, error="", progress=0, interruptions=0, state_since=Now(), finished_at=None
     )
     if count:
         transaction.on_commit(_send)
@@ -57,4 +55,4 @@ def _send() -> None:
         current_app.send_task(wake.name, ignore_result=True)
     except Exception as error:
         # The work is accepted all the same: workers also look for it unprompted.
-        logger.warning("Could not reach the queue: %s", error)
+        log_once("reach the broker", error, is_foreseen=True)

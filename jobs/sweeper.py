@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from typing import Any
 
 from celery import bootsteps
@@ -11,22 +12,34 @@ from django.db.models import F, QuerySet
 from django.db.models.functions import Now
 
 from jobs import files
-from jobs.models import Job
+from jobs.models import Job, Worker
+from jobs.troubles import log_once
 
 logger = logging.getLogger(__name__)
 
 MOST_INTERRUPTIONS = 5
 _SWEEPS_PER_LEASE = 8
+_KEEPS_STOPPING = (
+    "The worker stopped again and again during this job, even with no other to run. "
+    "The usual cause is too little memory. Free some, then retry."
+)
 
 
 def sweep() -> None:
     _take_back(Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=Now()))
+    for worker in Worker.objects.filter(alive_until__lt=Now()):
+        if Worker.objects.filter(pk=worker.pk, alive_until__lt=Now()).delete()[0]:
+            logger.warning("%s has gone silent.", worker)
     files.remove_abandoned()
 
 
 def resume_all() -> None:
     """For when no other process is alive, so that no lease needs to be waited out."""
-    _take_back(Job.objects.filter(state=Job.State.RUNNING))
+    running = Job.objects.filter(state=Job.State.RUNNING)
+    if Worker.objects.all().delete()[0]:
+        _take_back(running)
+    else:  # The workers were stopped on purpose, which says nothing against their jobs.
+        running.update(state=Job.State.WAITING, progress=0, state_since=Now())
     files.remove_abandoned(even_of_requests=True)
 
 
@@ -34,13 +47,17 @@ def _take_back(running: QuerySet[Job]) -> None:
     for job in running:
         unchanged = running.filter(pk=job.pk, attempt=job.attempt)
         if job.interruptions + 1 >= MOST_INTERRUPTIONS:
-            cause = (
-                f"The worker stopped during this job {MOST_INTERRUPTIONS} times. "
-                "The usual cause is too little memory or disk space."
-            )
-            unchanged.update(state=Job.State.FAILED, error=cause, finished_at=Now())
+            fate = "has failed"
+            changed = unchanged.update(state=Job.State.FAILED, error=_KEEPS_STOPPING, finished_at=Now())
         else:
-            unchanged.update(state=Job.State.WAITING, interruptions=F("interruptions") + 1, progress=0)
+            fate = "was taken back"
+            changed = unchanged.update(
+                state=Job.State.WAITING, interruptions=F("interruptions") + 1, progress=0, state_since=Now()
+            )
+        if changed:
+            logger.warning(
+                "Job %s (%s, attempt %s) lost its worker, and %s.", job.pk, job.kind, job.attempt, fate
+            )
 
 
 class Sweeper(bootsteps.StartStopStep):
@@ -55,9 +72,20 @@ class Sweeper(bootsteps.StartStopStep):
             self._stopped.set()
 
     def _keep_sweeping(self) -> None:
-        while not self._stopped.wait(settings.JOB_LEASE_SECONDS / _SWEEPS_PER_LEASE):
+        """While the database was away or the computer slept, no worker could renew a lease.
+
+        So after a gap in its own contact, a sweeper gives them time to. So does a new one.
+        """
+        lease, last_contact, patient_until = settings.JOB_LEASE_SECONDS, 0.0, 0.0
+        while not self._stopped.wait(lease / _SWEEPS_PER_LEASE):
             try:
-                sweep()
+                Worker.objects.exists()
+                now = time.time()  # The monotonic clock stops during sleep.
+                if abs(now - last_contact) > lease / 2:
+                    patient_until = now + lease / 2
+                if now >= patient_until:
+                    sweep()
+                last_contact = time.time()
             except Exception as error:
-                logger.warning("Could not sweep for dropped jobs: %s", error)
+                log_once("sweep for dropped jobs", error)
                 connection.close()

@@ -21,4 +21,6 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # A job counts its own threa
 # evaluation.py would shadow our package. It would also reconnect to the database for every task.
 app = Celery("kcboard", loader=DjangoLoader, fixups=[])
 app.add_defaults(lambda: settings.CELERY)
-app.steps["worker"].update({"jobs.sweeper:Sweeper", "evaluation.warm_up:WarmUp", "evaluation.lanes:Lanes"})
+app.steps["worker"].update(
+    {"kcboard.scratch:Scratch", "jobs.sweeper:Sweeper", "evaluation.warm_up:WarmUp", "evaluation.lanes:Lanes"}
+)

@@ -1,8 +1,14 @@
 import json
+import logging
+import time
 from collections.abc import Callable
 
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware.common import CommonMiddleware
+
+from kcboard.logs import loggable_path
+
+logger = logging.getLogger("kcboard.requests")
 
 View = Callable[[HttpRequest], HttpResponseBase]
 
@@ -10,6 +16,18 @@ _POLICY = (
     "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
 )
+
+
+def request_log(get_response: View) -> View:
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        started = time.perf_counter()
+        response = get_response(request)
+        path, status = loggable_path(request), response.status_code
+        level = logging.DEBUG if (path, status) == ("/health/", 200) else logging.INFO
+        logger.log(level, "%s %s %s %.3f s", request.method, path, status, time.perf_counter() - started)
+        return response
+
+    return middleware
 
 
 def protective_headers(get_response: View) -> View:

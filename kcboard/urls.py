@@ -4,12 +4,15 @@ from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitVie
 
 from kcboard.sign_in import sign_in
 
+handler500 = "kcboard.status.errors.server_error"
+
 urlpatterns = [
     path("sign-in/", sign_in, name="sign-in"),
     path("sign-out/", LogoutView.as_view(), name="sign-out"),
     path("account/", include("kcboard.accounts.urls")),
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
+    path("", include("kcboard.status.urls")),
     path("api/", include("evaluation.api.urls")),
     path("", include("evaluation.pages.urls")),
 ]

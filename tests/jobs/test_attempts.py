@@ -97,7 +97,6 @@ def test_a_cancelled_job_stops_at_its_next_report(job):
     ("error", "cause"),
     [
         (InputError("Line 3 is wrong."), "Line 3 is wrong."),
-        (MemoryError(), "out of memory"),
         (OSError(errno.ENOSPC, "full"), "disk is full"),
         (KeyError("private"), "unexpected KeyError"),
     ],

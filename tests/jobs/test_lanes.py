@@ -7,8 +7,8 @@ from studentmodels.simulation import simulate_log, write_student_steps
 from tests.processes import wait_for
 
 
-def test_one_worker_finishes_a_small_upload_beside_a_stuck_long_one(own_server, tmp_path):
-    server = own_server
+def test_one_worker_finishes_a_small_upload_beside_a_stuck_long_one(laptop, tmp_path):
+    server = laptop
     server.environment["KCBOARD_WORKERS"] = "0"
     log = tmp_path / "log.txt"
     write_student_steps(simulate_log(rows=2000, students=30, steps=60, kcs=5).log, log)

@@ -4,26 +4,30 @@ import shutil
 import signal
 import socket
 import sys
-import tempfile
 import threading
 import webbrowser
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, cast
 
 import waitress
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
 from evaluation.uploads import load_demo
 from evaluation.warm_up import warm_up
+from jobs import reserve
+from jobs.storage import StorageError
 from jobs.sweeper import resume_all
 from kcboard.data_folder import locked
 from kcboard.database import migrate
+from kcboard.scratch import use_own_scratch_folder
 from kcboard.sign_in import sign_in_path
+from kcboard.spooling import DrainingChannel
 from kcboard.supervisor import running_workers
 from registry import credentials
 from studentmodels.threads import usable_cores
@@ -40,10 +44,14 @@ class Command(BaseCommand):
         parser.add_argument("--port", type=int, default=8000)
         parser.add_argument("--demo", action="store_true")
         parser.add_argument("--browser", action=BooleanOptionalAction, default=True)
+        parser.add_argument("--link", action=BooleanOptionalAction)
 
-    def handle(self, *, host: str, port: int, demo: bool, browser: bool, **options: Any) -> None:
+    def handle(
+        self, *, host: str, port: int, demo: bool, browser: bool, link: bool | None, **options: Any
+    ) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt), _listen(host, port) as listener, _data_folder_in_order():
+            use_own_scratch_folder()
             workers = _worker_count()
             with running_workers(workers):
                 server = _web_server(listener)
@@ -51,14 +59,16 @@ class Command(BaseCommand):
                 destination = reverse("dataset-detail", args=[load_demo(owner).pk]) if demo else ""
                 address = settings.SITE_URL if settings.HTTPS else _address(listener)
 
-                def link(kind: credentials.Kind) -> str:
+                def link_of(kind: credentials.Kind) -> str:
                     return address + sign_in_path(credentials.issue(owner, kind), destination)
 
                 credentials.revoke_sign_in_keys()
-                self._announce(link(credentials.Kind.SIGN_IN), workers)
-                if browser and _has_desktop():
+                # Many people can read a team server's output.
+                gives_link = not settings.HTTPS if link is None else link
+                self._announce(address, link_of(credentials.Kind.SIGN_IN) if gives_link else None, workers)
+                if gives_link and browser and _has_desktop():
                     # Other users of the machine can read a browser's command line, so this link works once.
-                    once = link(credentials.Kind.SIGN_IN_ONCE)
+                    once = link_of(credentials.Kind.SIGN_IN_ONCE)
                     threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
                 # Later than the workers, which should be the ones to compile.
                 warming = threading.Timer(3, warm_up)
@@ -66,11 +76,14 @@ class Command(BaseCommand):
                 warming.start()
                 server.run()
 
-    def _announce(self, link: str, workers: int) -> None:
+    def _announce(self, address: str, link: str | None, workers: int) -> None:
         self.stdout.write(f"KCBoard is running, with its data in {settings.DATA_DIR}. Ctrl-C stops it.")
         if not workers:
             self.stdout.write("Imports and fits wait for a worker. Start one with: celery -A kcboard worker")
-        self.stdout.write(f"Sign in with this link, and keep it to yourself:\n\n    {link}\n\n")
+        if link:
+            self.stdout.write(f"Sign in with this link, and keep it to yourself:\n\n    {link}\n\n")
+        else:
+            self.stdout.write(f"KCBoard is at {address}. Add an account with: kcboard user add NAME")
         self.stdout.flush()
 
 
@@ -87,6 +100,11 @@ def _listen(host: str, port: int) -> socket.socket:
 
 @contextmanager
 def _data_folder_in_order() -> Iterator[None]:
+    try:
+        cast(Any, default_storage).check()
+    except StorageError as error:
+        raise CommandError(error) from error
+    reserve.tend()  # On a full disk, this makes the room to start in.
     if settings.BROKER_URL:  # Other servers and workers may be at work.
         migrate()
         yield
@@ -111,21 +129,22 @@ def _worker_count() -> int:
 
 
 def _web_server(listener: socket.socket) -> Any:
-    # Waitress spools a request's body to a temporary file, and the system's folder may be small.
-    tempfile.tempdir = str(settings.FILE_UPLOAD_TEMP_DIR)
     proxy: dict[str, Any] = {
         "trusted_proxy": settings.TRUSTED_PROXY,
         "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
     }
-    return waitress.create_server(
+    server = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
         threads=8,
         recv_bytes=2**18,
         max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
+        outbuf_overflow=sys.maxsize,  # Answers never go through the disk, which may be full.
         ident="KCBoard",
         **(proxy if settings.HTTPS else {}),
     )
+    server.channel_class = DrainingChannel
+    return server
 
 
 def _address(listener: socket.socket) -> str:

@@ -1,0 +1,86 @@
+"""Errors that come from the surroundings rather than from the data or the code."""
+
+import errno
+import logging
+import threading
+from collections.abc import Iterator
+from enum import Enum
+
+from cachetools import TTLCache
+from django.db import OperationalError
+
+from jobs.storage import StorageError
+
+logger = logging.getLogger(__name__)
+
+
+class Trouble(Enum):
+    DATABASE = "The database is not answering."
+    STORAGE = "The file storage cannot be used."
+    DISK = "The server's disk is full."
+    MEMORY = "The server ran out of memory."
+
+
+# The starts of PostgreSQL's SQLSTATEs, and of SQLite's error names.
+_DATABASE_CODES = {
+    Trouble.DISK: ("53100", "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"),
+    Trouble.DATABASE: ("08", "40", "53300", "57P", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR"),
+}
+_NO_CONNECTION = "08"
+_SYSTEM_CODES = {errno.ENOSPC: Trouble.DISK, errno.EDQUOT: Trouble.DISK, errno.ENOMEM: Trouble.MEMORY}
+
+_lately_logged: TTLCache[object, bool] = TTLCache(maxsize=100, ttl=60)
+_logging = threading.Lock()
+
+
+def trouble_of(error: BaseException | None) -> Trouble | None:
+    """Also when a library has wrapped it in an error of its own."""
+    return next(filter(None, map(_trouble, chain_of(error))), None)
+
+
+def storage_cause(error: BaseException) -> str:
+    """For `Trouble.STORAGE`: the storage's own words, which say what to do."""
+    return str(next(each for each in chain_of(error) if isinstance(each, StorageError)))
+
+
+def log_once(doing: str, error: Exception, *, is_foreseen: bool = False) -> None:
+    """For an error that is met over and over: each kind is logged at most once a minute."""
+    trouble = trouble_of(error)
+    kind = trouble or (doing, type(error))
+    with _logging:
+        if kind in _lately_logged:
+            return
+        _lately_logged[kind] = True
+    if trouble:
+        detail = next(filter(_trouble, chain_of(error)))
+        logger.error("Could not %s. %s (%s)", doing, trouble.value, _first_line(detail))
+    elif is_foreseen:
+        logger.error("Could not %s. (%s)", doing, _first_line(error))
+    else:
+        logger.error("Could not %s.", doing, exc_info=error)
+
+
+def chain_of(error: BaseException | None) -> Iterator[BaseException]:
+    """The error, then those that led to it."""
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or error.__context__
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).partition("\n")[0]
+
+
+def _trouble(error: BaseException) -> Trouble | None:
+    if isinstance(error, OperationalError):
+        cause = error.__cause__
+        code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", _NO_CONNECTION)
+        return next((trouble for trouble, codes in _DATABASE_CODES.items() if code.startswith(codes)), None)
+    # A thread's stack is memory too.
+    if isinstance(error, MemoryError) or (type(error) is RuntimeError and "start new thread" in str(error)):
+        return Trouble.MEMORY
+    if isinstance(error, StorageError):
+        return Trouble.STORAGE
+    return _SYSTEM_CODES.get(error.errno or 0) if isinstance(error, OSError) else None

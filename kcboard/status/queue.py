@@ -1,0 +1,111 @@
+"""The workers and the unfinished jobs, as one user may see them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import BigIntegerField, Count, F, Min, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from evaluation.models import Analysis
+from jobs.models import LARGEST_QUICK_SIZE, Job, Worker
+from registry.models import Dataset, Visitor
+
+MOST_LISTED = 50
+_LABELS = {
+    "import_log": "Import",
+    "import_kc_models": "KC model import",
+    "import_sample": "Sample",
+    "refit_on_shared_rows": "Refit on shared rows",
+    "run_study": "Elo study",
+    "run_search": "Search",
+}
+
+
+@dataclass(frozen=True)
+class ListedJob:
+    id: int
+    kind: str
+    name: str
+    """Of the KC model or the file, if the job is about one."""
+    dataset_id: int
+    dataset: str
+    is_long: bool
+    progress: float
+    seconds: int
+
+
+@dataclass(frozen=True)
+class Jobs:
+    """All those in one state."""
+
+    count: int
+    others: int
+    longest_seconds: int
+    listed: list[ListedJob]
+
+    @property
+    def unlisted(self) -> int:
+        return self.count - self.others - len(self.listed)
+
+
+@dataclass(frozen=True)
+class Queue:
+    workers: list[Worker]
+    running: Jobs
+    waiting: Jobs
+
+
+def queue_for(user: Visitor) -> Queue:
+    workers = list(Worker.objects.alive().order_by("host", "pid"))
+    return Queue(workers, _jobs(Job.State.RUNNING, user), _jobs(Job.State.WAITING, user))
+
+
+def _jobs(state: str, user: Visitor) -> Jobs:
+    jobs = Job.objects.filter(state=state).annotate(since=Coalesce("state_since", "created_at"))
+    visible = _in_datasets(jobs, Dataset.objects.visible_to(user))
+    first = list(
+        visible.annotate(
+            name=Coalesce("fit__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
+            statistical_model=F("fit__statistical_model"),
+        ).order_by("turn", "pk")[:MOST_LISTED]
+    )
+    names = dict(Dataset.objects.filter(pk__in={job.dataset_pk for job in first}).values_list("pk", "name"))
+    listed = [
+        ListedJob(
+            id=job.pk,
+            kind=f"{job.statistical_model.upper()} fit" if job.statistical_model else _label(job),
+            name=job.name or "",
+            dataset_id=job.dataset_pk,
+            dataset=names[job.dataset_pk],
+            is_long=job.size > LARGEST_QUICK_SIZE,
+            progress=job.progress,
+            seconds=_seconds_since(job.since),
+        )
+        for job in first
+        if job.dataset_pk in names
+    ]
+    # Jobs come and go meanwhile, so all the counts are of one statement.
+    own = Count("pk", filter=Q(pk__in=visible.values("pk")))
+    totals = jobs.aggregate(count=Count("pk"), own=own, oldest=Min("since"))
+    others = totals["count"] - totals["own"]
+    return Jobs(others + max(totals["own"], len(listed)), others, _seconds_since(totals["oldest"]), listed)
+
+
+def _in_datasets(jobs: QuerySet[Job], datasets: QuerySet[Dataset]) -> Any:
+    parts = [
+        "fit__kc_model",
+        "kc_model_upload",
+        *(kind._meta.model_name for kind in Analysis.__subclasses__()),
+    ]
+    dataset = Coalesce("dataset__pk", *(f"{part}__dataset" for part in parts), output_field=BigIntegerField())
+    return jobs.annotate(dataset_pk=dataset).filter(dataset_pk__in=datasets.values("pk"))
+
+
+def _label(job: Job) -> str:
+    return _LABELS.get(job.kind, job.kind)
+
+
+def _seconds_since(moment: datetime | None) -> int:
+    return max(0, int((timezone.now() - moment).total_seconds())) if moment else 0
