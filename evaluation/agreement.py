@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from django.db.models import F
 
 from evaluation.models import FIGURES, Result
-from registry.models import Dataset, Visitor
+from registry.models import Dataset, Role, Visitor
 from studentmodels.agreement import (
     TOO_FEW_OBSERVATIONS,
     AveragePair,
@@ -56,7 +56,7 @@ class Study:
 
 def study(user: Visitor) -> Study:
     """The demo counts only while no real group does."""
-    datasets = Dataset.objects.visible_to(user)
+    datasets = Dataset.objects.visible_to(user, Role.PUBLIC)
     results = Result.objects.afm().filter(
         kc_model__dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS
     )
@@ -64,13 +64,13 @@ def study(user: Visitor) -> Study:
     named = {"name": F("kc_model__name"), "dataset": F("kc_model__dataset")}
     for row in results.values(*_MERITS, *_RANKED, "kc_model", "notes", **named):
         rows[row.pop("dataset")].append({"id": row.pop("kc_model"), **row})
-    listed = list(datasets.only("name", "is_demo", "parent").order_by("pk"))
+    listed = list(datasets.only("name").order_by("pk"))
     groups = [
         StudiedGroup(dataset, agreement)
         for dataset in listed
         for agreement in metric_agreement(rank_models(rows[dataset.pk]))
     ]
-    demos = _demo_and_its_samples(listed)
+    demos = _demos_and_their_samples()
     real = [group for group in groups if group.dataset.pk not in demos]
     studied = real or groups
     return Study(
@@ -78,9 +78,9 @@ def study(user: Visitor) -> Study:
     )
 
 
-def _demo_and_its_samples(oldest_first: list[Dataset]) -> set[int]:
+def _demos_and_their_samples() -> set[int]:
     ids: set[int] = set()
-    for dataset in oldest_first:
-        if dataset.is_demo or dataset.parent_id in ids:
-            ids.add(dataset.pk)
+    for pk, is_demo, parent in Dataset.objects.order_by("pk").values_list("pk", "is_demo", "parent"):
+        if is_demo or parent in ids:
+            ids.add(pk)
     return ids

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db.models import Q, QuerySet
@@ -18,6 +18,8 @@ from studentmodels.exporting.latex import to_latex
 from studentmodels.leaderboard import DEFAULT_ORDERING, Row, rank_models, to_csv
 from studentmodels.leads import rows_with_leads
 from studentmodels.statistical_models import AFM, USES_OUTCOMES
+
+_UNNAMED = {"import": "the log", "kc-models": "a file of KC models"}
 
 
 @dataclass(frozen=True)
@@ -133,23 +135,23 @@ def jobs_of(dataset: Dataset) -> QuerySet[Job]:
 
 def _imports(dataset: Dataset) -> list[Work]:
     job = Job.objects.filter(pk=dataset.job_id).exclude(state=Job.State.DONE).first()
-    work = [_work("import", dataset.file_name, job)] if job else []
+    work = [_work(dataset, "import", dataset.file_name, job)] if job else []
     for upload in dataset.kc_model_uploads.filter(report__isnull=True).select_related("job"):
         if upload.job:
-            work.append(_work("kc-models", upload.file_name, upload.job, upload_id=upload.pk))
+            work.append(_work(dataset, "kc-models", upload.file_name, upload.job, upload_id=upload.pk))
         elif job and job.state in Job.UNFINISHED:
             work.append(Work("kc-models", upload.file_name, None, Job.State.WAITING, 0, "", None, upload.pk))
-    return work
+    return work if dataset.can_edit else [replace(each, name=_UNNAMED[each.kind]) for each in work]
 
 
 def _fits(dataset: Dataset, statistical_model: str) -> list[Work]:
     fits = Fit.objects.filter(kc_model__dataset=dataset, statistical_model=statistical_model)
     fits = fits.exclude(job__state=Job.State.DONE)
     return [
-        _work("fit", fit.kc_model.name, fit.job, kc_model_id=fit.kc_model_id)
+        _work(dataset, "fit", fit.kc_model.name, fit.job, kc_model_id=fit.kc_model_id)
         for fit in fits.select_related("job", "kc_model").order_by("pk")
     ]
 
 
-def _work(kind: str, name: str, job: Job, **subject: int) -> Work:
-    return Work(kind, name, job.pk, job.state, job.progress, job.error, **subject)
+def _work(dataset: Dataset, kind: str, name: str, job: Job, **subject: int) -> Work:
+    return Work(kind, name, job.pk, job.state, job.progress, dataset.error_of(job), **subject)

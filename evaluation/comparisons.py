@@ -62,7 +62,7 @@ def find_pair(dataset: Dataset, a: int | None = None, b: int | None = None) -> P
     if a == b:
         raise InputError("Choose two different KC models.")
     result_a, result_b = load_result(model_a), load_result(model_b)
-    refits = SharedRefit.objects.filter(first=min(a, b), second=max(a, b)).select_related("job")
+    refits = dataset.sharedrefit_set.filter(first=min(a, b), second=max(a, b)).select_related("job")
     return Pair(model_a, model_b, coverage(result_a.log, result_a.model, result_b.model), refits.first())
 
 
@@ -83,10 +83,17 @@ def comparison_of(pair: Pair) -> Comparison:
         require_shared_rows(a.log, a.model, b.model)
         raise InputError("These models cover different rows. Refit them on the rows that they share first.")
 
-    def load() -> Comparison:
-        return Comparison(*(_refitted(pair, pair.refit, a, b) if pair.refit else (a, b)), pair.coverage)
+    fewest = pair.a.dataset.fewest_students
 
-    key = ("comparison", *((finished_result(m).estimates_file.name, m.name) for m in (pair.a, pair.b)))
+    def load() -> Comparison:
+        fits = _refitted(pair, pair.refit, a, b) if pair.refit else (a, b)
+        return Comparison(*fits, pair.coverage, fewest)
+
+    key = (
+        "comparison",
+        fewest,
+        *((finished_result(m).estimates_file.name, m.name) for m in (pair.a, pair.b)),
+    )
     return remembered(key, load, lambda _: len(a.log.rows) * _BYTES_PER_ROW)
 
 

@@ -7,8 +7,9 @@ import pyarrow as pa
 from rest_framework import serializers
 
 from evaluation.results import finished_result, load_result
+from registry.access import require
 from registry.memory import remembered
-from registry.models import KCModel
+from registry.models import Dataset, KCModel, Role
 from studentmodels import Fitted
 from studentmodels.curves import CATEGORIES, MEASURES, ORDERINGS, SPLITS, CurveSet, Thresholds, steps_at_point
 from studentmodels.curves.entries import LOG_COLUMNS, kc_position
@@ -29,7 +30,7 @@ def _text(help_text: str, **options: Any) -> serializers.CharField:
 class _ViewQuery(serializers.Serializer):
     measure = serializers.ChoiceField(list(MEASURES), default="error_rate")
     split = serializers.ChoiceField(SPLITS, required=False)
-    student = _text("Only the student with this id.")
+    student = _text("Only the student with this id. For editors.")
 
 
 class CurvesQuery(_ViewQuery):
@@ -55,7 +56,7 @@ class CurvesQuery(_ViewQuery):
 class PointQuery(_ViewQuery):
     kc = _text("By default, the overall curve.")
     opportunity = _count("The point's opportunity.", 1)
-    group = _text("With `split`, only this condition, class or school.", allow_blank=True)
+    group = _text("With `split`, only this condition, class or school. For editors.", allow_blank=True)
     limit = _count("The most steps to give. By default, all.", None)
     offset = _count("Steps to pass over.", 0, least=0)
 
@@ -66,11 +67,13 @@ def fitted_of(model: KCModel) -> Fitted:
 
 def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int]]:
     """The curves for a valid `CurvesQuery`, and the positions of the KCs that it asks for."""
+    _check_allowed(model.dataset, query)
     fitted = fitted_of(model)
     options: dict[str, Any] = {
         name: query.get(name) for name in ("measure", "max_opportunity", "split", "student")
     }
     options["thresholds"] = Thresholds(**{field.name: query[field.name] for field in fields(Thresholds)})
+    options["fewest_students"] = model.dataset.fewest_students
     key = ("curves", finished_result(model).estimates_file.name, *options.values())
     curves = remembered(key, lambda: CurveSet(fitted, **options), lambda made: made.nbytes)
     if query.get("kc"):
@@ -80,5 +83,20 @@ def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int
 
 def steps_of(model: KCModel, query: dict[str, Any]) -> pa.Table:
     """The steps for a valid `PointQuery`."""
+    _check_allowed(model.dataset, query)
     options = {name: query[name] for name in ("kc", "measure", "split", "group", "student") if name in query}
-    return steps_at_point(fitted_of(model), query["opportunity"], **options)
+    fewest = model.dataset.fewest_students
+    return steps_at_point(fitted_of(model), query["opportunity"], fewest_students=fewest, **options)
+
+
+def splits_for(dataset: Dataset) -> tuple[str, ...]:
+    """The names of classes and schools are not published."""
+    return SPLITS if dataset.can_view else ("condition",)
+
+
+def _check_allowed(dataset: Dataset, query: dict[str, Any]) -> None:
+    # A step's figures, less those of its large groups, are those of its small one.
+    if "student" in query or "group" in query:
+        require(dataset, Role.EDITOR)
+    if "split" in query and query["split"] not in splits_for(dataset):
+        require(dataset, Role.VIEWER)

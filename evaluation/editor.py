@@ -78,8 +78,9 @@ def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]
     return suggest_splits(log, draft, kc, [model for model in models if not names_single_steps(log, model)])
 
 
-def curves_of(fitted: Fitted, kcs: list[str]) -> list[dict[str, Any]]:
-    curves = learning_curves(fitted, kcs=kcs, max_opportunity=_MOST_OPPORTUNITIES) if kcs else []
+def curves_of(fitted: Fitted, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
+    options = {"max_opportunity": _MOST_OPPORTUNITIES, "fewest_students": fewest_students}
+    curves = learning_curves(fitted, kcs=kcs, **options) if kcs else []
     return [curve.as_dict() for curve in curves if curve.points]
 
 

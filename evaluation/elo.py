@@ -24,9 +24,10 @@ from jobs.files import storing
 from registry import contents
 from registry import services as registry
 from registry.memory import remembered
-from registry.models import Dataset
+from registry.models import Dataset, Role
 from studentmodels import InputError, storage
 from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
+from studentmodels.elo.groupings import pruned_tree
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, order_rows, rows_table
 from studentmodels.figures import VERSION
 from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
@@ -34,7 +35,8 @@ from studentmodels.leaderboard import Row
 from studentmodels.report import quoted
 from studentmodels.spreadsheet import guard
 
-DOWNLOADS = ("table", "difficulties", "skills")
+DOWNLOADS = {"table": Role.VIEWER, "difficulties": Role.VIEWER, "skills": Role.EDITOR}
+"""With the role that each takes."""
 MOST_ITEMS = 5000
 """In a scatter plot."""
 
@@ -77,12 +79,15 @@ def queue_study(dataset: Dataset, settings: EloSettings) -> EloStudy:
 
 def studies_of(dataset: Dataset) -> QuerySet[EloStudy]:
     """The newest first, each with its `job`, which has the state, progress and error."""
-    return EloStudy.objects.filter(dataset=dataset).select_related("job")
+    return dataset.elostudy_set.select_related("job")
 
 
 def summary(study: EloStudy, ordering: str = DEFAULT_ELO_ORDERING) -> dict[str, Any]:
     found = _finished(study)
-    return found | {"rows": order_rows(found["rows"], ordering)}
+    tree = found["tree"]
+    if tree and not study.dataset.can_edit:
+        tree = pruned_tree(tree, study.dataset.fewest_students)
+    return found | {"rows": order_rows(found["rows"], ordering), "tree": tree}
 
 
 def scatter(study: EloStudy, x: str = "", y: str = "", *, highlight: str = "") -> dict[str, Any]:
@@ -100,7 +105,8 @@ def scatter(study: EloStudy, x: str = "", y: str = "", *, highlight: str = "") -
         if name not in variants:
             raise InputError(f"This study has no variant {quoted(name)}. It has: {', '.join(variants)}.")
     with contents.open_stored(study.difficulties_file) as file:
-        table = storage.load_table(file, _DIFFICULTIES, {*_ITEM_NAMES, "answers", x, y})
+        table = storage.load_table(file, _DIFFICULTIES, {*_ITEM_NAMES, "answers", "students", x, y})
+    table = _shown_items(study, table)
     marked = np.zeros(len(table), np.bool_)
     for name in _ITEM_NAMES if highlight.strip() else ():
         marked |= pc.match_substring(table[name], highlight.strip(), ignore_case=True).to_numpy()
@@ -127,7 +133,9 @@ def download(study: EloStudy, kind: str, ordering: str = DEFAULT_ELO_ORDERING) -
     rows = summary(study, ordering)["rows"]
     parts = {
         "table": lambda: rows_table(list(map(_in_field_order, rows))).to_batches(),
-        "difficulties": lambda: _stored_parts(study.difficulties_file, _DIFFICULTIES),
+        "difficulties": lambda: (
+            _shown_items(study, part) for part in _stored_parts(study.difficulties_file, _DIFFICULTIES)
+        ),
         "skills": lambda: _stored_parts(study.skills_file, _SKILLS),
     }[kind]()
     return streamed(_as_csv(parts), study.dataset.name, f"elo-{study.pk}-{kind}.csv")
@@ -188,8 +196,13 @@ def _candidates(dataset: Dataset) -> tuple[dict[str, studentmodels.KCModel], dic
 
 def _finished(study: EloStudy) -> dict[str, Any]:
     if study.summary is None:
-        raise InputError(f"This study has no results. {study.job.error or 'It has not finished yet.'}")
+        raise InputError(f"This study has no results. {study.error or 'It has not finished yet.'}")
     return study.summary
+
+
+def _shown_items(study: EloStudy, items: pa.Table | pa.RecordBatch) -> Any:
+    dataset = study.dataset
+    return items if dataset.can_edit else items.filter(pc.field("students") >= dataset.fewest_students)
 
 
 def _in_field_order(row: Row) -> Row:

@@ -5,7 +5,7 @@ from django.http import StreamingHttpResponse
 from evaluation.downloads import streamed
 from evaluation.results import estimates_of, finished_result
 from registry import contents
-from registry.models import Dataset, KCModel
+from registry.models import Dataset, KCModel, Role
 from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
 from studentmodels.exporting.student_steps import predictions_file, student_steps_file
 from studentmodels.kc_sets import by_step
@@ -20,6 +20,11 @@ KC_MODEL_EXPORTS = {
     "q-matrix": ("Q-matrix", "A row for each step, and a 0/1 column for each KC."),
     "student-steps": ("Student-step table", "Every row, with its opportunities, predictions and folds."),
 }
+
+
+def role_to_export(kind: str) -> Role:
+    """The other files have rows, or figures for every step however few students tried it."""
+    return Role.VIEWER if kind == "q-matrix" else Role.EDITOR
 
 
 def export_dataset(dataset: Dataset, kind: str) -> StreamingHttpResponse:

@@ -20,6 +20,7 @@ class Standing:
     kind: StatisticalModel
     job: Job | None
     result: Result | None
+    error: str
 
     @property
     def is_pending(self) -> bool:
@@ -34,7 +35,11 @@ def side_by_side(model: KCModel) -> list[Standing]:
     # Jobs first, so that a fit which ends meanwhile does not look missing.
     jobs = {fit.statistical_model: fit.job for fit in model.fits.select_related("job")}
     results = {result.statistical_model: result for result in model.results.all()}
-    return [Standing(kind, jobs.get(name), results.get(name)) for name, kind in STATISTICAL_MODELS.items()]
+    errors = {name: model.dataset.error_of(job) for name, job in jobs.items()}
+    return [
+        Standing(kind, jobs.get(name), results.get(name), errors.get(name, ""))
+        for name, kind in STATISTICAL_MODELS.items()
+    ]
 
 
 @transaction.atomic

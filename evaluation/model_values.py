@@ -10,16 +10,22 @@ from registry.memory import remembered
 from registry.models import KCModel
 from studentmodels.exporting.delimited import delimited
 from studentmodels.parameters import ModelValues, model_values
+from studentmodels.shown_values import without_small_groups
 
 _BYTES_PER_ROW = 300
 
 
 def values_of(model: KCModel) -> ModelValues:
-    return remembered(
-        ("values", finished_result(model).estimates_file.name),
-        lambda: model_values(load_result(model)),
-        lambda values: (len(values.kcs) + len(values.students)) * _BYTES_PER_ROW,
-    )
+    """As far as the user for whom its dataset was found may see them."""
+    key, fewest = ("values", finished_result(model).estimates_file.name), model.dataset.fewest_students
+    whole = remembered(key, lambda: model_values(load_result(model)), _size)
+    if model.dataset.can_edit:
+        return whole
+    return remembered((*key, fewest), lambda: without_small_groups(whole, load_result(model), fewest), _size)
+
+
+def _size(values: ModelValues) -> int:
+    return (len(values.kcs) + len(values.students)) * _BYTES_PER_ROW
 
 
 def records(table: pd.DataFrame) -> list[dict]:

@@ -50,6 +50,7 @@ def _provenance(model: KCModel, result: Result, page: str) -> Provenance:
             citation=model.dataset.citation,
             filters=_filters(model.dataset),
             found_by_search=model.found_by_search,
+            names_values=model.dataset.can_edit,
         ),
     )
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from evaluation import tasks
 from jobs import queue
@@ -11,7 +11,8 @@ from jobs.attempts import Attempt, job_task
 from jobs.files import storing
 from registry import contents
 from registry import services as registry
-from registry.models import LONGEST_NAME, Dataset, KCModel
+from registry.models import LONGEST_NAME, Dataset, KCModel, Role, Visitor
+from registry.sharing import inherit_editors
 from studentmodels import InputError, Log
 from studentmodels.samples import (
     LABEL_FIELDS,
@@ -23,6 +24,10 @@ from studentmodels.samples import (
 )
 
 
+def samples_of(dataset: Dataset, user: Visitor) -> QuerySet[Dataset]:
+    return Dataset.objects.visible_to(user, Role.PUBLIC).filter(parent=dataset).for_listing()
+
+
 def fields_of(dataset: Dataset) -> dict[str, dict[str, int]]:
     return sample_fields(_labelled_log(dataset))
 
@@ -31,8 +36,11 @@ def preview(dataset: Dataset, keep: Choices, drop: Choices) -> SampleCounts:
     return count_sample(_labelled_log(dataset), keep=keep, drop=drop)
 
 
-def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices, name: str = "") -> Dataset:
-    """Queues the sample's import, or raises `InputError` if it would have nothing to fit."""
+def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = "") -> Dataset:
+    """Queues the sample's import, or raises `InputError` if it would have nothing to fit.
+
+    It has its parent's owner and editors, whoever makes it, so that no editor can publish the rows.
+    """
     if not keep and not drop:
         raise InputError("Choose at least one filter.")
     if not preview(parent, keep, drop).observations:
@@ -41,8 +49,8 @@ def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices,
     with transaction.atomic():
         (job,) = queue.submit(import_sample, size=parent.rows or 0)
         parent = registry.lock(parent.pk)
-        return Dataset.objects.create(
-            owner=owner,
+        sample = Dataset.objects.create(
+            owner_id=parent.owner_id,
             name=name,
             job=job,
             parent=parent,
@@ -52,6 +60,8 @@ def create_sample(owner: User, parent: Dataset, *, keep: Choices, drop: Choices,
             checksum=parent.checksum,
             citation=parent.citation,
         )
+        inherit_editors(sample, parent)
+        return sample
 
 
 @job_task

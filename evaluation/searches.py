@@ -89,7 +89,7 @@ def retry(search: Search) -> None:
 
 def searches_of(dataset: Dataset) -> QuerySet[Search]:
     """The newest first, each with its `job`, which has the state, progress and error."""
-    return Search.objects.filter(dataset=dataset).select_related("job").defer("summary")
+    return dataset.search_set.select_related("job").defer("summary")
 
 
 def summary(search: Search) -> dict[str, Any] | None:
@@ -108,11 +108,12 @@ def summary(search: Search) -> dict[str, Any] | None:
 def move_curves(search: Search, model: int = 1, move: int = 1) -> dict[str, Any]:
     """The curves of the KCs that a move took and left, each from a full fit. Both numbers count from 1."""
     if search.summary is None:
-        raise InputError(f"This search has no results. {search.job.error or 'It has not finished yet.'}")
+        raise InputError(f"This search has no results. {search.error or 'It has not finished yet.'}")
     found = search.summary["found"]
     if not 1 <= model <= len(found) or not 1 <= move <= len(found[model - 1]["moves"]):
         raise InputError(f"This search has no model {model} with a move {move}.")
     *earlier, chosen = found[model - 1]["moves"][:move]
+    fewest = search.dataset.fewest_students
 
     def compute() -> dict[str, Any]:
         log = contents.shared_log(search.dataset)
@@ -121,9 +122,9 @@ def move_curves(search: Search, model: int = 1, move: int = 1) -> dict[str, Any]
         for first in range(0, len(earlier), MOST_EDITS):
             before = apply_edits(log, before, [each["edit"] for each in earlier[first : first + MOST_EDITS]])
         sides = {"before": before, "after": apply_edits(log, before, [chosen["edit"]])}
-        return {side: curves_of(fit_afm(log, each)[0], chosen[side]) for side, each in sides.items()}
+        return {side: curves_of(fit_afm(log, each)[0], chosen[side], fewest) for side, each in sides.items()}
 
-    return remembered((search.start_file.name, model, move), compute, lambda _: 0)
+    return remembered((search.start_file.name, model, move, fewest), compute, lambda _: 0)
 
 
 @job_task

@@ -22,6 +22,11 @@ def local_owner() -> User:
     return User.objects.get_or_create(username=LOCAL_OWNER, defaults={"password": make_password(None)})[0]
 
 
+def account_named(name: str) -> User | None:
+    """In any letter case, since phones capitalise what is typed."""
+    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
+
+
 def issue(user: User, kind: Kind, name: str = "") -> str:
     secret = secrets.token_hex(24)
     Credential.objects.create(user=user, kind=kind, name=name, digest=_digest(secret))

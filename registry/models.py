@@ -1,11 +1,13 @@
 import re
-from typing import Self
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.db import models
+from django.db.models.functions import Coalesce
 
 from jobs.models import Job
+from studentmodels.small_groups import FEWEST_SHOWN
 
 Visitor = AbstractBaseUser | AnonymousUser
 
@@ -14,10 +16,27 @@ LONGEST_DESCRIPTION = 10_000
 AWAITING_COLUMNS = "KCBoard does not know this layout. Say which column is which, and it will import it."
 
 
+class Role(models.IntegerChoices):
+    """What someone is to a dataset. Each may do all that the ones before it may."""
+
+    PUBLIC = 1, "public"
+    VIEWER = 2, "viewer"
+    EDITOR = 3, "editor"
+    OWNER = 4, "owner"
+
+
 class DatasetQuerySet(models.QuerySet["Dataset"]):
-    def visible_to(self, user: Visitor) -> Self:
-        """The one rule of who sees what. Everything in a dataset is reached through it."""
-        return self.filter(owner=user.pk) if user.is_authenticated else self.none()
+    def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
+        """The one rule of who sees what: those where the user's `role`, which each gains, is high enough."""
+        role: Any = models.Case(models.When(published=True, then=Role.PUBLIC.value), default=0)
+        if user.is_authenticated:
+            shared = Share.objects.filter(dataset=models.OuterRef("pk"), user=user.pk).values("role")
+            role = models.Case(
+                models.When(owner=user.pk, then=Role.OWNER.value),
+                default=Coalesce(models.Subquery(shared), role),
+                output_field=models.IntegerField(),
+            )
+        return self.annotate(role=role).filter(role__gte=least)
 
     def matching(self, search: str) -> Self:
         """Those with each word in the name, description or citation."""
@@ -33,7 +52,7 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
 
     def for_listing(self) -> Self:
         """With the status and `kc_model_count`, in one query."""
-        counted = self.select_related("job").annotate(kc_model_count=models.Count("kc_models"))
+        counted = self.select_related("job", "owner").annotate(kc_model_count=models.Count("kc_models"))
         return counted.order_by("-pk")
 
 
@@ -50,6 +69,7 @@ class Dataset(models.Model):
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
     citation = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION, help_text="How to cite the data.")
     is_demo = models.BooleanField(default=False, help_text="Whether this is the simulated demo.")
+    published = models.BooleanField(default=False, help_text="Whether anyone may see its board and curves.")
     created_at = models.DateTimeField(auto_now_add=True)
     job = models.OneToOneField(Job, models.PROTECT, related_name="dataset")
 
@@ -76,6 +96,9 @@ class Dataset(models.Model):
 
     objects = DatasetQuerySet.as_manager()
 
+    role: int = Role.PUBLIC
+    """Of the user for whom `visible_to` found it. Found any other way, it shows the least."""
+
     def __str__(self) -> str:
         return self.name
 
@@ -87,11 +110,48 @@ class Dataset(models.Model):
 
     @property
     def error(self) -> str:
-        return self.job.error
+        return self.error_of(self.job)
 
     @property
     def awaits_columns(self) -> bool:
         return self.error == AWAITING_COLUMNS
+
+    @property
+    def role_name(self) -> str:
+        return Role(self.role).label
+
+    @property
+    def can_view(self) -> bool:
+        return self.role >= Role.VIEWER
+
+    @property
+    def can_edit(self) -> bool:
+        return self.role >= Role.EDITOR
+
+    @property
+    def is_own(self) -> bool:
+        return self.role == Role.OWNER
+
+    @property
+    def fewest_students(self) -> int:
+        """That a curve's point or a KC's figure must rest on to be shown."""
+        return 1 if self.can_edit else FEWEST_SHOWN
+
+    def error_of(self, job: Job) -> str:
+        """An error may quote the log."""
+        return job.error if self.can_edit or not job.error else "Only editors can see the cause."
+
+
+class Share(models.Model):
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    role = models.IntegerField(choices=[(role.value, role.label) for role in (Role.VIEWER, Role.EDITOR)])
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "user"], name="one_share_for_a_user")]
+
+    def __str__(self) -> str:
+        return f"{self.user} as {self.get_role_display()} of {self.dataset}"
 
 
 class StepIds(models.Model):
@@ -105,8 +165,8 @@ class StepIds(models.Model):
 
 
 class DatasetPartQuerySet(models.QuerySet):
-    def visible_to(self, user: Visitor) -> Self:
-        return self.filter(dataset__in=Dataset.objects.visible_to(user))
+    def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
+        return self.filter(dataset__in=Dataset.objects.visible_to(user, least))
 
 
 class KCModelUpload(models.Model):
@@ -180,3 +240,13 @@ class Credential(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} of {self.user}"
+
+
+class Usage(models.Model):
+    """One use of something that has a rate limit."""
+
+    subject = models.CharField(max_length=64, db_index=True, help_text="A hash of who used what.")
+    expires_at = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return f"Use until {self.expires_at}"

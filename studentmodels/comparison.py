@@ -16,10 +16,10 @@ from studentmodels.curves import Curve, CurveSet
 from studentmodels.errors import InputError
 from studentmodels.evaluation import evaluate
 from studentmodels.folds import SCHEMES
-from studentmodels.grouping import group_rows
 from studentmodels.leaderboard import COLUMNS
 from studentmodels.log import Log
 from studentmodels.result import Result
+from studentmodels.small_groups import students_in
 from studentmodels.uncertainty import paired_difference
 
 MIN_STUDENTS = 10
@@ -46,6 +46,8 @@ class Comparison:
     a: Result
     b: Result
     coverage: Coverage
+    fewest_students: int = 1
+    """No KC, step or point is given that rests on fewer."""
 
     @property
     def refitted(self) -> bool:
@@ -63,14 +65,14 @@ class Comparison:
 
     @cached_property
     def mapping(self) -> KCMapping:
-        return KCMapping(self.a, self.b)
+        return KCMapping(self.a, self.b, self.fewest_students)
 
     def steps(self, limit: int = 20, min_students: int = MIN_STUDENTS) -> pd.DataFrame:
         """The steps whose mean predicted error rates differ most, indexed by position in `log.steps`.
 
         Steps that fewer than `min_students` tried are left out, unless no step had that many.
         """
-        every = self._every_step
+        every = self._every_step[self._every_step["students"] >= self.fewest_students]
         enough = every[every["students"] >= min_students]
         top = (enough if len(enough) else every).head(limit)
         names = self.a.log.steps.select(["hierarchy", "problem", "name"]).take(top.index.to_numpy())
@@ -95,13 +97,13 @@ class Comparison:
 
     @cached_property
     def _curves(self) -> dict[str, CurveSet]:
-        return {"a": CurveSet(self.a), "b": CurveSet(self.b)}
+        return {side: CurveSet(getattr(self, side), fewest_students=self.fewest_students) for side in "ab"}
 
     @cached_property
     def _every_step(self) -> pd.DataFrame:
         log, design = self.a.log, self.a.design
         step = log.column("step")[design.rows]
-        visitors = group_rows(step, log.column("student")[design.rows]).first_rows()
+        students = students_in(step, log.column("student")[design.rows])
         observations = np.bincount(step)
         seen = np.flatnonzero(observations)
         successes: dict[str, NDArray[Any]] = {
@@ -110,7 +112,7 @@ class Comparison:
             "predicted_b": self.b.predicted,
         }
         frame = pd.DataFrame(
-            {"observations": observations[seen], "students": np.bincount(step[visitors])[seen]}
+            {"observations": observations[seen], "students": students[seen]}
             | {
                 name: 1 - np.bincount(step, rows)[seen] / observations[seen]
                 for name, rows in successes.items()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from studentmodels.curves.entries import entries_of
 from studentmodels.errors import InputError
 from studentmodels.fitted import Fitted
 from studentmodels.grouping import group_rows
@@ -31,9 +32,9 @@ class Match:
 
 
 class KCMapping:
-    """Both fits must cover the same rows. Names play no part, and KCs with no observations are left out."""
+    """Both fits must cover the same rows. Names play no part. KCs with too few students are left out."""
 
-    def __init__(self, a: Fitted, b: Fitted) -> None:
+    def __init__(self, a: Fitted, b: Fitted, fewest_students: int = 1) -> None:
         sets_a, sets_b = (fit.design.data.row_sets.view(np.int32) for fit in (a, b))
         # Rows with the same KCs in both models count as one cell, with a weight.
         cells = group_rows(sets_a, sets_b)
@@ -43,12 +44,14 @@ class KCMapping:
         self._shared = sparse.csr_array(in_a.T @ in_b.multiply(weights[:, None]))
         size_a, size_b = in_a.T @ weights, in_b.T @ weights
         groups = _groups(in_a, in_b, self._shared.tocoo(), size_a, size_b)
-        matches = [
-            Match(relation, _named(a.model.kcs, of_a, size_a), _named(b.model.kcs, of_b, size_b))
+        self._shown = {"a": _has_students(a, fewest_students), "b": _has_students(b, fewest_students)}
+        matches = (
+            Match(relation, self._named("a", of_a, size_a), self._named("b", of_b, size_b))
             for relation, of_a, of_b in groups
-        ]
+        )
         self.matches = sorted(
-            matches, key=lambda match: (match.relation == "identical", -sum((match.a or match.b).values()))
+            (match for match in matches if match.a or match.b),
+            key=lambda match: (match.relation == "identical", -sum((match.a or match.b).values())),
         )
         """The changed ones first, and then by observations."""
 
@@ -75,9 +78,13 @@ class KCMapping:
         if not matches:
             raise InputError(f"Model {side.upper()} has no KC {quoted(kc)} on the rows compared.")
         shared = (self._shared if side == "a" else self._shared.T)[[self._names[side].index(kc)]].toarray()[0]
-        overlapping = _named(self._names[other], np.flatnonzero(shared).tolist(), shared)
+        overlapping = self._named(other, np.flatnonzero(shared).tolist(), shared)
         matched = {name for match in matches for name in getattr(match, other)}
         return {name: count for name, count in overlapping.items() if name in matched} or overlapping
+
+    def _named(self, side: str, kcs: list[int], sizes: NDArray[np.int64]) -> dict[str, int]:
+        names, shown = self._names[side], self._shown[side]
+        return {names[kc]: int(sizes[kc]) for kc in sorted(kcs, key=lambda kc: -sizes[kc]) if shown[kc]}
 
 
 def _members(model: KCModel) -> sparse.csr_array:
@@ -86,8 +93,8 @@ def _members(model: KCModel) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(model.set_kcs), np.int64), model.set_kcs, model.set_starts), shape)
 
 
-def _named(names: tuple[str, ...], kcs: list[int], sizes: NDArray[np.int64]) -> dict[str, int]:
-    return {names[kc]: int(sizes[kc]) for kc in sorted(kcs, key=lambda kc: -sizes[kc])}
+def _has_students(fit: Fitted, fewest: int) -> NDArray[np.bool_]:
+    return entries_of(fit).students_by_kc() >= fewest if fewest > 1 else np.ones(len(fit.model.kcs), np.bool_)
 
 
 def _groups(

@@ -27,13 +27,17 @@ def methods_text(
     citation: str = "",
     filters: Sequence[Mapping[str, Choices]] = (),
     found_by_search: bool = False,
+    names_values: bool = True,
 ) -> str:
-    """`filters` has the `keep` and `drop` of each sample taken on the way from the log to these rows."""
+    """`filters` has the `keep` and `drop` of each sample taken on the way from the log to these rows.
+
+    Their values, such as the names of classes, are only counted unless `names_values`. Students always are.
+    """
     kind = STATISTICAL_MODELS[figures.statistical_model]
     sentences = [
         f"We evaluated the knowledge-component (KC) model “{figures.name}” on the dataset “{dataset}” "
         f"with KCBoard {figures.version}.",
-        _sample(filters),
+        _sample(filters, _MOST_VALUES_NAMED if names_values else 0),
         *_observations(figures),
         *_fit(figures, kind),
         *_cross_validation(figures, estimates, kind),
@@ -45,9 +49,9 @@ def methods_text(
     return " ".join(filter(None, sentences))
 
 
-def _sample(filters: Sequence[Mapping[str, Choices]]) -> str:
+def _sample(filters: Sequence[Mapping[str, Choices]], most_named: int) -> str:
     clauses = [
-        f"{verb} the rows of {_chosen(field, list(values))}"
+        f"{verb} the rows of {_chosen(field, list(values), most_named)}"
         for each in filters
         for key, verb in (("keep", "keeps only"), ("drop", "leaves out"))
         for field, values in each.get(key, {}).items()
@@ -56,12 +60,12 @@ def _sample(filters: Sequence[Mapping[str, Choices]]) -> str:
     return f"The dataset is a sample that {_listed(clauses)}." if clauses else ""
 
 
-def _chosen(field: str, values: Sequence[str]) -> str:
+def _chosen(field: str, values: Sequence[str], most_named: int) -> str:
     values = sorted(set(values))
     if field == "student":
         return counted(len(values), "selected student")
-    if len(values) > _MOST_VALUES_NAMED:
-        return f"{len(values):,} selected values of {field}"
+    if len(values) > most_named:
+        return f"{counted(len(values), 'selected value')} of {field}"
     return f"{field} {' or '.join(f'“{value}”' for value in values)}"
 
 

@@ -20,12 +20,14 @@ from studentmodels.fitted import Fitted
 from studentmodels.grouping import expand_ranges, group_rows
 from studentmodels.solver import Solver
 
+WITHHELD = "withheld"
 STATUSES = {
     "estimated": "The data determine it.",
     "held at 0": "The best slope would be negative, which AFM does not allow.",
     "+infinite": "No finite value: the fit improves without end as it grows, as when a KC is always correct.",
     "-infinite": "No finite value: the fit improves without end as it falls, as when a KC is never correct.",
     "not unique": "Many values fit equally well, as when a KC is never practised twice or is duplicated.",
+    WITHHELD: "Too few students practised this KC twice for its slope to be shown.",
 }
 _SEPARATED = 1e-6  # A residual this small belongs to a row that the fit is predicting ever more surely.
 _PRESSING = 1e-5

@@ -1,13 +1,20 @@
 from typing import Any
 
-from django.http import FileResponse
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins, serializers, viewsets
+from rest_framework import exceptions, mixins, permissions, serializers, status, viewsets
 from rest_framework.decorators import action
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
 
+from registry import access
+from registry.models import Dataset, KCModel, Role
+from registry.rates import TooOftenError
 from registry.services import download_original
 from studentmodels import InputError
 from studentmodels.report import quoted
@@ -20,16 +27,54 @@ class _WhateverIsAccepted(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-class VisibleViewSet(mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet):
-    """Reaches only the rows that the user may see. To anyone else, they do not exist."""
+class _SignedInUnlessPublic(permissions.IsAuthenticated):
+    def has_permission(self, request: Request, view: Any) -> bool:
+        is_public = view.least_role() == Role.PUBLIC and request.method in access.READING
+        return is_public or super().has_permission(request, view)
 
+
+class SubjectView(APIView):
+    """A view of a dataset or of something in one."""
+
+    content_negotiation_class = _WhateverIsAccepted
+    permission_classes = [_SignedInUnlessPublic]
+    role = Role.EDITOR
+    """That reading takes. Any other request takes an editor, or more."""
+
+    def least_role(self) -> Role:
+        return self.role
+
+    def dataset(self, pk: int) -> Dataset:
+        return access.visible_dataset(self.request, pk, self.least_role())
+
+    def kc_model(self, pk: int) -> KCModel:
+        return access.visible_kc_model(self.request, pk, self.least_role())
+
+    def part(self, rows: QuerySet[access.Row], pk: int) -> access.Row:
+        return access.visible_part(self.request, rows, pk, self.least_role())
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, Http404 | PermissionDenied) and not self.request.user.is_authenticated:
+            exc = exceptions.NotAuthenticated()
+        if isinstance(exc, TooOftenError):
+            wait = {"Retry-After": str(exc.seconds)}
+            return Response({"detail": str(exc)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=wait)
+        return super().handle_exception(exc)
+
+
+class VisibleViewSet(
+    mixins.RetrieveModelMixin, mixins.DestroyModelMixin, viewsets.GenericViewSet, SubjectView
+):
     http_method_names = ["get", "post", "patch", "delete", "head", "options"]
     lookup_value_converter = "int"
-    content_negotiation_class = _WhateverIsAccepted
+    roles: dict[str, Role] = {}
+    """By action, where it is not an editor's."""
 
-    def get_queryset(self) -> Any:
-        rows: Any = super().get_queryset()
-        return rows.visible_to(self.request.user)
+    def least_role(self) -> Role:
+        return self.roles.get(self.action, self.role)
+
+    def get_object(self) -> Any:
+        return self.part(self.get_queryset(), self.kwargs["pk"])
 
 
 class UploadViewSet(VisibleViewSet):

@@ -8,10 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import comparisons
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.comparisons import Pair
+from registry.models import Role
 from studentmodels.comparison import MIN_STUDENTS, Comparison
 from studentmodels.comparison_kcs import RELATIONS
 
@@ -124,13 +124,13 @@ class ComparedCurvesSerializer(serializers.Serializer):
 
 def _summary(pair: Pair) -> dict[str, Any]:
     comparison = comparisons.comparison_of(pair) if pair.status == "ready" else None
-    job = pair.refit.job if pair.refit else None
+    refit = pair.refit
     return {
         "status": pair.status,
         "a": {"id": pair.a.pk, "name": pair.a.name, "observations": pair.coverage.a},
         "b": {"id": pair.b.pk, "name": pair.b.name, "observations": pair.coverage.b},
         "shared_observations": pair.coverage.shared,
-        "refit": job and {"job": job.pk, "progress": job.progress, "error": job.error},
+        "refit": refit and {"job": refit.job_id, "progress": refit.job.progress, "error": refit.error},
         "verdict": comparison and asdict(comparisons.verdict_of(pair, comparison)),
         "differences": comparison
         and {field: FigureDifferenceSerializer(each).data for field, each in comparison.differences.items()},
@@ -142,6 +142,8 @@ def _reading(query: type[serializers.Serializer], answer: Any) -> Any:
 
 
 class _PartView(SubjectView):
+    role = Role.VIEWER
+
     def asked(self, pk: int, query: type[PairSerializer]) -> tuple[Comparison, dict[str, Any]]:
         """The comparison, and the rest of the query."""
         dataset, options = self.dataset(pk), validated(query, self.request.query_params)
@@ -150,6 +152,8 @@ class _PartView(SubjectView):
 
 
 class Compare(SubjectView):
+    role = Role.VIEWER
+
     @_reading(PairSerializer, ComparisonSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """Compare two KC models: a verdict, and the differences with their intervals."""

@@ -4,10 +4,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.curves import CurvesQuery, PointQuery, curves_of, steps_of
+from registry.models import Role
 from studentmodels.curves import CATEGORIES
 
 
@@ -64,6 +64,8 @@ class PointStepsSerializer(serializers.Serializer):
 
 
 class Curves(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(
         parameters=[CurvesQuery], responses={200: LearningCurvesSerializer, 400: ProblemSerializer}
     )
@@ -83,6 +85,8 @@ class Curves(SubjectView):
 
 
 class PointSteps(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(parameters=[PointQuery], responses={200: PointStepsSerializer, 400: ProblemSerializer})
     def get(self, request: Request, pk: int) -> Response:
         """List the steps behind one point of a curve, those that AFM misses most first."""

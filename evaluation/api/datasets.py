@@ -6,15 +6,17 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema, extend_schema_view
 from rest_framework import mixins, status
 from rest_framework.decorators import action
+from rest_framework.exceptions import NotAuthenticated
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import CharField, IntegerField, Serializer
+from rest_framework.serializers import BooleanField, CharField, IntegerField, Serializer
 
 from evaluation import boards, deletion, fits, uploads
 from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, validated
 from evaluation.api.errors import ProblemSerializer
-from registry.models import LONGEST_NAME, Dataset, KCModel
+from registry import rates
+from registry.models import LONGEST_NAME, Dataset, KCModel, Role
 from registry.services import edit_dataset
 from studentmodels import InputError
 
@@ -26,6 +28,7 @@ class DatasetSearchSerializer(Serializer):
         max_length=LONGEST_NAME,
         help_text="Words of the name, description or citation.",
     )
+    published = BooleanField(default=False, help_text="Only the published ones, which takes no token.")
 
 
 class CancelSerializer(Serializer):
@@ -37,7 +40,9 @@ class CancelledSerializer(Serializer):
 
 
 @extend_schema_view(
-    list=extend_schema(description="List your datasets, newest first.", parameters=[DatasetSearchSerializer]),
+    list=extend_schema(
+        description="List the datasets that you can see, newest first.", parameters=[DatasetSearchSerializer]
+    ),
     retrieve=extend_schema(description="Get a dataset's status, counts and import report."),
     partial_update=extend_schema(
         description="Change a dataset's name, description or citation.",
@@ -48,6 +53,14 @@ class CancelledSerializer(Serializer):
 class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewSet):
     queryset = Dataset.objects.for_listing()
     serializer_class = serializers.DatasetSerializer
+    roles = {
+        **dict.fromkeys(["list", "retrieve", "kc_models"], Role.PUBLIC),
+        **dict.fromkeys(["leaderboard", "leaderboard_csv", "leaderboard_json"], Role.PUBLIC),
+        **dict.fromkeys(["destroy", "deletion"], Role.OWNER),
+    }
+
+    def get_object(self) -> Dataset:
+        return self.dataset(self.kwargs["pk"])
 
     @extend_schema(
         request={"multipart/form-data": serializers.NewDatasetSerializer},
@@ -55,6 +68,7 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
     )
     def create(self, request: Request) -> Response:
         """Upload a log. It is imported in the background, and each of its KC models is then evaluated."""
+        rates.count_upload(request.user)
         fields = validated(serializers.NewDatasetSerializer, request.data)
         dataset = uploads.create_dataset(cast(User, request.user), **fields)
         return self._accepted(dataset)
@@ -82,11 +96,12 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         return self._accepted(dataset)
 
     def filter_queryset(self, queryset: Any) -> Any:
-        if self.action != "list":
-            return queryset
-        return queryset.matching(
-            validated(DatasetSearchSerializer, self.request.query_params).get("search", "")
-        )
+        query = validated(DatasetSearchSerializer, self.request.query_params)
+        if query["published"]:
+            queryset = queryset.filter(published=True)
+        elif not self.request.user.is_authenticated:  # A script that forgot its token must not get a part.
+            raise NotAuthenticated
+        return queryset.visible_to(self.request.user, Role.PUBLIC).matching(query.get("search", ""))
 
     def perform_update(self, serializer: Any) -> None:
         edit_dataset(serializer.instance, **serializer.validated_data)
@@ -114,6 +129,7 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
     def add_kc_models(self, request: Request, pk: int) -> Response:
         """Upload a file of KC models. If the log is still importing, the file is read afterwards."""
         dataset = self.get_object()
+        rates.count_upload(request.user)
         upload = uploads.add_kc_models(dataset, **validated(serializers.NewKCModelsSerializer, request.data))
         return Response(serializers.KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
 
@@ -125,8 +141,9 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
     def copy_kc_models(self, request: Request, pk: int) -> Response:
         """Copy KC models from another dataset, matching its steps to this one's."""
         dataset = self.get_object()
+        rates.count_upload(request.user)
         ids = validated(serializers.CopySerializer, request.data)["kc_models"]
-        models = list(KCModel.objects.visible_to(request.user).filter(pk__in=ids))
+        models = list(KCModel.objects.visible_to(request.user, Role.VIEWER).filter(pk__in=ids))
         if missing := set(ids) - {model.pk for model in models}:
             raise InputError(f"You have no KC model with the id {min(missing)}.")
         upload = uploads.copy_kc_models(dataset, models)
@@ -198,7 +215,7 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         return Response({"cancelled": cancelled})
 
     def _accepted(self, dataset: Dataset) -> Response:
-        answer = self.get_serializer(self.get_queryset().get(pk=dataset.pk))
+        answer = self.get_serializer(self.dataset(dataset.pk))
         return Response(answer.data, status.HTTP_202_ACCEPTED)
 
     def _board_options(self) -> dict[str, Any]:

@@ -7,12 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import editor
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import KCModelSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.draft_lists import KC_ORDERINGS, STEP_ORDERINGS
-from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
 
 _LARGEST_PAGE = 1000
 
@@ -123,6 +122,8 @@ class DraftPreview(SubjectView):
 
 
 class Children(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(responses=KCModelSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """List the models that were edited from this one."""

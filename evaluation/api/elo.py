@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.http import StreamingHttpResponse
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
@@ -10,11 +9,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import elo
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.deletion import delete_analysis
 from evaluation.models import EloStudy
+from registry import rates
+from registry.models import Role
 from studentmodels.elo import EloSettings
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, ELO_LISTING
 from studentmodels.elo.settings import PROTOCOLS
@@ -59,7 +59,7 @@ class EloStudySerializer(serializers.Serializer):
     job = serializers.IntegerField(source="job_id")
     status = serializers.CharField(source="job.state", help_text="`waiting`, `running`, `done` or `failed`.")
     progress = serializers.FloatField(source="job.progress", help_text="From 0 to 1.")
-    error = serializers.CharField(source="job.error")
+    error = serializers.CharField()
     version = serializers.CharField(help_text="Of the KCBoard that computed it.")
 
 
@@ -73,7 +73,7 @@ class EloResultsSerializer(EloStudySerializer):
         return elo.summary(study, ordering)["rows"] if study.summary else []
 
     def get_summary(self, study: EloStudy) -> dict[str, Any] | None:
-        return study.summary and {key: value for key, value in study.summary.items() if key != "rows"}
+        return study.summary and {key: value for key, value in elo.summary(study).items() if key != "rows"}
 
 
 class EloScatterQuerySerializer(serializers.Serializer):
@@ -103,9 +103,10 @@ class EloScatterSerializer(serializers.Serializer):
 
 
 class _StudyView(SubjectView):
+    role = Role.VIEWER
+
     def study(self, pk: int) -> EloStudy:
-        studies = EloStudy.objects.visible_to(self.request.user).select_related("dataset", "job")
-        return get_object_or_404(studies, pk=pk)
+        return self.part(EloStudy.objects.select_related("job"), pk)
 
 
 class Options(SubjectView):
@@ -116,6 +117,8 @@ class Options(SubjectView):
 
 
 class Studies(SubjectView):
+    role = Role.VIEWER
+
     @extend_schema(responses=EloStudySerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """List a dataset's Elo studies, the newest first."""
@@ -126,9 +129,9 @@ class Studies(SubjectView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Start an Elo study. Every setting has a default."""
-        study = elo.start_study(
-            self.dataset(pk), EloSettings(**validated(EloSettingsSerializer, request.data))
-        )
+        dataset = self.dataset(pk)
+        rates.count_search(request.user)
+        study = elo.start_study(dataset, EloSettings(**validated(EloSettingsSerializer, request.data)))
         return Response(EloResultsSerializer(study).data, status.HTTP_202_ACCEPTED)
 
 
@@ -171,5 +174,8 @@ urlpatterns = [
     path("datasets/<int:pk>/elo-studies/", Studies.as_view()),
     path("elo-studies/<int:pk>/", Study.as_view()),
     path("elo-studies/<int:pk>/items/", Items.as_view()),
-    *(path(f"elo-studies/<int:pk>/{kind}.csv", Download.as_view(), {"kind": kind}) for kind in elo.DOWNLOADS),
+    *(
+        path(f"elo-studies/<int:pk>/{kind}.csv", Download.as_view(role=role), {"kind": kind})
+        for kind, role in elo.DOWNLOADS.items()
+    ),
 ]

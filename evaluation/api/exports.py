@@ -5,10 +5,10 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
 from evaluation import boards, exports
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import BoardOptionsSerializer
-from evaluation.api.subjects import SubjectView
+from registry.models import Role
 
 _FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
 
@@ -32,6 +32,9 @@ class DatasetExport(SubjectView):
 
 
 class KCModelExport(SubjectView):
+    def least_role(self) -> Role:
+        return exports.role_to_export(self.kwargs["kind"])
+
     @extend_schema(parameters=[_kind_parameter(exports.KC_MODEL_EXPORTS)], responses=_FILE)
     def get(self, request: Request, pk: int, kind: str) -> HttpResponseBase:
         """Download a KC model or its predictions.
@@ -43,6 +46,8 @@ class KCModelExport(SubjectView):
 
 
 class LeaderboardLatex(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(parameters=[BoardOptionsSerializer], responses=_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the leaderboard as a LaTeX table."""

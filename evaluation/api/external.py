@@ -10,12 +10,12 @@ from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from evaluation import deletion, external
-from evaluation.api.base import UploadViewSet, validated
+from evaluation.api.base import SubjectView, UploadViewSet, validated
 from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import upload_field
-from evaluation.api.subjects import SubjectView
 from evaluation.models import FIGURES, ExternalAnalysis
-from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset
+from registry import rates
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, Role
 from studentmodels import InputError
 
 
@@ -46,6 +46,12 @@ class ExternalAnalysisSerializer(serializers.ModelSerializer):
         read_only_fields = ["dataset", "kc_model", "file_name", "created_at"]
         read_only_fields += [field for field in FIGURES if field != "notes"]
         fields = ["id", "name", "description", "author", *read_only_fields, "notes"]
+        extra_kwargs = {"file_name": {"allow_null": True, "help_text": "For editors."}}
+
+    def to_representation(self, instance: ExternalAnalysis) -> dict[str, Any]:
+        return super().to_representation(instance) | (
+            {} if instance.dataset.can_edit else {"file_name": None}
+        )
 
 
 def _with_kc_model(dataset: Dataset, fields: dict[str, Any]) -> dict[str, Any]:
@@ -69,6 +75,8 @@ class Observations(SubjectView):
 
 
 class ExternalAnalyses(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(responses=ExternalAnalysisSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """List the dataset's external analyses."""
@@ -81,6 +89,7 @@ class ExternalAnalyses(SubjectView):
     def post(self, request: Request, pk: int) -> Response:
         """Upload held-out predictions. They are scored at once, and join the leaderboards."""
         dataset = self.dataset(pk)
+        rates.count_upload(request.user)
         fields = _with_kc_model(dataset, validated(NewExternalAnalysisSerializer, request.data))
         analysis = external.add_analysis(dataset, **fields)
         return Response(ExternalAnalysisSerializer(analysis).data, status.HTTP_201_CREATED)
@@ -97,6 +106,7 @@ class ExternalAnalyses(SubjectView):
 class ExternalAnalysisViewSet(mixins.UpdateModelMixin, UploadViewSet):
     queryset = ExternalAnalysis.objects.all()
     serializer_class = ExternalAnalysisSerializer
+    roles = {"retrieve": Role.PUBLIC}
 
     def perform_update(self, serializer: Any) -> None:
         external.edit_analysis(serializer.instance, **serializer.validated_data)

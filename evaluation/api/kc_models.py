@@ -11,7 +11,7 @@ from evaluation.api import serializers
 from evaluation.api.base import UploadViewSet, VisibleViewSet, validated
 from evaluation.api.errors import ProblemSerializer
 from registry import contents
-from registry.models import KCModel, KCModelUpload
+from registry.models import KCModel, KCModelUpload, Role
 from registry.services import edit_kc_model
 from studentmodels.statistical_models import USES_OUTCOMES
 
@@ -27,6 +27,7 @@ from studentmodels.statistical_models import USES_OUTCOMES
 class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
     queryset = KCModel.objects.all()
     serializer_class = serializers.KCModelSerializer
+    roles = {"retrieve": Role.PUBLIC, "side_by_side": Role.PUBLIC, "steps_without_kc": Role.VIEWER}
 
     def perform_update(self, serializer: Any) -> None:
         edit_kc_model(serializer.instance, **serializer.validated_data)

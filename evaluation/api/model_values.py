@@ -4,10 +4,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluation.api.base import SubjectView
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.model_values import records, values_of
 from evaluation.results import finished_result
+from registry.models import Role
 from studentmodels.parameters import STATUSES
 
 _OF_THE_FIT = ("log_likelihood", "plain_log_likelihood", "parameters", "converged")
@@ -25,7 +26,7 @@ class KCValuesSerializer(serializers.Serializer):
     intercept_se = _number()
     intercept_status = serializers.CharField(help_text=f"One of: {', '.join(STATUSES)}.")
     probability = _number("The intercept as a probability.")
-    slope = _number("In logits for each opportunity. Null if infinite or not unique.")
+    slope = _number("In logits for each opportunity. Null unless its status allows.")
     slope_se = _number()
     slope_status = serializers.CharField(help_text="As `intercept_status`.")
 
@@ -52,6 +53,8 @@ class ProficienciesSerializer(serializers.Serializer):
 
 
 class Values(SubjectView):
+    role = Role.VIEWER
+
     @extend_schema(responses={200: ModelValuesSerializer, 400: ProblemSerializer})
     def get(self, request: Request, pk: int) -> Response:
         """Get each KC's intercept and slope, with standard errors."""

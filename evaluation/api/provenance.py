@@ -4,8 +4,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api.subjects import SubjectView
+from evaluation.api.base import SubjectView
 from evaluation.provenance import provenance_of
+from registry.models import Role
 
 
 class ProvenanceSerializer(serializers.Serializer):
@@ -20,6 +21,8 @@ class ProvenanceSerializer(serializers.Serializer):
 
 
 class KCModelProvenance(SubjectView):
+    role = Role.PUBLIC
+
     @extend_schema(responses=ProvenanceSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Get the origin and methods of each of a KC model's finished results."""

@@ -1,7 +1,5 @@
 from dataclasses import asdict
-from typing import cast
 
-from django.contrib.auth.models import User
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
@@ -9,11 +7,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import samples
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import DatasetSerializer
-from evaluation.api.subjects import SubjectView
-from registry.models import LONGEST_NAME, Dataset
+from registry import rates
+from registry.models import LONGEST_NAME
 
 
 def _choices(help_text: str) -> serializers.DictField:
@@ -48,16 +46,15 @@ class Samples(SubjectView):
     @extend_schema(responses=DatasetSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """List the samples of a dataset. Each is a dataset too."""
-        listed = Dataset.objects.visible_to(request.user).filter(parent=self.dataset(pk)).for_listing()
+        listed = samples.samples_of(self.dataset(pk), request.user)
         return Response(DatasetSerializer(listed, many=True).data)
 
     @extend_schema(request=NewSampleSerializer, responses={202: DatasetSerializer, 400: ProblemSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Make a dataset of the rows that pass the filters. It inherits the KC models."""
         parent = self.dataset(pk)
-        sample = samples.create_sample(
-            cast(User, request.user), parent, **validated(NewSampleSerializer, request.data)
-        )
+        rates.count_upload(request.user)
+        sample = samples.create_sample(parent, **validated(NewSampleSerializer, request.data))
         return Response(DatasetSerializer(self.dataset(sample.pk)).data, status.HTTP_202_ACCEPTED)
 
 

@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import serializers, status
@@ -8,11 +7,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation import searches
-from evaluation.api.base import validated
+from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
-from evaluation.api.subjects import SubjectView
 from evaluation.deletion import delete_analysis
 from evaluation.models import Search
+from registry import rates
+from registry.models import Role
 from studentmodels.search import CRITERIA, SearchSettings
 
 
@@ -68,7 +68,7 @@ class SearchSerializer(serializers.Serializer):
         source="job.state", help_text="`waiting`, `running`, `done`, `failed` or `cancelled`."
     )
     progress = serializers.FloatField(source="job.progress", help_text="The share of the budget spent.")
-    error = serializers.CharField(source="job.error")
+    error = serializers.CharField()
     stop_requested = serializers.BooleanField()
     best_so_far = SearchBestSerializer(allow_null=True)
     version = serializers.CharField(help_text="Of the KCBoard that computed it.")
@@ -96,9 +96,10 @@ class MoveCurvesSerializer(serializers.Serializer):
 
 
 class _SearchView(SubjectView):
+    role = Role.VIEWER
+
     def search(self, pk: int) -> Search:
-        visible = Search.objects.visible_to(self.request.user).select_related("dataset", "job")
-        return get_object_or_404(visible, pk=pk)
+        return self.part(Search.objects.select_related("job"), pk)
 
 
 class Options(SubjectView):
@@ -109,6 +110,8 @@ class Options(SubjectView):
 
 
 class Searches(SubjectView):
+    role = Role.VIEWER
+
     @extend_schema(responses=SearchSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """List a dataset's searches, the newest first."""
@@ -120,6 +123,7 @@ class Searches(SubjectView):
     def post(self, request: Request, pk: int) -> Response:
         """Start a search for better KC models. Every setting has a default."""
         dataset = self.dataset(pk)
+        rates.count_search(request.user)
         # DRF would read a form's missing booleans as false and its missing list as empty.
         given = validated(SearchSettingsSerializer, request.data)
         settings = SearchSettings(**{name: given[name] for name in given if name in request.data})

@@ -6,7 +6,7 @@ from evaluation.api.mapping import MappingField
 from evaluation.boards import Work
 from evaluation.models import FIGURES, Result
 from jobs.models import Job
-from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload, Role
 from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
 from studentmodels.reading.kc_kinds import KC_KINDS
 from studentmodels.statistical_models import AFM, STATISTICAL_MODELS
@@ -29,12 +29,16 @@ class ReportSerializer(serializers.Serializer):
 
 
 class DatasetSerializer(serializers.ModelSerializer):
+    """`file_name`, `mapping`, `report` and `filters` are null unless you may edit it."""
+
     status = serializers.ChoiceField(Dataset.Status.choices, read_only=True)
     error = serializers.CharField(read_only=True, help_text="Why the import failed; otherwise empty.")
     progress = serializers.FloatField(source="job.progress", read_only=True, help_text="From 0 to 1.")
     kc_models = serializers.IntegerField(source="kc_model_count", read_only=True)
     report = ReportSerializer(read_only=True, allow_null=True)
-    mapping = MappingField(read_only=True)
+    mapping = MappingField(read_only=True, allow_null=True)
+    owner = serializers.CharField(read_only=True, allow_null=True, help_text="Null for the public.")
+    role = serializers.ChoiceField(Role.labels, source="role_name", read_only=True, help_text="Yours.")
 
     class Meta:
         model = Dataset
@@ -48,12 +52,19 @@ class DatasetSerializer(serializers.ModelSerializer):
             "file_size",
             "checksum",
             "is_demo",
+            "published",
         ]
         fields = [
             *("id", "name", "description", "citation", "status", "error", "progress", "kc_models"),
             *read_only_fields,
-            *("created_at", "mapping", "report"),
+            *("created_at", "owner", "role", "mapping", "report"),
         ]
+        extra_kwargs = {"file_name": {"allow_null": True}}
+
+    def to_representation(self, instance: Dataset) -> dict[str, Any]:
+        withheld = [] if instance.can_edit else ["file_name", "mapping", "report", "filters"]
+        withheld += [] if instance.can_view else ["owner"]
+        return super().to_representation(instance) | dict.fromkeys(withheld)
 
 
 class NewDatasetSerializer(serializers.Serializer):
@@ -255,7 +266,7 @@ class FiguresSerializer(serializers.ModelSerializer):
 class StandingSerializer(serializers.Serializer):
     statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS), source="kind.name")
     state = serializers.CharField(source="job.state", allow_null=True, help_text="Its job's, if asked for.")
-    error = serializers.CharField(source="job.error", default="")
+    error = serializers.CharField()
     figures = FiguresSerializer(source="result", allow_null=True)
 
 

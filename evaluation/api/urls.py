@@ -12,6 +12,7 @@ from evaluation.api import (
     provenance,
     samples,
     searches,
+    sharing,
 )
 from evaluation.api.datasets import DatasetViewSet
 from evaluation.api.kc_models import KCModelUploadViewSet, KCModelViewSet
@@ -25,6 +26,7 @@ urlpatterns = [
     *router.urls,
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *sharing.urlpatterns,
     *provenance.urlpatterns,
     *external.urlpatterns,
     *searches.urlpatterns,

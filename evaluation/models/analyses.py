@@ -16,3 +16,7 @@ class Analysis(models.Model):
     class Meta:
         abstract = True
         ordering = ["-pk"]
+
+    @property
+    def error(self) -> str:
+        return self.dataset.error_of(self.job)

@@ -10,7 +10,8 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods
 
 from evaluation import boards, comparisons
-from evaluation.pages.lookups import visible_dataset
+from registry.access import visible_dataset
+from registry.models import Role
 from studentmodels import InputError
 from studentmodels.comparison import MIN_STUDENTS, Comparison
 from studentmodels.comparison_kcs import Match
@@ -62,7 +63,7 @@ class Line:
 @require_http_methods(["GET", "HEAD", "POST"])
 def compare(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting to a comparison's address starts its refit, or retries it."""
-    dataset = visible_dataset(request, pk)
+    dataset = visible_dataset(request, pk, Role.VIEWER)
     chosen = PairForm(request.GET)
     if not chosen.is_valid():
         raise Http404
@@ -130,11 +131,13 @@ def _sides(match: Match, search: str) -> list[dict[str, Any]]:
 def _curves(comparison: Comparison, query: QueryDict) -> dict[str, Any]:
     """Without a chosen KC, the largest change is shown."""
     kc, side = query.get("kc", ""), query.get("side", "a")
+    curves = {"overall": comparison.curves().as_dict()}
+    if not comparison.mapping.matches:
+        return {"curves": curves, "kc_problem": "No KC has enough students to be shown."}
     if not kc:
         first = comparison.mapping.matches[0]
-        side = "b" if first.relation in ("merged", "added") else "a"
+        side = "b" if first.b and (first.relation == "merged" or not first.a) else "a"
         kc = next(iter(getattr(first, side)))
-    curves = {"overall": comparison.curves().as_dict()}
     try:
         chosen = comparison.curves(kc, side)
     except InputError as error:

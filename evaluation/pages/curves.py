@@ -12,13 +12,14 @@ from django.views.decorators.http import require_http_methods
 from rest_framework.serializers import Serializer
 
 from evaluation import boards
-from evaluation.curves import CurvesQuery, PointQuery, curves_of, fitted_of, steps_of
+from evaluation.curves import CurvesQuery, PointQuery, curves_of, fitted_of, splits_for, steps_of
 from evaluation.models import Result
-from evaluation.pages.lookups import visible_kc_model
+from evaluation.pages.public import open_if_published
 from evaluation.pages.work_summary import WorkSummary
-from registry.models import KCModel
+from registry.access import require, visible_kc_model
+from registry.models import KCModel, Role
 from studentmodels import InputError, Log
-from studentmodels.curves import SPLITS, Thresholds
+from studentmodels.curves import Thresholds
 from studentmodels.curves.entries import measure_columns, student_position
 
 _KCS_A_PAGE = 24
@@ -41,9 +42,10 @@ _ORDERINGS = {
 }
 
 
+@open_if_published
 @require_http_methods(["GET", "HEAD", "POST"])
 def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
-    model = visible_kc_model(request, pk)
+    model = visible_kc_model(request, pk, Role.PUBLIC)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model}
     if not Result.objects.afm().filter(kc_model=model).exists():
         jobs = [job for job in boards.leaderboard(model.dataset).jobs if job.kc_model_id == pk]
@@ -73,9 +75,12 @@ def _choose_student(request: HttpRequest, log: Log) -> HttpResponse:
 
 
 def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
-    log, given = fitted_of(model).log, address.copy()
+    dataset, log, given = model.dataset, fitted_of(model).log, address.copy()
     given.setdefault("ordering", "misfit")
+    if not dataset.can_edit:
+        given.pop("group", None)  # Choosing a group's point lists everyone's steps.
     if number := given.get("student_number"):
+        require(dataset, Role.EDITOR)
         if not (number.isdecimal() and len(number) < 10 and 1 <= int(number) <= len(log.students)):
             raise InputError(f"Students are numbered from 1 to {len(log.students):,}.")
         given["student"] = log.students[int(number) - 1].as_py()
@@ -87,9 +92,9 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         "measures": {
             name: label for name, label in _MEASURES.items() if measure_columns(log, name) is not None
         },
-        "splits": [name for name in SPLITS if name in log.rows.column_names],
+        "splits": [name for name in splits_for(dataset) if name in log.rows.column_names],
         "orderings": _ORDERINGS,
-        "students": log.students[:_SUGGESTED_STUDENTS].to_pylist(),
+        "students": log.students[:_SUGGESTED_STUDENTS].to_pylist() if dataset.can_edit else [],
         "own_thresholds": any(query[name] != usual for name, usual in asdict(Thresholds()).items()),
     }
     overall = curves.overall()

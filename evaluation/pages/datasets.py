@@ -1,5 +1,5 @@
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
@@ -7,16 +7,20 @@ from django.views.decorators.http import require_safe
 from evaluation import deletion
 from evaluation.pages.editing import edit_page
 from evaluation.pages.forms import DatasetForm, DatasetSearchForm
-from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.mapping_form import in_words
+from evaluation.pages.public import open_if_published
 from jobs.models import Job
 from registry import services
-from registry.models import Dataset
+from registry.access import visible_dataset
+from registry.models import Dataset, Role
 
 
+@open_if_published
 @require_safe
 def dataset_list(request: HttpRequest) -> HttpResponse:
-    form, visible = DatasetSearchForm(request.GET), Dataset.objects.visible_to(request.user)
+    form, visible = DatasetSearchForm(request.GET), Dataset.objects.visible_to(request.user, Role.PUBLIC)
+    if not (request.user.is_authenticated or visible.exists()):
+        raise Http404
     datasets = list(visible.matching(form.cleaned_data["search"]).for_listing()) if form.is_valid() else []
     pending = any(dataset.status == Dataset.Status.IMPORTING for dataset in datasets)
     context = {"datasets": datasets, "pending": pending, "form": form, "has_datasets": visible.exists()}
@@ -47,7 +51,7 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = visible_dataset(request, pk)
+    dataset = visible_dataset(request, pk, Role.OWNER)
     if request.method == "POST":
         deletion.delete_dataset(dataset)
         messages.success(request, f"Deleted the dataset “{dataset.name}”.")

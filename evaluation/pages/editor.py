@@ -7,7 +7,7 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from evaluation import editor
-from evaluation.pages.lookups import visible_kc_model
+from registry.access import visible_kc_model
 from registry.models import LONGEST_NAME, KCModel
 from registry.services import kc_model_names
 from studentmodels.reading import unique_name

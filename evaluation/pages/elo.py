@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -14,10 +14,11 @@ from evaluation.models import EloStudy
 from evaluation.pages.elo_figures import in_words, study_context
 from evaluation.pages.elo_form import EloForm
 from evaluation.pages.forms import errors_on
-from evaluation.pages.lookups import visible_dataset
 from evaluation.templatetags.figures import counted
 from jobs.models import Job
-from registry.models import Dataset
+from registry import rates
+from registry.access import visible_dataset, visible_part
+from registry.models import Dataset, Role
 from studentmodels import InputError
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, ELO_LISTING
 
@@ -31,36 +32,37 @@ _DOWNLOADS = {
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def studies(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = visible_dataset(request, pk)
+    dataset = visible_dataset(request, pk, Role.VIEWER)
     context: dict[str, Any] = {"dataset": dataset, "pending": dataset.status == Dataset.Status.IMPORTING}
     if dataset.status != Dataset.Status.READY:
         return render(request, "elo/studies.html", context)
-    options = elo.options(dataset)
-    form = EloForm(request.POST if request.method == "POST" else None, options)
-    if form.is_valid():
-        with errors_on(form, "__all__"):
-            return redirect("elo-study", elo.start_study(dataset, form.settings()).pk)
+    if dataset.can_edit:
+        options = elo.options(dataset)
+        form = EloForm(request.POST if request.method == "POST" else None, options)
+        context |= {"form": form, "options": options}
+        if form.is_valid():
+            with errors_on(form, "__all__"):
+                rates.count_search(request.user)
+                return redirect("elo-study", elo.start_study(dataset, form.settings()).pk)
     page = Paginator(elo.studies_of(dataset), _STUDIES_A_PAGE).get_page(request.GET.get("page"))
     context |= {
-        "form": form,
-        "options": options,
         "page": page,
         "studies": [_listed(each) for each in page],
         "latest": elo.studies_of(dataset).filter(job__state=Job.State.DONE).first(),
         "pending": any(each.job.state in Job.UNFINISHED for each in page),
     }
-    return render(request, "elo/studies.html", context, status=400 if form.errors else 200)
+    return render(request, "elo/studies.html", context, status=400 if request.method == "POST" else 200)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting retries a failed study."""
-    study = _visible_study(request, pk)
+    study = _visible_study(request, pk, Role.VIEWER)
     if request.method == "POST":
         boards.retry(study.dataset, study.job_id)
         return redirect("elo-study", pk)
     context: dict[str, Any] = {
-        "dataset": visible_dataset(request, study.dataset_id),
+        "dataset": study.dataset,
         "study": study,
         "pending": study.job.state in Job.UNFINISHED,
     }
@@ -70,7 +72,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             ordering = DEFAULT_ELO_ORDERING
         context |= study_context(elo.summary(study), ordering)
         context["files"] = [
-            (reverse(f"elo-study-{kind}", args=[pk]), *_DOWNLOADS[kind]) for kind in _DOWNLOADS
+            (reverse(f"elo-study-{kind}", args=[pk]), *_DOWNLOADS[kind])
+            for kind, least in elo.DOWNLOADS.items()
+            if study.dataset.role >= least
         ]
     return render(request, "elo/study.html", context)
 
@@ -80,7 +84,7 @@ def items(request: HttpRequest, pk: int) -> HttpResponse:
     """The points of the scatter plot, and a note on them."""
     x, y, family = (request.GET.get(name, "").strip() for name in ("x", "y", "family"))
     try:
-        found = elo.scatter(_visible_study(request, pk), x, y, highlight=family)
+        found = elo.scatter(_visible_study(request, pk, Role.VIEWER), x, y, highlight=family)
     except InputError as error:
         return JsonResponse({"detail": str(error)}, status=400)
     total = counted(found["count"], "item")
@@ -98,7 +102,7 @@ def items(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
     try:
-        return elo.download(_visible_study(request, pk), kind)
+        return elo.download(_visible_study(request, pk, elo.DOWNLOADS[kind]), kind)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("elo-study", pk)
@@ -114,8 +118,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "elo/delete.html", {"dataset": study.dataset, "study": study})
 
 
-def _visible_study(request: HttpRequest, pk: int) -> EloStudy:
-    return get_object_or_404(EloStudy.objects.visible_to(request.user).select_related("job"), pk=pk)
+def _visible_study(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> EloStudy:
+    return visible_part(request, EloStudy.objects.select_related("job"), pk, least)
 
 
 def _listed(study: EloStudy) -> tuple[EloStudy, dict[str, Any], str]:

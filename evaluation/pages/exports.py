@@ -6,8 +6,8 @@ from django.views.decorators.http import require_safe
 
 from evaluation import exports
 from evaluation.pages import leaderboards
-from evaluation.pages.lookups import visible_dataset, visible_kc_model
-from registry.models import Dataset
+from registry.access import visible_dataset, visible_kc_model
+from registry.models import Dataset, Role
 from registry.services import download_original
 from studentmodels import InputError
 
@@ -15,7 +15,11 @@ from studentmodels import InputError
 @require_safe
 def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
-    files = _links("dataset", pk, exports.DATASET_EXPORTS) if dataset.status == Dataset.Status.READY else []
+    files = (
+        _links(dataset, "dataset", pk, exports.DATASET_EXPORTS)
+        if dataset.status == Dataset.Status.READY
+        else []
+    )
     if dataset.file:
         files.append((reverse("dataset-original", args=[pk]), "Original upload", dataset.file_name))
     context = {"dataset": dataset, "files": files, "pending": dataset.status == Dataset.Status.IMPORTING}
@@ -24,11 +28,11 @@ def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_safe
 def kc_model_exports(request: HttpRequest, pk: int) -> HttpResponse:
-    model = visible_kc_model(request, pk)
+    model = visible_kc_model(request, pk, Role.VIEWER)
     context = {
         "dataset": model.dataset,
         "kc_model": model,
-        "files": _links("kc-model", pk, exports.KC_MODEL_EXPORTS),
+        "files": _links(model.dataset, "kc-model", pk, exports.KC_MODEL_EXPORTS),
         "rows_changed": exports.rows_changed_by_export(model),
     }
     return render(request, "pages/kc_model_exports.html", context)
@@ -44,14 +48,20 @@ def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpRespon
     try:
         if subject == "dataset":
             return exports.export_dataset(visible_dataset(request, pk), kind)
-        return exports.export_kc_model(visible_kc_model(request, pk), kind)
+        return exports.export_kc_model(visible_kc_model(request, pk, exports.role_to_export(kind)), kind)
     except InputError as error:
         messages.error(request, str(error))
         return redirect(f"{subject}-exports", pk)
 
 
-def _links(subject: str, pk: int, kinds: dict[str, tuple[str, str]]) -> list[tuple[str, str, str]]:
-    return [(reverse(f"{subject}-export-{kind}", args=[pk]), *words) for kind, words in kinds.items()]
+def _links(
+    dataset: Dataset, subject: str, pk: int, kinds: dict[str, tuple[str, str]]
+) -> list[tuple[str, str, str]]:
+    return [
+        (reverse(f"{subject}-export-{kind}", args=[pk]), *words)
+        for kind, words in kinds.items()
+        if dataset.role >= exports.role_to_export(kind)
+    ]
 
 
 urlpatterns = [

@@ -3,7 +3,7 @@ from typing import cast
 from django import forms
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
@@ -12,9 +12,11 @@ from evaluation.models import ExternalAnalysis
 from evaluation.pages.board_table import figures_of
 from evaluation.pages.editing import edit_page
 from evaluation.pages.forms import KCModelForm, errors_on, file_field
-from evaluation.pages.lookups import visible_dataset
+from evaluation.pages.public import open_if_published
 from evaluation.pages.uploads import form_for, go_to, show_form
-from registry.models import Dataset, KCModel
+from registry import rates
+from registry.access import visible_dataset, visible_part
+from registry.models import Dataset, KCModel, Role
 from studentmodels import InputError
 from studentmodels.folds import SCHEMES
 
@@ -57,6 +59,7 @@ def add(request: HttpRequest, pk: int) -> HttpResponse:
     form.fields["kc_model"].help_text = "The same choice as for the download."
     if form.is_valid():
         with errors_on(form, "file"):
+            rates.count_upload(request.user)
             analysis = external.add_analysis(dataset, **form.cleaned_data)
             return go_to(request, reverse("external-analysis-detail", args=[analysis.pk]))
     context = {"dataset": dataset, "rows": rows, "schemes": SCHEMES, "back_url": board_url}
@@ -76,9 +79,10 @@ def observations(request: HttpRequest, pk: int) -> HttpResponseBase:
         return redirect("dataset-add-external-analysis", pk)
 
 
+@open_if_published
 @require_safe
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    analysis = _visible(request, pk)
+    analysis = _visible(request, pk, Role.PUBLIC)
     rows = boards.leaderboard(analysis.dataset).results
     if not (row := next((row for row in rows if row["external_id"] == pk), None)):
         raise Http404
@@ -103,8 +107,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "pages/external_delete.html", {"dataset": analysis.dataset, "analysis": analysis})
 
 
-def _visible(request: HttpRequest, pk: int) -> ExternalAnalysis:
-    return get_object_or_404(ExternalAnalysis.objects.visible_to(request.user), pk=pk)
+def _visible(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> ExternalAnalysis:
+    return visible_part(request, ExternalAnalysis.objects.all(), pk, least)
 
 
 urlpatterns = [

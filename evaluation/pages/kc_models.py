@@ -8,9 +8,11 @@ from evaluation import boards, deletion, fits
 from evaluation.pages.board_table import figures_of
 from evaluation.pages.editing import edit_page
 from evaluation.pages.forms import KCModelForm
-from evaluation.pages.lookups import visible_kc_model
+from evaluation.pages.public import open_if_published
 from evaluation.pages.work_summary import WorkSummary
 from registry import services
+from registry.access import visible_kc_model
+from registry.models import Role
 from studentmodels.leaderboard import COLUMNS
 from studentmodels.statistical_models import USES_OUTCOMES
 
@@ -25,10 +27,11 @@ _SIDE_BY_SIDE = (
 )
 
 
+@open_if_published
 @require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting fits the statistical models that it lacks."""
-    model = visible_kc_model(request, pk)
+    model = visible_kc_model(request, pk, Role.PUBLIC)
     if request.method == "POST":
         fits.fit_kc_model(model)
         return redirect("kc-model-detail", pk)

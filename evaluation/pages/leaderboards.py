@@ -6,22 +6,24 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from evaluation import boards, fits
 from evaluation.pages.board_options import BoardOptions, statistical_model_in
 from evaluation.pages.board_table import BoardTable
-from evaluation.pages.lookups import visible_dataset
+from evaluation.pages.public import open_if_published
 from evaluation.pages.work_summary import WorkSummary
-from registry.models import Dataset
+from registry.access import visible_dataset
+from registry.models import Dataset, Role
 from studentmodels.uncertainty import FEWEST_STUDENTS
 
 
+@open_if_published
 @require_http_methods(["GET", "HEAD", "POST"])
 def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting to a board's address fits the KC models that it lacks."""
-    dataset = visible_dataset(request, pk)
+    dataset = visible_dataset(request, pk, Role.PUBLIC)
     options = BoardOptions.from_query(request.GET)
     if request.method == "POST":
         fits.fit_board(dataset, options.kind.name)
         return redirect(request.get_full_path())
     board = boards.leaderboard(dataset, options.ordering, options.kind.name)
-    upload = dataset.kc_model_uploads.filter(pk=options.upload).first() if options.upload else None
+    upload = dataset.kc_model_uploads.filter(pk=options.upload or 0).first() if dataset.can_edit else None
     context = {
         "dataset": dataset,
         "options": options,
@@ -38,11 +40,16 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "pages/leaderboard.html", context)
 
 
+@open_if_published
 @require_safe
 def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
     options = BoardOptions.from_query(request.GET)
     return boards.download(
-        visible_dataset(request, pk), extension, options.ordering, options.extra_fields, options.kind.name
+        visible_dataset(request, pk, Role.PUBLIC),
+        extension,
+        options.ordering,
+        options.extra_fields,
+        options.kind.name,
     )
 
 

@@ -8,8 +8,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from evaluation import uploads
-from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.mapping_form import MappingForm, roles_by_heading
+from registry.access import visible_dataset
 from registry.models import Dataset
 from studentmodels import InputError
 from studentmodels.reading import ColumnMapping, Preview

@@ -5,8 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from evaluation.pages.lookups import visible_upload
 from registry import contents
+from registry.access import visible_part
+from registry.models import KCModelUpload
 
 _STEPS_PER_PAGE = 200
 _PARTS = {"hierarchy": "Hierarchy", "problem": "Problem", "name": "Step"}
@@ -14,7 +15,7 @@ _PARTS = {"hierarchy": "Hierarchy", "problem": "Problem", "name": "Step"}
 
 @require_safe
 def report(request: HttpRequest, pk: int) -> HttpResponse:
-    upload = visible_upload(request, pk)
+    upload = visible_part(request, KCModelUpload.objects.all(), pk)
     total = upload.dataset.steps or 0
     models = [(model, total - (model.matched_steps or 0)) for model in upload.kc_models.all()]
     context = {"dataset": upload.dataset, "upload": upload, "models": models}

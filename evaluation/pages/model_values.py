@@ -10,11 +10,13 @@ from django.views.decorators.http import require_safe
 
 from evaluation import model_values
 from evaluation.models import Result
-from evaluation.pages.lookups import visible_kc_model
+from registry.access import visible_kc_model
+from registry.models import Role
 from studentmodels import InputError
 from studentmodels.parameters import STATUSES
 
 _ROWS_ON_A_PAGE = 100
+_ROLES = {"kcs": Role.VIEWER, "students": Role.EDITOR}
 _HEADINGS = {
     "kcs": {
         "kc": "KC",
@@ -30,7 +32,7 @@ _HEADINGS = {
 
 @require_safe
 def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
-    model = visible_kc_model(request, pk)
+    model = visible_kc_model(request, pk, _ROLES[table])
     result = Result.objects.afm().filter(kc_model=model).first()
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model, "result": result, "table": table}
     if result:
@@ -47,7 +49,7 @@ def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
 @require_safe
 def download(request: HttpRequest, pk: int, table: str) -> HttpResponseBase:
     try:
-        return model_values.download(visible_kc_model(request, pk), table)
+        return model_values.download(visible_kc_model(request, pk, _ROLES[table]), table)
     except InputError as error:
         messages.error(request, str(error))
         return redirect("kc-model-detail", pk)

@@ -3,14 +3,17 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from evaluation.pages.lookups import visible_kc_model
+from evaluation.pages.public import open_if_published
 from evaluation.provenance import provenance_of
 from jobs.models import Job
+from registry.access import visible_kc_model
+from registry.models import Role
 
 
+@open_if_published
 @require_safe
 def provenance(request: HttpRequest, pk: int) -> HttpResponse:
-    model = visible_kc_model(request, pk)
+    model = visible_kc_model(request, pk, Role.PUBLIC)
     context = {
         "dataset": model.dataset,
         "kc_model": model,

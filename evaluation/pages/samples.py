@@ -1,14 +1,13 @@
 from dataclasses import dataclass
-from typing import cast
 
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
 from evaluation import samples
-from evaluation.pages.lookups import visible_dataset
+from registry import rates
+from registry.access import visible_dataset
 from registry.models import Dataset
 from studentmodels import InputError
 
@@ -53,7 +52,7 @@ class Filter:
 @require_safe
 def sample_list(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk)
-    listed = Dataset.objects.visible_to(request.user).filter(parent=dataset).for_listing()
+    listed = samples.samples_of(dataset, request.user)
     pending = any(each.status == Dataset.Status.IMPORTING for each in (dataset, *listed))
     return render(request, "pages/samples.html", {"dataset": dataset, "samples": listed, "pending": pending})
 
@@ -74,7 +73,8 @@ def new_sample(request: HttpRequest, pk: int) -> HttpResponse:
     try:
         context["counts"] = samples.preview(dataset, keep, drop)
         if "create" in request.POST:
-            sample = samples.create_sample(cast(User, request.user), dataset, keep=keep, drop=drop, name=name)
+            rates.count_upload(request.user)
+            sample = samples.create_sample(dataset, keep=keep, drop=drop, name=name)
             return redirect("dataset-detail", sample.pk)
     except InputError as error:
         context["error"] = str(error)

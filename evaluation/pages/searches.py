@@ -5,48 +5,52 @@ from typing import Any
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods, require_POST
 
 from evaluation import deletion, searches
 from evaluation.models import Search
 from evaluation.pages.forms import errors_on
-from evaluation.pages.lookups import visible_dataset
 from evaluation.pages.search_form import SearchForm
 from jobs.models import Job
-from registry.models import Dataset
+from registry import rates
+from registry.access import visible_dataset, visible_part
+from registry.models import Dataset, Role
 
 _SEARCHES_A_PAGE = 20
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def listing(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = visible_dataset(request, pk)
+    dataset = visible_dataset(request, pk, Role.VIEWER)
     context: dict[str, Any] = {"dataset": dataset, "pending": dataset.status == Dataset.Status.IMPORTING}
     if dataset.status != Dataset.Status.READY:
         return render(request, "searches/list.html", context)
-    options = searches.options(dataset)
-    form = SearchForm(request.POST if request.method == "POST" else None, options)
-    if form.is_valid():
-        with errors_on(form, "__all__"):
-            return redirect("search-detail", searches.start_search(dataset, form.settings()).pk)
+    if dataset.can_edit:
+        options = searches.options(dataset)
+        form = SearchForm(request.POST if request.method == "POST" else None, options)
+        context |= {"form": form, "options": options}
+        if form.is_valid():
+            with errors_on(form, "__all__"):
+                rates.count_search(request.user)
+                return redirect("search-detail", searches.start_search(dataset, form.settings()).pk)
     page = Paginator(searches.searches_of(dataset), _SEARCHES_A_PAGE).get_page(request.GET.get("page"))
     pending = any(each.job.state in Job.UNFINISHED for each in page)
-    context |= {"form": form, "options": options, "page": page, "pending": pending}
-    return render(request, "searches/list.html", context, status=400 if form.errors else 200)
+    context |= {"page": page, "pending": pending}
+    return render(request, "searches/list.html", context, status=400 if request.method == "POST" else 200)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting runs a failed or cancelled search again."""
-    search = _visible_search(request, pk)
+    search = _visible_search(request, pk, Role.VIEWER)
     if request.method == "POST":
         searches.retry(search)
         return redirect("search-detail", pk)
     summary = searches.summary(search)
     context = {
-        "dataset": visible_dataset(request, search.dataset_id),
+        "dataset": search.dataset,
         "search": search,
         "criterion": search.settings["criterion"].upper(),
         "summary": summary,
@@ -73,8 +77,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "searches/delete.html", {"dataset": search.dataset, "search": search})
 
 
-def _visible_search(request: HttpRequest, pk: int) -> Search:
-    return get_object_or_404(Search.objects.visible_to(request.user).select_related("dataset", "job"), pk=pk)
+def _visible_search(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Search:
+    return visible_part(request, Search.objects.select_related("job"), pk, least)
 
 
 def _results(summary: dict[str, Any], place: str) -> dict[str, Any]:

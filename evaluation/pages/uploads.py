@@ -12,8 +12,9 @@ from django.views.decorators.http import require_POST
 
 from evaluation import deletion, uploads
 from evaluation.pages.forms import CopyForm, KCModelUploadForm, LogUploadForm, errors_on
-from evaluation.pages.lookups import visible_dataset, visible_upload
-from registry.models import Dataset
+from registry import rates
+from registry.access import visible_dataset, visible_part
+from registry.models import Dataset, KCModelUpload, Role
 from registry.services import kc_model_names
 from studentmodels import InputError
 
@@ -22,6 +23,7 @@ def upload_log(request: HttpRequest) -> HttpResponse:
     form = form_for(request, LogUploadForm)
     if form.is_valid():
         with errors_on(form, "file"):
+            rates.count_upload(request.user)
             dataset = uploads.create_dataset(cast(User, request.user), ask_columns=True, **form.cleaned_data)
             page = "dataset-mapping" if dataset.status == Dataset.Status.FAILED else "dataset-detail"
             return go_to(request, reverse(page, args=[dataset.pk]))
@@ -34,6 +36,7 @@ def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
     form = form_for(request, KCModelUploadForm)
     if form.is_valid():
         with errors_on(form, "file"):
+            rates.count_upload(request.user)
             upload = uploads.add_kc_models(dataset, **form.cleaned_data)
             return go_to(request, f"{board_url}?upload={upload.pk}")
     return show_form(request, "pages/kc_model_upload.html", form, dataset=dataset, back_url=board_url)
@@ -42,7 +45,7 @@ def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
 def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
     """Asks for the other dataset, then for its models."""
     dataset = visible_dataset(request, pk)
-    others = Dataset.objects.visible_to(request.user).for_listing().exclude(pk=pk)
+    others = Dataset.objects.visible_to(request.user, Role.VIEWER).for_listing().exclude(pk=pk)
     sources = [other for other in others if other.rows_file]
     source = next((each for each in sources if str(each.pk) == request.GET.get("source")), None)
     context = {"dataset": dataset, "sources": sources, "source": source}
@@ -52,6 +55,7 @@ def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
     form = CopyForm(request.POST if request.method == "POST" else None, source, lacking)
     if form.is_valid():
         with errors_on(form, "kc_models"):
+            rates.count_upload(request.user)
             upload = uploads.copy_kc_models(dataset, list(form.cleaned_data["kc_models"]))
             return redirect(f"{reverse('dataset-detail', args=[pk])}?upload={upload.pk}")
     return render(
@@ -61,7 +65,7 @@ def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
-    upload = visible_upload(request, pk)
+    upload = visible_part(request, KCModelUpload.objects.all(), pk)
     try:
         deletion.delete_kc_model_upload(upload)
     except InputError as error:

@@ -17,6 +17,7 @@ from evaluation.pages import (
     provenance,
     samples,
     searches,
+    sharing,
     uploads,
 )
 
@@ -46,6 +47,7 @@ urlpatterns = [
     path("kc-models/<int:pk>/delete/", kc_models.delete, name="kc-model-delete"),
     *exports.urlpatterns,
     *samples.urlpatterns,
+    *sharing.urlpatterns,
     *provenance.urlpatterns,
     *external.urlpatterns,
     *searches.urlpatterns,

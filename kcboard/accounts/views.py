@@ -62,7 +62,7 @@ class SetPassword(auth.PasswordResetConfirmView):
     success_url = reverse_lazy("dataset-list")
 
     def form_valid(self, form: Any) -> HttpResponse:
-        attempts.forgive(self.request, form.user.get_username())
+        attempts.forgive(form.user.get_username())
         response = super().form_valid(form)
         messages.success(self.request, f"Your password is set. Your username is {form.user}.")
         return response

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import warnings
 from pathlib import Path
 from typing import Any, Self
@@ -79,12 +80,24 @@ class Client:
             warnings.warn(f"{job['name']} has no result. {cause}", stacklevel=2)
         return _frame(board, "results")
 
-    def datasets(self) -> pd.DataFrame:
-        return pd.DataFrame(self.get("datasets/"))
+    def datasets(self, **query: Any) -> pd.DataFrame:
+        """Takes `search` and `published`."""
+        return pd.DataFrame(self.get("datasets/", **query))
 
     def delete(self, dataset: int) -> None:
         """Deletes a dataset with its KC models, results and files."""
         self._connection.json("DELETE", f"datasets/{dataset}/")
+
+    def share(self, dataset: int, user: str, role: str = "viewer") -> None:
+        """`role` is `viewer`, `editor` or `owner`."""
+        self._connection.json("PUT", _share_path(dataset, user), json={"role": role})
+
+    def unshare(self, dataset: int, user: str) -> None:
+        self._connection.json("DELETE", _share_path(dataset, user))
+
+    def publish(self, dataset: int, published: bool = True) -> None:
+        """Shows the leaderboard and curves to anyone, or withdraws them."""
+        self._connection.json("PUT", f"datasets/{dataset}/sharing/", json={"published": published})
 
     def leaderboard(
         self, dataset: int, ordering: str | None = None, statistical_model: str = "afm"
@@ -170,6 +183,13 @@ class Client:
         if answer["status"] != "done":
             raise KCBoardError(f"{label} ended as {answer['status']}. {answer['error']}".strip())
         return answer
+
+
+def _share_path(dataset: int, user: str) -> str:
+    # A name such as ".." would make this the address of the dataset itself.
+    if not re.fullmatch(r"[\w.@+-]+", user) or not user.strip("."):
+        raise KCBoardError(f"{user!r} is not a username.")
+    return f"datasets/{dataset}/sharing/{user}/"
 
 
 def _frame(answer: Answer, key: str) -> pd.DataFrame:

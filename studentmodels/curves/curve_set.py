@@ -1,18 +1,18 @@
 """A model's curves. All are summed at once, and each becomes objects only when it is asked for."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.curves.categories import CATEGORIES, Thresholds, categories, misfits
-from studentmodels.curves.entries import entries_of, kc_position
+from studentmodels.curves.entries import entries_of, has_thin_slope, kc_position
 from studentmodels.curves.points import Point, Sums
 from studentmodels.errors import InputError
 from studentmodels.fitted import Fitted
-from studentmodels.parameters import slope_statuses
+from studentmodels.parameters import WITHHELD, slope_statuses
 from studentmodels.report import quoted
 
 ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
@@ -32,7 +32,7 @@ class Curve:
     category: str | None
     slope: float | None
     slope_status: str | None
-    """One of `parameters.STATUSES`. A slope that is infinite or not unique is None."""
+    """One of `parameters.STATUSES`. A slope that is infinite, not unique or withheld is None."""
     misfit: float | None
     measure: str
     points: tuple[Point, ...]
@@ -53,7 +53,10 @@ class Curve:
 
 
 class CurveSet:
-    """Categories and misfits describe the error rate of all students, whatever is being shown."""
+    """Categories and misfits describe the error rate of all students, whatever is being shown.
+
+    Nothing is given that rests on fewer than `fewest_students`.
+    """
 
     def __init__(
         self,
@@ -64,11 +67,15 @@ class CurveSet:
         split: str | None = None,
         student: str | None = None,
         thresholds: Thresholds | None = None,
+        fewest_students: int = 1,
     ) -> None:
         self._names, self._statuses, self._measure = fitted.model.kcs, slope_statuses(fitted), measure
-        degenerate = [self._statuses == "+infinite", self._statuses == "not unique"]
-        self._slopes = np.select(degenerate, [np.inf, np.nan], fitted.slopes)
         count, thresholds = len(self._names), thresholds or Thresholds()
+        if fewest_students > 1:
+            thresholds = replace(thresholds, min_students=max(thresholds.min_students, fewest_students))
+            self._statuses = np.where(has_thin_slope(fitted, fewest_students), WITHHELD, self._statuses)
+        degenerate = [self._statuses == "+infinite", np.isin(self._statuses, ["not unique", WITHHELD])]
+        self._slopes = np.select(degenerate, [np.inf, np.nan], fitted.slopes)
         everyone = entries_of(fitted, max_opportunity)
         errors = Sums(everyone, everyone.kc, count)
         self._categories = categories(errors, self._slopes, thresholds)
@@ -80,10 +87,10 @@ class CurveSet:
             errors if student is None and values is None else Sums(entries, entries.kc, count, values)
         )
         self._overall = Sums.across_kcs(entries, np.zeros_like(entries.kc), 1, values)
-        self._observations = np.bincount(entries.kc, minlength=count)
-        self._error_rates = np.bincount(entries.kc, entries.errors(), count) / np.maximum(
-            self._observations, 1
-        )
+        self._by_kc.withhold(fewest_students)
+        self._overall.withhold(fewest_students)
+        self._observations = self._by_kc.by_series(self._by_kc.observations)
+        self._error_rates = self._by_kc.by_series(self._by_kc.errors) / np.maximum(self._observations, 1)
         self.nbytes = self._by_kc.nbytes + self._overall.nbytes + 100 * count
 
         self._groups: list[str] = []
@@ -94,6 +101,8 @@ class CurveSet:
             self._pairs, pair = np.unique(entries.kc.astype(np.int64) * width + group, return_inverse=True)
             self._by_pair = Sums(entries, pair, len(self._pairs), values)
             self._by_group = Sums.across_kcs(entries, group, width, values)
+            self._by_pair.withhold_as_parts(fewest_students, self._by_kc, self._pairs // width)
+            self._by_group.withhold_as_parts(fewest_students, self._overall, np.zeros(width, np.intp))
             self.nbytes += self._by_pair.nbytes + self._by_group.nbytes
 
     def overall(self) -> Curve:
@@ -118,7 +127,7 @@ class CurveSet:
             _number(self._misfits[position]),
             self._measure,
             self._by_kc.points(position),
-            groups,
+            tuple(group for group in groups if group.points),
         )
 
     def find(self, *, search: str = "", among: Collection[str] = (), ordering: str = "name") -> list[int]:

@@ -13,6 +13,7 @@ from studentmodels.fitted import Fitted
 from studentmodels.log import Log
 from studentmodels.report import quoted
 from studentmodels.samples import label_column
+from studentmodels.small_groups import students_in
 
 MEASURES: dict[str, tuple[str, ...]] = {
     "error_rate": (),
@@ -45,6 +46,9 @@ class Entries:
 
     def column(self, name: str) -> NDArray[Any]:
         return self._taken(self.fitted.log.column(name))
+
+    def students_by_kc(self) -> NDArray[np.int64]:
+        return students_in(self.kc, self.column("student"), len(self.fitted.model.kcs))
 
     def errors(self) -> NDArray[np.bool_]:
         return self.fitted.design.data.correct[self.row] == 0
@@ -101,6 +105,13 @@ def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
     if max_opportunity < 1:
         raise InputError("The last opportunity must be at least 1.")
     return entries.where(entries.earlier < max_opportunity)
+
+
+def has_thin_slope(fitted: Fitted, fewest_students: int) -> NDArray[np.bool_]:
+    """For each KC, whether some students, but too few, met it again."""
+    entries = entries_of(fitted)
+    again = entries.where(entries.earlier > 0).students_by_kc()
+    return (again > 0) & (again < fewest_students)
 
 
 def kc_position(fitted: Fitted, name: str) -> int:

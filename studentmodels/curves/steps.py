@@ -5,6 +5,7 @@ import pyarrow as pa
 
 from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.fitted import Fitted
+from studentmodels.small_groups import students_in
 
 
 def steps_at_point(
@@ -16,10 +17,12 @@ def steps_at_point(
     split: str | None = None,
     group: str | None = None,
     student: str | None = None,
+    fewest_students: int = 1,
 ) -> pa.Table:
     """A row for each step, those with the most errors above or below AFM's prediction first.
 
     The residual is the observed error rate less the predicted one. No `kc` means the overall curve.
+    Steps and means that rest on fewer than `fewest_students` are left out.
     """
     entries = entries_of(fitted)
     entries = entries.where(entries.earlier == opportunity - 1).of_student(student)
@@ -32,10 +35,11 @@ def steps_at_point(
     steps, step, observations = np.unique(entries.column("step"), return_inverse=True, return_counts=True)
     observed = np.bincount(step, entries.errors()) / observations
     predicted = np.bincount(step, entries.predicted_errors()) / observations
-    mean = observed
+    mean, students = observed, entries.column("student")
     if (values := entries.values(measure)) is not None:
-        with np.errstate(invalid="ignore"):
-            mean = np.bincount(step, np.nan_to_num(values)) / np.bincount(step, ~np.isnan(values))
+        known = ~np.isnan(values)
+        mean = np.bincount(step, np.nan_to_num(values)) / np.maximum(np.bincount(step, known), 1)
+        mean[students_in(step[known], students[known], len(steps)) < fewest_students] = np.nan
     named = fitted.log.steps.select(["hierarchy", "problem", "name"]).take(steps)
     table = pa.table(
         {
@@ -49,4 +53,5 @@ def steps_at_point(
             "mean": pa.array(mean, from_pandas=True),
         }
     )
-    return table.take(np.argsort(-np.abs(observed - predicted) * observations, kind="stable"))
+    order = np.argsort(-np.abs(observed - predicted) * observations, kind="stable")
+    return table.take(order[students_in(step, students)[order] >= fewest_students])

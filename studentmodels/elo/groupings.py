@@ -66,9 +66,10 @@ def set_labels(model: KCModel) -> list[str]:
 
 
 def skill_tree(log: Log, levels: Sequence[KCModel], rows: Any, name: str = "All items") -> dict[str, Any]:
-    """Nested `name`, `items`, `answers` and `children`. `more` counts the small branches left out."""
+    """Nested `name`, `items`, `answers`, `students` and `children`. `more` counts the branches left out."""
     node: dict[str, Any] = {"name": name, "answers": len(rows), "children": [], "more": 0}
     node["items"] = group_rows(log.column("step")[rows]).count
+    node["students"] = group_rows(log.column("student")[rows]).count
     if levels:
         level = levels[0]
         sets = level.assigned[log.column("step")[rows] if level.by_step else rows]
@@ -83,6 +84,14 @@ def skill_tree(log: Log, levels: Sequence[KCModel], rows: Any, name: str = "All 
             )
         node["more"] = len(named) - len(largest)
     return node
+
+
+def pruned_tree(node: dict[str, Any], fewest_students: int) -> dict[str, Any]:
+    """Without the branches that have fewer students."""
+    kept = [
+        pruned_tree(each, fewest_students) for each in node["children"] if each["students"] >= fewest_students
+    ]
+    return node | {"children": kept, "more": node["more"] + len(node["children"]) - len(kept)}
 
 
 def _own_models(log: Log) -> list[KCModel]:

@@ -37,7 +37,7 @@ class EloStudy:
     summary: dict[str, Any]
     """Plain values that JSON can hold. `elo_study` lists its keys."""
     difficulties: pa.Table
-    """`hierarchy`, `problem`, `step`, `answers`, `kcs` (concepts and levels), and a column per variant."""
+    """`hierarchy`, `problem`, `step`, `answers`, `students`, `kcs`, and a column for each variant."""
     skills: pa.Table
     """`student`, `domain`, `skill`, `answers`, and a column for each time model and skip handling."""
 
@@ -124,7 +124,7 @@ def elo_study(
     }
     passes = {name: (each.domain, each.whole) for name, each in results.items()}
     tables = (
-        difficulties_table(log, variants, passes, [*concepts, *levels]),
+        difficulties_table(log, answers.rows, variants, passes, [*concepts, *levels]),
         skills_table(log, variants, passes),
     )
     progress(1.0)

@@ -8,16 +8,20 @@ import pyarrow as pa
 from studentmodels.elo.passes import Pass
 from studentmodels.elo.skills import Domain
 from studentmodels.elo.variants import Variant
+from studentmodels.grouping import Integers
 from studentmodels.kc_model import KCModel
 from studentmodels.kc_sets import by_step
 from studentmodels.log import Log
+from studentmodels.small_groups import students_in
 
 Passes = Mapping[str, tuple[Domain, Pass]]
 
 
 def difficulties_table(
-    log: Log, variants: Sequence[Variant], passes: Passes, groupings: Sequence[KCModel]
+    log: Log, rows: Integers, variants: Sequence[Variant], passes: Passes, groupings: Sequence[KCModel]
 ) -> pa.Table:
+    """`rows` are the log's rows that hold the answers."""
+    students = students_in(log.column("step")[rows], log.column("student")[rows])
     answers = passes[variants[0].domain][1].item_answers
     seen = np.flatnonzero(answers)
     kcs: list[dict[str, None]] = [{} for _ in seen]
@@ -28,7 +32,8 @@ def difficulties_table(
             own.update(dict.fromkeys(names[kc_set]))
     steps = log.steps.select(["hierarchy", "problem", "name"]).take(seen)
     columns = dict(zip(("hierarchy", "problem", "step"), steps.columns, strict=True))
-    columns |= {"answers": answers[seen].astype(np.int64), "kcs": ["~~".join(own) for own in kcs]}
+    columns |= {"answers": answers[seen].astype(np.int64), "students": students[seen]}
+    columns["kcs"] = ["~~".join(own) for own in kcs]
     return pa.table(
         columns | {each.name: passes[each.domain][1].difficulties[seen, each.lane] for each in variants}
     )

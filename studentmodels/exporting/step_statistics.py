@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.grouping import group_rows
 from studentmodels.log import Log, Outcome
+from studentmodels.small_groups import students_in
 
 
 def step_statistics(log: Log) -> dict[str, pa.Array]:
@@ -32,7 +32,6 @@ def step_statistics(log: Log) -> dict[str, pa.Array]:
 
     views = np.zeros(size, np.int32)
     np.maximum.at(views, steps, log.column("view"))
-    first_meetings = group_rows(steps, log.column("student")).first_rows()
     columns = {
         "Max Problem View": views,
         "Avg Incorrects": average("incorrects"),
@@ -44,7 +43,7 @@ def step_statistics(log: Log) -> dict[str, pa.Array]:
         "Avg Step Duration (sec)": average("duration"),
         "Avg Correct Step Duration (sec)": average("duration", correct),
         "Avg Error Step Duration (sec)": average("duration", graded & ~correct),
-        "Total Students": np.bincount(steps[first_meetings], minlength=size),
+        "Total Students": students_in(steps, log.column("student"), size),
         "Total Opportunities": np.bincount(steps, minlength=size),
     }
     return {

@@ -126,7 +126,7 @@ def test_a_dataset_with_no_upload_has_no_original_and_no_columns(api, imported):
 def test_the_server_applies_the_limits(api, imported, settings):
     dataset = imported()
     settings.READING_LIMITS = Limits(rows=5)
-    assert "limit" in imported().error
+    assert "limit" in imported().job.error
     assert "limit" in api.post(f"/api/datasets/{dataset.pk}/kc-models/", {"file": kc_file()}).json()["detail"]
 
 

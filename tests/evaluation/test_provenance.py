@@ -46,7 +46,7 @@ def test_each_result_has_its_own_methods_and_a_link_that_survives_renaming(clien
 
 
 def test_a_sample_names_its_filters_but_no_student(client, owner, dataset, run_jobs):
-    sample = samples.create_sample(owner, dataset, keep={}, drop={"student": ["s10", "s11", "s3"]})
+    sample = samples.create_sample(dataset, keep={}, drop={"student": ["s10", "s11", "s3"]})
     run_jobs()
     (afm,) = provenance(client, sample)
     assert afm["checksum"] == dataset.checksum

@@ -114,7 +114,7 @@ def test_the_study_needs_a_large_group(signed_in, dataset):
 
 
 def test_the_demo_and_its_samples_give_way_to_real_data(owner, add_large, run_jobs):
-    samples.create_sample(owner, add_large("Demo", is_demo=True), keep={}, drop={"student": ["sim-01"]})
+    samples.create_sample(add_large("Demo", is_demo=True), keep={}, drop={"student": ["sim-01"]})
     run_jobs()
     found = agreement.study(owner)
     assert (found.simulated, len(found.groups)) == (True, 2)

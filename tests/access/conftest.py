@@ -1,0 +1,87 @@
+"""A simulated dataset with one of everything, and a marker wherever only editors may look."""
+
+import random
+from dataclasses import dataclass
+
+import pytest
+from django.contrib.auth.models import User
+from django.test import Client
+
+from evaluation import samples, uploads
+from evaluation.elo import start_study
+from evaluation.searches import start_search
+from registry import sharing
+from registry.models import Dataset, Role
+from studentmodels.search import SearchSettings
+from tests.external_analyses import add_coin_flips
+from tests.small_files import kc_file, text_file
+
+MARKER = "zq7marker"
+
+
+def marked_log():
+    """24 students try 6 steps 3 times. Three of them, in a class of their own, go on and try a rare step."""
+    chance = random.Random(0)
+    lines = [
+        "Anon Student Id\tProblem Hierarchy\tProblem Name\tStep Name\tProblem View\tFirst Attempt"
+        "\tStep Duration (sec)\tClass\tCondition\tKC (Parity)\tKC (Halves)"
+    ]
+    for student in range(24):
+        is_rare = student < 3
+        name, group = MARKER if student == 0 else f"s{student}", f"{MARKER} class" if is_rare else "large"
+        steps = [(view, step) for view in range(1, 5 if is_rare else 4) for step in range(6)]
+        for view, step in steps + [(1, "-rare"), (2, "-rare")] * is_rare:
+            kcs = "rare kc\trare half" if step == "-rare" else f"kc{step % 2}\thalf{step // 3}"
+            outcome = "correct" if chance.random() < (0.9 if step in (0, 1, 2) else 0.3) else "incorrect"
+            row = [name, "Unit 1", "p", f"step{step}", view, outcome, chance.randint(1, 30), group]
+            lines.append("\t".join(map(str, [*row, f"arm{student % 2}", kcs])))
+    return text_file("\n".join(lines) + "\n", f"{MARKER}.txt")
+
+
+@dataclass
+class Lab:
+    dataset: Dataset
+    ids: dict
+    """By the part of a route that names the kind."""
+    clients: dict
+
+    def share(self, dataset):
+        sharing.share(dataset, "editor", Role.EDITOR)
+        sharing.share(dataset, "viewer", Role.VIEWER)
+
+    def add_sample(self):
+        sample = samples.create_sample(
+            self.dataset, keep={}, drop={"student": [MARKER], "class": [f"{MARKER} class"]}
+        )
+        self.share(sample)
+        return sample
+
+
+@pytest.fixture
+def lab(owner, outsider, run_jobs):
+    users = {"owner": owner, "outsider": outsider}
+    users |= {name: User.objects.create_user(name) for name in ("editor", "viewer")}
+    dataset = uploads.create_dataset(owner, marked_log(), name="Fractions")
+    run_jobs()
+    file = kc_file()
+    file.name = f"{MARKER}-models.txt"
+    upload = uploads.add_kc_models(dataset, file)
+    analysis = add_coin_flips(dataset)
+    type(analysis).objects.update(file_name=f"{MARKER}.csv")
+    study, search = (
+        start_study(dataset),
+        start_search(dataset, SearchSettings(start="Parity", honest_gain=False)),
+    )
+    run_jobs()
+    ids = {
+        "datasets": dataset.pk,
+        "kc-models": dataset.kc_models.get(name="Parity").pk,
+        "searches": search.pk,
+    }
+    ids |= {"kc-model-uploads": upload.pk, "elo-studies": study.pk, "external-analyses": analysis.pk}
+    clients = {name: Client() for name in (*users, "anonymous")}
+    for name, user in users.items():
+        clients[name].force_login(user)
+    lab = Lab(dataset, ids, clients)
+    lab.share(dataset)
+    return lab

@@ -1,0 +1,97 @@
+"""Every route, with the least role that may read it. A route that is not listed here fails the walk."""
+
+from django.urls import get_resolver
+
+from registry.models import Role
+
+ANYONE, SIGNED_IN = "anyone", "signed in"
+
+_LISTED = {
+    ANYONE: """
+        sign-in/  account/reset/<uidb64>/<token>/  health/  api/schema/  api/docs/
+    """,
+    SIGNED_IN: """
+        sign-out/  account/  account/tokens/<int:pk>/revoke/  account/password/  account/reset/
+        datasets/new/  agreement/  queue/  api/datasets/  api/agreement/  api/queue/
+    """,
+    Role.PUBLIC: r"""
+        /  datasets/<int:pk>/  datasets/<int:pk>/leaderboard.tex
+        ^datasets/(?P<pk>[0-9]+)/leaderboard\.(?P<extension>csv|json)$
+        kc-models/<int:pk>/  kc-models/<int:pk>/curves/  kc-models/<int:pk>/provenance/
+        external-analyses/<int:pk>/
+        api/datasets/<int:pk>/  api/datasets/<int:pk>/kc-models/  api/datasets/<int:pk>/external-analyses/
+        api/datasets/<int:pk>/leaderboard/  api/datasets/<int:pk>/leaderboard/csv/
+        api/datasets/<int:pk>/leaderboard/json/  api/datasets/<int:pk>/leaderboard/latex/
+        api/kc-models/<int:pk>/  api/kc-models/<int:pk>/fits/  api/kc-models/<int:pk>/children/
+        api/kc-models/<int:pk>/curves/  api/kc-models/<int:pk>/curves/steps/
+        api/kc-models/<int:pk>/provenance/  api/external-analyses/<int:pk>/
+    """,
+    Role.VIEWER: """
+        datasets/<int:pk>/compare/  datasets/<int:pk>/searches/  datasets/<int:pk>/elo/  searches/<int:pk>/
+        elo-studies/<int:pk>/  elo-studies/<int:pk>/items/  elo-studies/<int:pk>/table.csv
+        elo-studies/<int:pk>/difficulties.csv
+        kc-models/<int:pk>/values/  kc-models/<int:pk>/values.csv  kc-models/<int:pk>/export/
+        kc-models/<int:pk>/export/q-matrix/
+        api/datasets/<int:pk>/compare/  api/datasets/<int:pk>/compare/kcs/
+        api/datasets/<int:pk>/compare/steps/  api/datasets/<int:pk>/compare/curves/
+        api/datasets/<int:pk>/searches/  api/searches/<int:pk>/  api/searches/<int:pk>/curves/
+        api/searches/<int:pk>/stop/  api/datasets/<int:pk>/elo-studies/  api/elo-studies/<int:pk>/
+        api/elo-studies/<int:pk>/items/  api/elo-studies/<int:pk>/table.csv
+        api/elo-studies/<int:pk>/difficulties.csv
+        api/kc-models/<int:pk>/values/  api/kc-models/<int:pk>/steps-without-kc/
+        api/kc-models/<int:pk>/export/q-matrix/
+    """,
+    Role.EDITOR: """
+        datasets/<int:pk>/retry/  datasets/<int:pk>/retry/<int:job_id>/  datasets/<int:pk>/cancel/
+        datasets/<int:pk>/cancel/<int:job_id>/  datasets/<int:pk>/imports/  datasets/<int:pk>/columns/
+        datasets/<int:pk>/edit/  datasets/<int:pk>/kc-models/new/  datasets/<int:pk>/kc-models/copy/
+        datasets/<int:pk>/export/  datasets/<int:pk>/export/original/  datasets/<int:pk>/export/template/
+        datasets/<int:pk>/export/kc-models/  datasets/<int:pk>/export/student-steps/
+        datasets/<int:pk>/samples/  datasets/<int:pk>/samples/new/  datasets/<int:pk>/observations.csv
+        datasets/<int:pk>/external-analyses/new/
+        kc-model-uploads/<int:pk>/  kc-model-uploads/<int:pk>/delete/
+        kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
+        kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/
+        kc-models/<int:pk>/proficiencies/  kc-models/<int:pk>/proficiencies.csv
+        external-analyses/<int:pk>/edit/  external-analyses/<int:pk>/delete/
+        searches/<int:pk>/stop/  searches/<int:pk>/delete/
+        elo-studies/<int:pk>/delete/  elo-studies/<int:pk>/skills.csv
+        api/datasets/<int:pk>/cancel/  api/datasets/<int:pk>/retry/  api/datasets/<int:pk>/fits/
+        api/datasets/<int:pk>/import/  api/datasets/<int:pk>/preview/  api/datasets/<int:pk>/original/
+        api/datasets/<int:pk>/kc-models/copy/  api/datasets/<int:pk>/kc-model-uploads/
+        api/datasets/<int:pk>/export/template/  api/datasets/<int:pk>/export/kc-models/
+        api/datasets/<int:pk>/export/student-steps/  api/datasets/<int:pk>/observations/
+        api/datasets/<int:pk>/samples/  api/datasets/<int:pk>/samples/filters/
+        api/datasets/<int:pk>/samples/preview/  api/datasets/<int:pk>/search-options/
+        api/datasets/<int:pk>/elo-options/  api/datasets/<int:pk>/compare/refit/
+        api/kc-models/<int:pk>/deletion/  api/kc-models/<int:pk>/proficiencies/
+        api/kc-models/<int:pk>/export/kc-model/  api/kc-models/<int:pk>/export/student-steps/
+        api/kc-models/<int:pk>/draft/  api/kc-models/<int:pk>/suggested-splits/
+        api/kc-model-uploads/<int:pk>/  api/kc-model-uploads/<int:pk>/original/
+        api/external-analyses/<int:pk>/original/  api/elo-studies/<int:pk>/skills.csv
+    """,
+    Role.OWNER: """
+        datasets/<int:pk>/delete/  datasets/<int:pk>/sharing/  datasets/<int:pk>/sharing/remove/
+        datasets/<int:pk>/sharing/publish/
+        api/datasets/<int:pk>/deletion/  api/datasets/<int:pk>/sharing/
+        api/datasets/<int:pk>/sharing/<str:user>/
+    """,
+}
+LEAST_ROLES = {route: role for role, routes in _LISTED.items() for route in routes.split()}
+
+
+def least_role(route, method):
+    if (route, method) == ("api/datasets/<int:pk>/", "DELETE"):
+        return Role.OWNER
+    role = LEAST_ROLES[route]
+    return role if method == "GET" or not isinstance(role, Role) else max(role, Role.EDITOR)
+
+
+def routes_of(patterns=None, prefix=""):
+    """Each route that the site has, with its view."""
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(pattern.pattern)
+        if hasattr(pattern, "url_patterns"):
+            yield from routes_of(pattern.url_patterns, route)
+        else:
+            yield route or "/", pattern.callback
