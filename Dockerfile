@@ -5,19 +5,15 @@ ENV PYTHONUNBUFFERED=1 \
     KCBOARD_DATA_DIR=/data \
     NUMBA_CACHE_DIR=/data/compiled
 
-COPY requirements.txt pyproject.toml README.md /source/
-COPY kcboard /source/kcboard
-COPY evaluation /source/evaluation
-COPY registry /source/registry
-COPY jobs /source/jobs
-COPY studentmodels /source/studentmodels
-COPY templates /source/templates
-COPY static /source/static
-RUN pip install --constraint /source/requirements.txt /source \
-    && useradd --create-home kcboard \
-    && install --directory --owner kcboard --mode 700 /data
+# .dockerignore lets in only what the package is built from.
+COPY . /source
+# A new volume takes its owner from the folder that it is mounted on.
+RUN pip install --constraint /source/requirements.txt "/source[s3]" \
+    && useradd --create-home --uid 1000 kcboard \
+    && install --directory --owner kcboard --mode 700 /data \
+    && install --directory --owner kcboard --mode 755 /secrets
 
 USER kcboard
 WORKDIR /data
 EXPOSE 8000
-CMD ["kcboard", "serve", "--host", "0.0.0.0", "--no-browser"]
+CMD ["kcboard", "serve", "--host", "0.0.0.0", "--no-browser", "--no-link"]

@@ -66,13 +66,13 @@ def best_time(work: Callable[[], object]) -> float:
 
 
 @contextmanager
-def one_core() -> Iterator[None]:
+def one_core(core: int | None = None) -> Iterator[None]:
     """Holds BLAS to one thread, and this thread and its new children to one core where the system allows."""
     cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
     with threadpool_limits(1):
         try:
             if cores:
-                os.sched_setaffinity(0, {min(cores)})
+                os.sched_setaffinity(0, {min(cores) if core is None else core})
             yield
         finally:
             if cores:

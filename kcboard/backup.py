@@ -23,7 +23,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 
 _TRIES = 5
-_LEFT_OUT = {"sessions.session", "jobs.loosefile"}
+_LEFT_OUT = {"sessions.session", "jobs.loosefile", "jobs.worker", "registry.usage"}
 
 
 class _FileMissingError(Exception):

@@ -1,7 +1,9 @@
 """Every environment variable read here is described in docs/running.md."""
 
 import hashlib
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -12,7 +14,7 @@ from kcboard import data_folder
 from kcboard.limits import limits_from_environment
 from studentmodels.errors import InputError
 
-env = environ.Env()
+env = environ.FileAwareEnv()  # NAME_FILE names a file that holds the value of NAME.
 
 DATA_DIR = data_folder.prepare(Path(env.str("KCBOARD_DATA_DIR", "") or user_data_path("kcboard", False)))
 DEBUG = env.bool("KCBOARD_DEBUG", False)
@@ -38,7 +40,9 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "kcboard.middleware.request_log",
     "kcboard.middleware.protective_headers",
+    "kcboard.spooling.refuse_lost_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "kcboard.middleware.ExplainingCommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -83,14 +87,6 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
-    "attempts": {
-        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
-        "LOCATION": DATA_DIR / "attempts",
-        "OPTIONS": {"MAX_ENTRIES": 20_000},
-    },
-}
 
 # Behind a proxy that speaks TLS. Waitress drops the forwarding headers of any other peer.
 HTTPS = env.bool("KCBOARD_HTTPS", False)
@@ -120,13 +116,33 @@ if _DATABASE["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
     }
+else:
+    _DATABASE["OPTIONS"] = {"connect_timeout": 5} | _DATABASE.get("OPTIONS", {})
 DATABASES = {"default": _DATABASE | {"CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 
 MEDIA_ROOT = DATA_DIR / data_folder.FILES
-STORAGES = {
+STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "jobs.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+if _BUCKET := env.str("KCBOARD_S3_BUCKET", ""):
+    _ENDPOINT = env.str("KCBOARD_S3_ENDPOINT", "") or None
+    if _ENDPOINT and not _ENDPOINT.startswith(("https://", "http://")):
+        raise ImproperlyConfigured("KCBOARD_S3_ENDPOINT must start with https:// or http://.")
+    if "/" in _BUCKET:
+        raise ImproperlyConfigured("KCBOARD_S3_BUCKET must be a bucket's name alone, with no s3:// or path.")
+    if not find_spec("storages"):
+        raise ImproperlyConfigured("KCBOARD_S3_BUCKET needs KCBoard to be installed with its s3 extra.")
+    STORAGES["default"] = {
+        "BACKEND": "jobs.s3_storage.S3Storage",
+        "OPTIONS": {
+            "bucket_name": _BUCKET,
+            "endpoint_url": _ENDPOINT,
+            "region_name": env.str("KCBOARD_S3_REGION", "") or None,
+            "access_key": env.str("AWS_ACCESS_KEY_ID", "") or None,
+            "secret_key": env.str("AWS_SECRET_ACCESS_KEY", "") or None,
+        },
+    }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / data_folder.INCOMING
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
@@ -135,6 +151,8 @@ try:
 except InputError as error:
     raise ImproperlyConfigured(error) from None
 MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_bytes)
+UPLOADS_PER_HOUR = env.int("KCBOARD_UPLOADS_PER_HOUR", 2000)
+SEARCHES_PER_HOUR = env.int("KCBOARD_SEARCHES_PER_HOUR", 200)
 
 # Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
 BROKER_URL = env.str("CELERY_BROKER_URL", "")
@@ -189,15 +207,22 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
+_LOG_LEVEL = env.str("KCBOARD_LOG_LEVEL", "WARNING").upper()
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": env.str("KCBOARD_LOG_LEVEL", "WARNING").upper()},
+    "formatters": {
+        "plain": {"()": "kcboard.logs.Formatter", "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+    },
+    "filters": {"requests": {"()": "kcboard.logs.RequestFilter"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["requests"]}
+    },
+    "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
-        "django": {"handlers": []},
+        "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
+        **{name: {"level": _LOG_LEVEL} for name in ("kcboard", "evaluation", "registry", "jobs")},
     },
 }

@@ -1,16 +1,15 @@
 import os
-import shutil
-import subprocess
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import pytest
-import redis
 from celery import current_app
 from django.contrib.auth.models import User
 
 from evaluation import tasks  # noqa: F401  (registers them with Celery)
 from jobs.models import Job
-from tests.processes import Server, free_port, wait_for
+from tests.processes import Server
+from tests.services import S3, Redis, find_program, new_database
 
 
 @pytest.fixture(scope="session")
@@ -26,48 +25,60 @@ def program():
     """Finds a program. Without it the test is skipped, except in CI, where it fails."""
 
     def find(*names):
-        if found := next(filter(None, map(shutil.which, names)), None):
+        if found := next(filter(None, map(find_program, names)), None):
             return found
         return (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
 
     return find
 
 
+@contextmanager
+def _installation(folder):
+    """With DATABASE_URL set, it has a new database on that server, and its workers use a Redis of its own."""
+    server = Server(folder)
+    with ExitStack() as stack:
+        if url := os.environ.get("DATABASE_URL"):
+            server.environment |= stack.enter_context(Redis(folder)).environment
+            server.environment |= {"DATABASE_URL": new_database(url), "KCBOARD_WORKERS": "2"}
+        stack.callback(server.kill)
+        yield server
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """A real `kcboard serve`, shared by all tests."""
-    shared = Server(tmp_path_factory.mktemp("server"))
-    try:
+    with _installation(tmp_path_factory.mktemp("server")) as shared:
         yield shared.start()
-    finally:
-        shared.kill()
 
 
 @pytest.fixture
 def own_server(tmp_path):
     """A `Server` that is not yet started, for a test that kills or configures it."""
-    own = Server(tmp_path)
+    with _installation(tmp_path) as own:
+        yield own
+
+
+@pytest.fixture
+def laptop(tmp_path_factory):
+    """The same, but always on SQLite and the queue in its data folder."""
+    own = Server(tmp_path_factory.mktemp("laptop"))
     yield own
     own.kill()
 
 
 @pytest.fixture
 def redis_url(program, tmp_path):
-    port = free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    program(Redis.program)
+    with Redis(tmp_path / "broker") as broker:
+        yield broker.url
 
-    def answers():
-        try:
-            return redis.Redis("127.0.0.1", port, retry=None).ping()
-        except redis.ConnectionError:
-            return False
 
-    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL) as process:
-        try:
-            wait_for(answers)
-            yield f"redis://127.0.0.1:{port}/0"
-        finally:
-            process.kill()
+@pytest.fixture(scope="session")
+def s3(program, tmp_path_factory):
+    """Shared, since it is slow to start. `new_bucket` gives a test room of its own."""
+    program(S3.program)
+    with S3(tmp_path_factory.mktemp("s3")) as service:
+        yield service
 
 
 @pytest.fixture
@@ -105,5 +116,7 @@ def run_jobs(db, monkeypatch):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if {"db", "transactional_db"} & set(item.fixturenames):
+        if {"db", "transactional_db", "server", "own_server"} & set(
+            item.fixturenames
+        ) or item.get_closest_marker("django_db"):
             item.add_marker("database")

@@ -5,18 +5,22 @@ import os
 import re
 import secrets
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 import urllib.error
 import urllib.request
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
+import psycopg
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
+
+from kcboard.data_folder import DATABASE
 
 SCRIPTS = Path(sys.executable).parent
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -51,6 +55,14 @@ def free_ports(count):
 
 def free_port():
     return free_ports(1)[0]
+
+
+def status_of(url):
+    try:
+        with _OPENER.open(url) as response:
+            return response.status
+    except urllib.error.HTTPError as error:
+        return error.code
 
 
 def is_alive(process):
@@ -93,7 +105,7 @@ class Server:
 
     def __init__(self, folder, **environment):
         self.folder, self.data_folder, self.output = folder, folder / "data", folder / "output.txt"
-        inherited = ("KCBOARD_", "DJANGO_", "CELERY_", "DATABASE_URL", "DISPLAY", "WAYLAND_DISPLAY")
+        inherited = ("KCBOARD_", "DJANGO_", "CELERY_", "DATABASE_URL", "AWS_", "DISPLAY", "WAYLAND_DISPLAY")
         self.environment = {
             name: value for name, value in os.environ.items() if not name.startswith(inherited)
         }
@@ -129,6 +141,17 @@ class Server:
     def kill(self):
         """SIGKILL for every process."""
         kill_families(self.processes)
+
+    def sql(self, query, *values):
+        """Runs one statement on the server's database, and returns its rows. `%s` stands for a value."""
+        if url := self.environment.get("DATABASE_URL"):
+            database = psycopg.connect(url)
+        else:
+            database = sqlite3.connect(self.data_folder / DATABASE, timeout=30)
+            query = query.replace("%s", "?")
+        with closing(database), database:
+            cursor = database.execute(query, values)
+            return cursor.fetchall() if cursor.description else []
 
     @property
     def token(self):

@@ -4,6 +4,7 @@ import atexit
 import json
 import os
 import pwd
+import re
 import secrets
 import shutil
 import subprocess
@@ -94,18 +95,8 @@ class Postgres(Service):
         options = ["--username=kcboard", "--pwfile=password", "--auth=scram-sha-256", "--no-sync"]
         command = [find_program("initdb"), *options, "--encoding=UTF8", "--no-locale", self.data]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._options)
-        self.url = self._url_of("postgres")
+        self.url = f"postgres://kcboard:{self._password}@127.0.0.1:{self.port}/postgres"
         self.environment = {"DATABASE_URL": self.url}
-
-    def new_database(self):
-        """The variables for an empty database on this server."""
-        name = f"kcboard_{secrets.token_hex(4)}"
-        with psycopg.connect(self.url, autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return {"DATABASE_URL": self._url_of(name)}
-
-    def _url_of(self, database):
-        return f"postgres://kcboard:{self._password}@127.0.0.1:{self.port}/{database}"
 
     def _arguments(self):
         # What is written survives SIGKILL without fsync. Memory mapped from files goes with the folder.
@@ -116,6 +107,14 @@ class Postgres(Service):
         with suppress(psycopg.OperationalError), psycopg.connect(self.url):
             return True
         return False
+
+
+def new_database(url):
+    """The URL of a new, empty database on the same server."""
+    name = f"kcboard_{secrets.token_hex(4)}"
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return re.sub(r"(//[^/]*/)[^?]*", rf"\g<1>{name}", url, count=1)
 
 
 class Redis(Service):
@@ -161,7 +160,6 @@ class S3(Service):
         config = Config(retries={"total_max_attempts": 1}, read_timeout=30, proxies={})
         session = boto3.Session(key, secret, region_name="us-east-1")
         self.client = session.client("s3", endpoint_url=endpoint, config=config)
-        # A new server holds up writes for 10 seconds before it adds a second volume.
         self._options["env"] = {"HOME": str(self.folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
 
     def kill(self):
@@ -169,6 +167,12 @@ class S3(Service):
         for port in self._inner_ports:  # No option moves these sockets.
             for socket in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
                 socket.unlink(missing_ok=True)
+
+    def new_bucket(self):
+        """The variables for an empty bucket, which `names` then lists."""
+        self.bucket = self.environment["KCBOARD_S3_BUCKET"] = f"kcboard-{secrets.token_hex(4)}"
+        self.client.create_bucket(Bucket=self.bucket)
+        return dict(self.environment)
 
     def names(self):
         """Those of the objects in the bucket."""
@@ -191,7 +195,8 @@ class S3(Service):
         with suppress(BotoCoreError, ClientError):
             if not self.client.list_buckets()["Buckets"]:
                 self.client.create_bucket(Bucket=self.bucket)
-            # The gateway answers before the volumes can take an object.
-            self.client.put_object(Bucket=self.bucket, Key="ready", Body=b"ready")
+            # Once it has a volume, a server holds up writes until it has run for some 10 seconds.
+            for _ in range(2):
+                self.client.put_object(Bucket=self.bucket, Key="ready", Body=b"ready")
             return self.client.delete_object(Bucket=self.bucket, Key="ready")
         return False

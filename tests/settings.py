@@ -6,7 +6,8 @@ import shutil
 import tempfile
 
 os.environ["KCBOARD_DATA_DIR"] = tempfile.mkdtemp(prefix="kcboard-tests-")
-os.environ.pop("CELERY_BROKER_URL", None)
+for _name in ("CELERY_BROKER_URL", "KCBOARD_S3_BUCKET"):
+    os.environ.pop(_name, None)
 atexit.register(shutil.rmtree, os.environ["KCBOARD_DATA_DIR"], ignore_errors=True)
 
 from kcboard.settings import *  # noqa: E402, F403

@@ -4,7 +4,8 @@ from django import forms
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
 from django.http import HttpRequest
 
-from kcboard.accounts import attempts, users
+from kcboard.accounts import attempts
+from registry.credentials import account_named
 from registry.models import Credential
 
 
@@ -15,7 +16,7 @@ class SignInForm(AuthenticationForm):
 
     def clean_username(self) -> str:
         name = self.cleaned_data["username"]
-        user = users.named(name)
+        user = account_named(name)
         return user.username if user else name
 
     def clean(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils.http import urlsafe_base64_encode
 
-from registry.credentials import LOCAL_OWNER
+from registry.credentials import LOCAL_OWNER, account_named
 from registry.models import Credential
 
 
@@ -18,14 +18,9 @@ def any_has_password() -> bool:
     return with_password.exists()
 
 
-def named(name: str) -> User | None:
-    """In any letter case, since phones capitalise what is typed."""
-    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
-
-
 def add(name: str, email: str = "") -> User:
     _refuse_local_owner(name)
-    if named(name):
+    if account_named(name):
         raise ValidationError(f"There is already an account named {name}.")
     user = User(username=name, email=email)
     user.set_unusable_password()
@@ -36,9 +31,24 @@ def add(name: str, email: str = "") -> User:
 
 def find(name: str) -> User:
     _refuse_local_owner(name)
-    if user := named(name):
+    if user := account_named(name):
         return user
     raise ValidationError(f"There is no account named {name}.")
+
+
+def set_email(user: User, email: str) -> None:
+    """Links that were sent to the old address stop working, since Django ties them to it."""
+    user.email = email.strip()
+    user.full_clean()
+    user.save(update_fields=["email"])
+
+
+def state(user: User) -> str:
+    if user.username == LOCAL_OWNER:
+        return "local owner"
+    if not user.is_active:
+        return "disabled"
+    return "active" if user.has_usable_password() else "no password yet"
 
 
 @transaction.atomic
@@ -64,4 +74,6 @@ def password_link(user: User) -> str:
 
 def _refuse_local_owner(name: str) -> None:
     if User.normalize_username(name).casefold() == LOCAL_OWNER:
-        raise ValidationError(f"{name} is the local owner, who signs in with the link from `kcboard serve`.")
+        raise ValidationError(
+            f"{name} is the local owner, who signs in with a link from `kcboard user link`."
+        )

@@ -13,9 +13,13 @@ def serve(
     demo: Annotated[bool, typer.Option("--demo", help="Add a simulated dataset, and open it.")] = False,
     host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
     browser: Annotated[bool, typer.Option(help="Open the sign-in link, if there is a desktop.")] = True,
+    link: Annotated[
+        bool | None,
+        typer.Option(help="Print a sign-in link.", show_default="unless KCBOARD_HTTPS is set"),
+    ] = None,
 ) -> None:
     """Start the web server and its workers."""
-    _manage("serve", port=port, demo=demo, host=host, browser=browser)
+    _manage("serve", port=port, demo=demo, host=host, browser=browser, link=link)
 
 
 def token(name: Annotated[str, typer.Option(help="What the token is for.")] = "") -> None:
@@ -49,6 +53,24 @@ def disable(name: _Name) -> None:
 def enable(name: _Name) -> None:
     """Let a disabled account back in, and print a one-time link that sets its password."""
     _manage("user", "--", "enable", name)
+
+
+@user.command()
+def email(name: _Name, address: Annotated[str, typer.Argument(help='The new one, or "" for none.')]) -> None:
+    """Change the address that an account's reset links are sent to."""
+    _manage("user", "--", "email", name, email=address)
+
+
+@user.command("list")
+def list_accounts() -> None:
+    """Print every account, with its address, state, last sign-in and number of datasets."""
+    _manage("user", "list")
+
+
+@user.command("link")
+def owners_link() -> None:
+    """Print a one-time link that signs a browser in as the local owner."""
+    _manage("user", "link")
 
 
 def backup(file: Annotated[Path, typer.Argument(help="The archive to create.")]) -> None:

@@ -1,7 +1,5 @@
 """Real processes, real brokers and real SIGKILL, on simulated data."""
 
-import sqlite3
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import psutil
@@ -56,8 +54,7 @@ def unreferenced_files(server):
     query = " UNION ".join(
         f"SELECT {name} FROM {table}" for table, names in columns.items() for name in names
     )
-    with closing(sqlite3.connect(server.data_folder / data_folder.DATABASE)) as database:
-        referenced = {name for (name,) in database.execute(query)}
+    referenced = {name for (name,) in server.sql(query)}
     return {path.name for path in (server.data_folder / data_folder.FILES).iterdir()} ^ referenced
 
 
@@ -67,9 +64,12 @@ def test_an_upload_survives_sigkill_in_mid_import_and_mid_fit(
 ):
     server = own_server
     (server.folder / "evaluation.py").write_text("raise SystemExit('the wrong evaluation was imported')")
-    if broker == "redis":
-        url = request.getfixturevalue("redis_url")
-        server.environment |= {"CELERY_BROKER_URL": url, "KCBOARD_LEASE_SECONDS": "3"}
+    if broker == "redis" and "CELERY_BROKER_URL" not in server.environment:
+        server.environment["CELERY_BROKER_URL"] = request.getfixturevalue("redis_url")
+    elif broker == "folder":
+        server.environment.pop("CELERY_BROKER_URL", None)
+    if url := server.environment.get("CELERY_BROKER_URL"):
+        server.environment["KCBOARD_LEASE_SECONDS"] = "3"
 
     def start():
         server.start()
@@ -122,7 +122,10 @@ def test_the_server_listens_on_loopback_only(server):
 
 def test_a_busy_port_or_data_folder_is_refused_in_one_line(server):
     port = urlsplit(server.url).port
-    for option, cause in ((port, f"Port {port} is in use"), (0, "Another KCBoard is serving")):
+    causes = {port: f"Port {port} is in use"}
+    if "CELERY_BROKER_URL" not in server.environment:  # With a broker, servers may share a folder.
+        causes[0] = "Another KCBoard is serving"
+    for option, cause in causes.items():
         refused = server.run("serve", "--port", str(option))
         assert refused.returncode == 1
         (line,) = refused.stderr.splitlines()

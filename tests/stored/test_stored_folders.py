@@ -16,10 +16,10 @@ def assert_holds(now, recorded, where):
 
 
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
-def test_a_released_data_folder_opens_with_its_figures(archive, own_server):
-    recorded = unpack(archive, own_server)
-    own_server.environment["KCBOARD_WORKERS"] = "0"
-    own_server.start()
+def test_a_released_data_folder_opens_with_its_figures(archive, laptop):
+    recorded = unpack(archive, laptop)
+    laptop.environment["KCBOARD_WORKERS"] = "0"
+    laptop.start()
     assert recorded["datasets/1/leaderboard/"]["results"]
     for path, figures in recorded.items():
-        assert_holds(answer(own_server, path), figures, path)
+        assert_holds(answer(laptop, path), figures, path)

@@ -2,34 +2,69 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
+from django.db.models import Count
 
 from kcboard.accounts import users
 from kcboard.database import migrate
+from kcboard.sign_in import sign_in_path
+from registry import credentials
+from registry.models import Dataset
 
 
 class Command(BaseCommand):
-    help = "Adds, resets, disables or enables an account."
+    help = "Lists or changes accounts."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("action", choices=["add", "reset", "disable", "enable"])
-        parser.add_argument("name")
+        parser.add_argument("action", choices=["add", "reset", "disable", "enable", "email", "list", "link"])
+        parser.add_argument("name", nargs="?", default="")
         parser.add_argument("--email", default="")
 
     def handle(self, *, action: str, name: str, email: str, **options: Any) -> None:
         migrate()
         try:
-            user = users.add(name, email) if action == "add" else users.find(name)
-            if action == "disable":
-                users.disable(user)
-                self.stdout.write(f"{user} is disabled. The password, sessions and tokens no longer work.")
-                return
-            if action == "enable":
-                users.enable(user)
-            link = users.password_link(user)
+            if action == "list":
+                self.stdout.write(_table())
+            elif action == "link":
+                self.stdout.write(_owners_link())
+            else:
+                self.stdout.write(_change(action, name, email))
         except ValidationError as error:
             raise CommandError(" ".join(error.messages)) from None
-        days = settings.PASSWORD_RESET_TIMEOUT // (24 * 3600)
-        self.stdout.write(f"Give {user} this link to choose a password. It works once, within {days} days:")
-        self.stdout.write(f"\n    {link}\n")
+
+
+def _change(action: str, name: str, email: str) -> str:
+    user = users.add(name, email) if action == "add" else users.find(name)
+    if action == "disable":
+        users.disable(user)
+        return f"{user} is disabled. The password, sessions and tokens no longer work."
+    if action == "email":
+        users.set_email(user, email)
+        return f"{user} now has {f'the address {user.email}' if user.email else 'no address'}."
+    if action == "enable":
+        users.enable(user)
+    days = settings.PASSWORD_RESET_TIMEOUT // (24 * 3600)
+    return (
+        f"Give {user} this link to choose a password. It works once, within {days} days:\n"
+        f"\n    {users.password_link(user)}\n"
+    )
+
+
+def _owners_link() -> str:
+    key = credentials.issue(credentials.local_owner(), credentials.Kind.SIGN_IN_ONCE)
+    return (
+        "This link signs you in as the local owner. It works once, within two minutes:\n"
+        f"\n    {settings.SITE_URL}{sign_in_path(key)}\n"
+    )
+
+
+def _table() -> str:
+    owned = dict(Dataset.objects.order_by().values_list("owner").annotate(Count("pk")))
+    rows = [["Name", "Address", "State", "Last sign-in", "Datasets"]]
+    for user in User.objects.order_by("username"):
+        seen = f"{user.last_login:%Y-%m-%d}" if user.last_login else "never"
+        rows.append([user.username, user.email or "-", users.state(user), seen, str(owned.get(user.pk, 0))])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,0 +1,106 @@
+"""Stored files as private objects in an S3 bucket. Only the `s3` extra has the libraries for this."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, NoReturn
+
+from boto3.s3.transfer import TransferConfig
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError, NoCredentialsError, PartialCredentialsError
+from django.conf import settings
+from django.core.files import File
+from s3transfer.exceptions import RetriesExceededError
+from storages.backends import s3
+
+from jobs.storage import LARGEST_IN_MEMORY, StorageError, StorageOutageError
+
+_UNREACHABLE = "The file storage (S3) is not answering. Try again when it is back."
+_NO_BUCKET = "The file storage (S3) has no such bucket. Create it, or correct KCBOARD_S3_BUCKET."
+_NO_KEYS = "The file storage (S3) needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
+_REFUSED = (
+    "The file storage (S3) refused the request ({}). Check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, "
+    "KCBOARD_S3_REGION, and the bucket's policy and quota."
+)
+
+
+class S3Storage(s3.S3Storage):
+    """A missing file is a `FileNotFoundError`, and any other trouble with S3 a `StorageError`."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(
+            client_config=Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 3}),
+            transfer_config=TransferConfig(max_concurrency=4, preferred_transfer_client="classic"),
+            object_parameters={"ContentType": "application/octet-stream"},  # Not the uploader's.
+            **options,
+        )
+        self._has_bucket = False
+
+    def check(self) -> None:
+        with _explained(missing=StorageError(_NO_BUCKET)):
+            self.bucket.meta.client.head_bucket(Bucket=self.bucket_name)
+        self._has_bucket = True
+
+    def download(self, name: str, target: IO[bytes]) -> None:
+        with self._reaching(name):
+            self.bucket.download_fileobj(name, target, Config=self.transfer_config)
+
+    def delete(self, name: str) -> None:
+        with self._reaching(name):
+            # A process that was killed while it wrote has left parts, which no listing of objects shows.
+            for unfinished in self.bucket.multipart_uploads.filter(Prefix=name):
+                if unfinished.object_key == name:
+                    unfinished.abort()
+            super().delete(name)
+
+    def exists(self, name: str) -> bool:
+        with self._reaching(name):
+            return super().exists(name)
+
+    def url(self, name: str, *arguments: Any, **options: Any) -> NoReturn:
+        raise NotImplementedError("Stored files have no URL, which would bypass the check of who is asking.")
+
+    def _open(self, name: str, mode: str = "rb") -> File:
+        # At once, so that S3 cannot fail in the middle of a reader or a response.
+        folder = str(settings.FILE_UPLOAD_TEMP_DIR)
+        copy = tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY, dir=folder)  # noqa: SIM115
+        try:
+            self.download(name, copy)
+        except BaseException:
+            copy.close()
+            raise
+        copy.seek(0)
+        return File(copy, name)
+
+    def _save(self, name: str, content: File) -> str:
+        with self._reaching(name):
+            return super()._save(name, content)
+
+    @contextmanager
+    def _reaching(self, name: str) -> Iterator[None]:
+        # Some servers create a mistyped bucket, and all say of it what they say of a missing object.
+        if not self._has_bucket:
+            self.check()
+        try:
+            with _explained(missing=FileNotFoundError(name)):
+                yield
+        except FileNotFoundError:
+            self.check()
+            raise
+
+
+@contextmanager
+def _explained(missing: OSError) -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
+        if status == 404:
+            raise missing from error
+        if status >= 500:
+            raise StorageOutageError(_UNREACHABLE) from error
+        raise StorageError(_REFUSED.format(error.response["Error"].get("Code"))) from error
+    except (NoCredentialsError, PartialCredentialsError) as error:
+        raise StorageError(_NO_KEYS) from error
+    except (BotoCoreError, RetriesExceededError) as error:
+        raise StorageOutageError(_UNREACHABLE) from error
