@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import exceptions, mixins, permissions, serializers, status, viewsets
+from rest_framework import exceptions, mixins, permissions, serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.negotiation import DefaultContentNegotiation
 from rest_framework.request import Request
@@ -14,7 +14,6 @@ from rest_framework.views import APIView
 
 from registry import access
 from registry.models import Dataset, KCModel, Role
-from registry.rates import TooOftenError
 from registry.services import download_original
 from studentmodels import InputError
 from studentmodels.report import quoted
@@ -56,9 +55,6 @@ class SubjectView(APIView):
     def handle_exception(self, exc: Exception) -> Response:
         if isinstance(exc, Http404 | PermissionDenied) and not self.request.user.is_authenticated:
             exc = exceptions.NotAuthenticated()
-        if isinstance(exc, TooOftenError):
-            wait = {"Retry-After": str(exc.seconds)}
-            return Response({"detail": str(exc)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=wait)
         return super().handle_exception(exc)
 
 

@@ -1,9 +1,12 @@
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
 from rest_framework import serializers, status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from registry.rates import TooOftenError
 from studentmodels import InputError
 
 
@@ -16,9 +19,27 @@ class ProblemSerializer(serializers.Serializer):
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal has a `detail` that can be shown as it is."""
+    if isinstance(error, TooOftenError):
+        wait = {"Retry-After": str(error.seconds)}
+        return Response({"detail": str(error)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=wait)
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        error = InputError(
+            f"Files aside, this request is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes "
+            f"or {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields, or it has too many files."
+        )
+    elif isinstance(error, RecursionError):
+        error = InputError("This request's JSON is nested too deeply.")
     if isinstance(error, InputError):
         return Response({"detail": str(error)}, status.HTTP_400_BAD_REQUEST)
     if isinstance(error, serializers.ValidationError) and isinstance(error.detail, dict):
-        detail = " ".join(f"{field}: {' '.join(map(str, causes))}" for field, causes in error.detail.items())
-        return Response({"detail": detail, "by_field": error.detail}, status.HTTP_400_BAD_REQUEST)
+        by_field = {field: _causes(detail) for field, detail in error.detail.items()}
+        detail = " ".join(f"{field}: {' '.join(causes)}" for field, causes in by_field.items())
+        return Response({"detail": detail, "by_field": by_field}, status.HTTP_400_BAD_REQUEST)
     return exception_handler(error, context)
+
+
+def _causes(detail: Any) -> list[str]:
+    """A list or an object has its faults by position or key."""
+    if isinstance(detail, dict):
+        return [f"[{key}] {cause}" for key, inner in detail.items() for cause in _causes(inner)]
+    return [cause for inner in detail for cause in _causes(inner)] if isinstance(detail, list) else [detail]

@@ -238,3 +238,20 @@ def test_a_browser_session_needs_a_csrf_token_to_change_anything(owner, dataset)
     browser.force_login(owner)
     assert browser.get(dataset).status_code == 200
     assert browser.delete(dataset).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("body", "kind", "cause"),
+    [
+        ("[" * 100_000, "application/json", "nested too deeply"),
+        ('{"keep": ' + "[" * 900 + "]" * 900 + "}", "application/json", "keep: Expected a dict"),
+        ('{"keep": {"class": [[]]}}', "application/json", "keep: [class] [0] Not a valid string"),
+        ('{"name": "' + "x" * 30_000_000 + '"}', "application/json", "over the limit"),
+        ("a=1&" * 50_000, "application/x-www-form-urlencoded", "over the limit"),
+    ],
+    ids=["bottomless", "deep", "inner", "long", "many fields"],
+)
+def test_a_malformed_or_outsize_body_is_refused_in_words(api, dataset, body, kind, cause):
+    response = api.post(f"{dataset}samples/", body, content_type=kind)
+    assert response.status_code == 400
+    assert cause in response.json()["detail"]
