@@ -16,13 +16,15 @@ from django.db.models.functions import Now
 
 from jobs import reserve
 from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, lease_end
-from jobs.troubles import Trouble, log_once, storage_cause, trouble_of
+from jobs.storage import StorageOutageError
+from jobs.troubles import Trouble, log_once, storage_error, trouble_of
 from studentmodels.errors import InputError
 from studentmodels.threads import usable_cores
 
 logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.4
+_PAUSE_FOR_STORAGE_SECONDS = 2
 
 _unrecorded: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
@@ -144,10 +146,15 @@ def _run(work: Callable[[Attempt], None], attempt: Attempt) -> None:
 def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
     """Decides what becomes of the job. Returns the level and the words for the log."""
     trouble = trouble_of(error)
-    if trouble is Trouble.DATABASE:
+    if trouble:
         log_once("finish a job", error)
+    if trouble is Trouble.DATABASE:
         _unrecorded.put(attempt.hand_back)
         return logging.INFO, "handed back, since the database went away"
+    if isinstance(storage_error(error), StorageOutageError):
+        time.sleep(_PAUSE_FOR_STORAGE_SECONDS)  # The next job would meet the same.
+        _unrecorded.put(attempt.hand_back)
+        return logging.INFO, "handed back, since the storage is not answering"
     if trouble is Trouble.MEMORY and not attempt.runs_alone:  # The other lane may be the one that took it.
         _unrecorded.put(partial(attempt.hand_back, to_run_alone=True))
         return logging.WARNING, "out of memory, so it runs again alone"
@@ -156,8 +163,7 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
     elif trouble is Trouble.DISK:
         cause, outcome = f"{trouble.value} Free some space, then retry.", "the disk is full"
     elif trouble is Trouble.STORAGE:
-        log_once("finish a job", error)
-        cause, outcome = storage_cause(error), "the storage cannot be used"
+        cause, outcome = str(storage_error(error)), "the storage cannot be used"
     elif isinstance(error, InputError):
         cause, outcome = str(error), "bad input"  # The cause may quote the data, so it is not logged.
     else:

@@ -38,9 +38,9 @@ def trouble_of(error: BaseException | None) -> Trouble | None:
     return next(filter(None, map(_trouble, chain_of(error))), None)
 
 
-def storage_cause(error: BaseException) -> str:
-    """For `Trouble.STORAGE`: the storage's own words, which say what to do."""
-    return str(next(each for each in chain_of(error) if isinstance(each, StorageError)))
+def storage_error(error: BaseException) -> StorageError | None:
+    """Its words say what to do."""
+    return next((each for each in chain_of(error) if isinstance(each, StorageError)), None)
 
 
 def log_once(doing: str, error: Exception, *, is_foreseen: bool = False) -> None:

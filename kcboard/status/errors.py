@@ -8,7 +8,7 @@ from django.template.loader import render_to_string
 from django.views import defaults
 
 from jobs import reserve
-from jobs.troubles import Trouble, log_once, storage_cause, trouble_of
+from jobs.troubles import Trouble, log_once, storage_error, trouble_of
 
 _TRY_AGAIN = "Try again in a minute. If it lasts, tell whoever runs this KCBoard."
 _MAKE_ROOM = "Delete a dataset, or ask whoever runs this KCBoard to free some space. Then try again."
@@ -28,7 +28,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
         reserve.tend()
     status, advice = (507, _MAKE_ROOM) if trouble is Trouble.DISK else (503, _TRY_AGAIN)
     if trouble is Trouble.STORAGE:
-        advice = storage_cause(error)
+        advice = str(storage_error(error))
     if wants_page:
         page = render_to_string("status/unavailable.html", {"cause": trouble.value, "advice": advice})
         response = HttpResponse(page, status=status)

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
-from django.db.models import BigIntegerField, Count, F, Min, Q, QuerySet
+from django.db.models import BigIntegerField, Count, F, Min, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -63,13 +62,17 @@ def queue_for(user: Visitor) -> Queue:
 
 
 def _jobs(state: str, user: Visitor) -> Jobs:
-    jobs = Job.objects.filter(state=state).annotate(since=Coalesce("state_since", "created_at"))
-    visible = _in_datasets(jobs, Dataset.objects.visible_to(user))
+    jobs = Job.objects.filter(state=state).annotate(
+        since=Coalesce("state_since", "created_at"), dataset_pk=_dataset_of_job()
+    )
+    is_visible = Q(dataset_pk__in=Dataset.objects.visible_to(user).values("pk"))
     first = list(
-        visible.annotate(
+        jobs.filter(is_visible)
+        .annotate(
             name=Coalesce("fit__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
             statistical_model=F("fit__statistical_model"),
-        ).order_by("turn", "pk")[:MOST_LISTED]
+        )
+        .order_by("turn", "pk")[:MOST_LISTED]
     )
     names = dict(Dataset.objects.filter(pk__in={job.dataset_pk for job in first}).values_list("pk", "name"))
     listed = [
@@ -87,20 +90,15 @@ def _jobs(state: str, user: Visitor) -> Jobs:
         if job.dataset_pk in names
     ]
     # Jobs come and go meanwhile, so all the counts are of one statement.
-    own = Count("pk", filter=Q(pk__in=visible.values("pk")))
-    totals = jobs.aggregate(count=Count("pk"), own=own, oldest=Min("since"))
+    totals = jobs.aggregate(count=Count("pk"), own=Count("pk", filter=is_visible), oldest=Min("since"))
     others = totals["count"] - totals["own"]
     return Jobs(others + max(totals["own"], len(listed)), others, _seconds_since(totals["oldest"]), listed)
 
 
-def _in_datasets(jobs: QuerySet[Job], datasets: QuerySet[Dataset]) -> Any:
-    parts = [
-        "fit__kc_model",
-        "kc_model_upload",
-        *(kind._meta.model_name for kind in Analysis.__subclasses__()),
-    ]
-    dataset = Coalesce("dataset__pk", *(f"{part}__dataset" for part in parts), output_field=BigIntegerField())
-    return jobs.annotate(dataset_pk=dataset).filter(dataset_pk__in=datasets.values("pk"))
+def _dataset_of_job() -> Coalesce:
+    analyses = [kind._meta.model_name for kind in Analysis.__subclasses__()]
+    of_parts = [f"{part}__dataset" for part in ("fit__kc_model", "kc_model_upload", *analyses)]
+    return Coalesce("dataset__pk", *of_parts, output_field=BigIntegerField())
 
 
 def _label(job: Job) -> str:

@@ -4,12 +4,14 @@ from datetime import timedelta
 import pytest
 from django.contrib.auth.models import Group
 from django.core.files.base import ContentFile
+from django.db import OperationalError, connection
 from django.utils import timezone
 
-from jobs import files, queue, sweeper
-from jobs.attempts import LeaseLostError, claim, job_task, spare_threads
+from jobs import files, presence, queue, sweeper
+from jobs.attempts import LeaseLostError, claim, job_task, record_outcomes, spare_threads
 from jobs.lanes import next_job
-from jobs.models import Job, LooseFile
+from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, LooseFile, Worker
+from jobs.storage import StorageError, StorageOutageError
 from studentmodels import InputError
 from studentmodels.threads import usable_cores
 from tests.processes import wait_for
@@ -98,6 +100,7 @@ def test_a_cancelled_job_stops_at_its_next_report(job):
     [
         (InputError("Line 3 is wrong."), "Line 3 is wrong."),
         (OSError(errno.ENOSPC, "full"), "disk is full"),
+        (StorageError("S3 has no such bucket."), "S3 has no such bucket."),
         (KeyError("private"), "unexpected KeyError"),
     ],
 )
@@ -180,3 +183,100 @@ def test_a_lone_job_gets_every_core_and_busy_workers_share_them(job, settings):
     assert spare_threads() == usable_cores()
     queue.submit(add_group, usable_cores())
     assert spare_threads() == 1
+
+
+def wrapped(error):
+    """As a reader that blames the file would raise it."""
+    blame = InputError("The workbook is damaged.")
+    blame.__context__ = error
+    return blame
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        MemoryError(),
+        OSError(errno.ENOMEM, "no"),
+        RuntimeError("can't start new thread"),
+        wrapped(MemoryError()),
+    ],
+    ids=repr,
+)
+def test_a_job_fails_for_memory_only_once_it_has_run_alone(error):
+    def work(attempt):
+        raise error
+
+    work.__name__ = f"short_of_memory_{type(error).__name__}"
+    task = job_task(work)
+    (job,) = queue.submit(task)
+    task(job.pk)
+    assert (now(job).state, now(job).runs_alone) == ("waiting", True)
+    task(job.pk)
+    assert (now(job).state, now(job).error) == (
+        "failed",
+        "The worker ran out of memory. Free some, then retry.",
+    )
+
+
+def test_a_job_that_keeps_losing_its_worker_runs_beside_no_other():
+    (long,) = queue.submit(add_group, size=20_000_000)
+    quick, suspect = queue.submit(add_group, 2)
+    Job.objects.filter(pk=suspect.pk).update(interruptions=ALONE_AFTER_INTERRUPTIONS)
+    assert next_job(long=False) == next_job(long=True) == suspect
+    assert next_job(long=False, beside=now(suspect)) is next_job(long=True, beside=now(suspect)) is None
+    # Quick work goes on beside a long job, but no new long job keeps the suspect waiting.
+    assert (next_job(long=False, beside=long), next_job(long=True, beside=quick)) == (quick, None)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_losing_the_database_is_not_held_against_a_job():
+    def refuse(*arguments):
+        raise OperationalError("the connection is lost")
+
+    @job_task
+    def lose_the_database(attempt):
+        connection.execute_wrappers.append(refuse)
+        Job.objects.count()
+
+    (job,) = queue.submit(lose_the_database)
+    for _ in range(sweeper.MOST_INTERRUPTIONS + 1):
+        try:
+            with pytest.raises(OperationalError):
+                lose_the_database(job.pk)
+        finally:
+            connection.execute_wrappers.remove(refuse)
+        assert now(job).state == "running"
+        record_outcomes()
+    assert (now(job).state, now(job).interruptions) == ("waiting", 0)
+
+
+def test_a_job_waits_for_a_storage_that_is_not_answering(monkeypatch):
+    monkeypatch.setattr("jobs.attempts._PAUSE_FOR_STORAGE_SECONDS", 0)
+
+    @job_task
+    def lose_the_storage(attempt):
+        raise StorageOutageError("S3 is not answering.")
+
+    (job,) = queue.submit(lose_the_storage)
+    lose_the_storage(job.pk)
+    assert (now(job).state, now(job).attempt, now(job).interruptions) == ("waiting", 1, 0)
+
+
+def test_a_restart_counts_against_a_job_only_if_its_worker_was_killed(job):
+    claim(job.pk)
+    sweeper.resume_all()
+    assert (now(job).state, now(job).interruptions) == ("waiting", 0)
+    presence.expect(1)
+    claim(job.pk)
+    sweeper.resume_all()
+    assert (now(job).state, now(job).interruptions, presence.any_worker_alive()) == ("waiting", 1, False)
+
+
+def test_a_silent_worker_is_not_alive_and_is_swept_away():
+    presence.expect(1)
+    sweeper.sweep()
+    assert presence.any_worker_alive()
+    Worker.objects.update(alive_until=LONG_AGO)
+    assert not presence.any_worker_alive()
+    sweeper.sweep()
+    assert not Worker.objects.exists()
