@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from evaluation import agreement
+from evaluation.api.serializers import texts
 from evaluation.models import Result
 from studentmodels.agreement import METRICS
 
@@ -33,7 +34,7 @@ class PickSerializer(serializers.Serializer):
     name = serializers.CharField()
     kcs = serializers.IntegerField()
     parameters = serializers.IntegerField()
-    also_best = serializers.ListField(child=serializers.CharField(), help_text="RMSEs in which it leads.")
+    also_best = texts(help_text="RMSEs in which it leads.")
 
 
 class StudiedModelSerializer(serializers.ModelSerializer):

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from evaluation import comparisons
 from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
+from evaluation.api.serializers import texts
 from evaluation.comparisons import Pair
 from registry.models import Role
 from studentmodels.comparison import MIN_STUDENTS, Comparison
@@ -18,10 +19,6 @@ from studentmodels.comparison_kcs import RELATIONS
 
 def _counts(help_text: str) -> serializers.DictField:
     return serializers.DictField(child=serializers.IntegerField(), help_text=help_text)
-
-
-def _texts() -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField())
 
 
 class PairSerializer(serializers.Serializer):
@@ -61,7 +58,7 @@ class RefitSerializer(serializers.Serializer):
 class VerdictSerializer(serializers.Serializer):
     winner = serializers.CharField(allow_null=True, help_text="`a` or `b`, by the student RMSE's interval.")
     headline = serializers.CharField()
-    details = _texts()
+    details = texts()
 
 
 class FigureDifferenceSerializer(serializers.Serializer):
@@ -107,8 +104,8 @@ class DifferingStepSerializer(serializers.Serializer):
     predicted_a = serializers.FloatField()
     predicted_b = serializers.FloatField()
     difference = serializers.FloatField()
-    kcs_a = _texts()
-    kcs_b = _texts()
+    kcs_a = texts()
+    kcs_b = texts()
 
 
 class ComparedCurveSerializer(serializers.Serializer):

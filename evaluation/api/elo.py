@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from evaluation import elo
 from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
+from evaluation.api.serializers import texts
 from evaluation.deletion import delete_analysis
 from evaluation.models import EloStudy
 from registry import rates
@@ -24,12 +25,8 @@ def _grouping(help_text: str) -> serializers.CharField:
     return serializers.CharField(default=None, allow_null=True, help_text=help_text)
 
 
-def _texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
-
-
 class EloOptionsSerializer(serializers.Serializer):
-    groupings = _texts(help_text="The KC models and hierarchy levels that settings may name.")
+    groupings = texts(help_text="The KC models and hierarchy levels that settings may name.")
     has_times = serializers.BooleanField()
     has_skips = serializers.BooleanField()
     median_seconds = serializers.FloatField(allow_null=True)
@@ -37,7 +34,7 @@ class EloOptionsSerializer(serializers.Serializer):
 
 class EloSettingsSerializer(serializers.Serializer):
     concepts = _grouping("A grouping's name. By default, the best KC model by AIC.")
-    levels = _texts(default=None, allow_null=True, help_text="Groupings' names, from the top.")
+    levels = texts(default=None, allow_null=True, help_text="Groupings' names, from the top.")
     afm_model = _grouping("The grouping that AFM uses. By default, the concepts.")
     fast_seconds = serializers.FloatField(default=None, allow_null=True, help_text="By default, the median.")
     protocol = serializers.ChoiceField(PROTOCOLS, default="split")
@@ -86,7 +83,7 @@ class EloItemSerializer(serializers.Serializer):
     hierarchy = serializers.CharField()
     problem = serializers.CharField()
     step = serializers.CharField()
-    kcs = _texts(help_text="Its concepts and levels.")
+    kcs = texts(help_text="Its concepts and levels.")
     answers = serializers.IntegerField()
     x = serializers.FloatField()
     y = serializers.FloatField()

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 
 from evaluation.api.base import SubjectView
 from evaluation.api.errors import ProblemSerializer
+from evaluation.api.serializers import texts
 from evaluation.model_values import records, values_of
 from evaluation.results import finished_result
 from registry.models import Role
@@ -36,7 +37,7 @@ class ModelValuesSerializer(serializers.Serializer):
     plain_log_likelihood = serializers.FloatField()
     parameters = serializers.IntegerField()
     converged = serializers.BooleanField()
-    notes = serializers.ListField(child=serializers.CharField())
+    notes = texts()
     results = KCValuesSerializer(many=True)
 
 
@@ -48,7 +49,7 @@ class ProficiencySerializer(serializers.Serializer):
 
 
 class ProficienciesSerializer(serializers.Serializer):
-    notes = serializers.ListField(child=serializers.CharField())
+    notes = texts()
     results = ProficiencySerializer(many=True)
 
 

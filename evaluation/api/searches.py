@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from evaluation import searches
 from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
+from evaluation.api.serializers import texts
 from evaluation.deletion import delete_analysis
 from evaluation.models import Search
 from registry import rates
@@ -16,14 +17,10 @@ from registry.models import Role
 from studentmodels.search import CRITERIA, SearchSettings
 
 
-def _texts(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(), **options)
-
-
 class SearchOptionsSerializer(serializers.Serializer):
-    kc_models = _texts(help_text="The names that `start` and `factors` may give.")
-    custom_fields = _texts(help_text="The custom fields that can be factors.")
-    varying_fields = _texts(help_text="Those left out because they vary within a step.")
+    kc_models = texts(help_text="The names that `start` and `factors` may give.")
+    custom_fields = texts(help_text="The custom fields that can be factors.")
+    varying_fields = texts(help_text="Those left out because they vary within a step.")
     most_seconds = serializers.IntegerField()
 
 
@@ -33,7 +30,7 @@ class SearchSettingsSerializer(serializers.Serializer):
         allow_null=True,
         help_text="A KC model's name. By default, the best that no search found.",
     )
-    factors = _texts(
+    factors = texts(
         default=None, allow_null=True, help_text="KC models' names. By default, all that no search found."
     )
     field_factors = serializers.BooleanField(

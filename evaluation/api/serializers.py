@@ -12,6 +12,10 @@ from studentmodels.reading.kc_kinds import KC_KINDS
 from studentmodels.statistical_models import AFM, STATISTICAL_MODELS
 
 
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
 def upload_field(help_text: str) -> serializers.FileField:
     not_a_file = "This is text, not a file. With curl, put @ before the path: -F file=@log.txt"
     return serializers.FileField(
@@ -25,7 +29,7 @@ class ReportSerializer(serializers.Serializer):
     file = serializers.CharField()
     layout = serializers.CharField()
     rows_read = serializers.IntegerField()
-    notes = serializers.ListField(child=serializers.CharField())
+    notes = texts()
 
 
 class DatasetSerializer(serializers.ModelSerializer):
@@ -86,11 +90,11 @@ class PreviewOptionsSerializer(serializers.Serializer):
 
 
 class PreviewSerializer(serializers.Serializer):
-    headings = serializers.ListField(child=serializers.CharField())
-    rows = serializers.ListField(child=serializers.ListField(child=serializers.CharField()))
+    headings = texts()
+    rows = serializers.ListField(child=texts())
     layout = serializers.CharField(allow_null=True, help_text="Null if the file needs a mapping.")
     proposal = MappingField()
-    sheets = serializers.ListField(child=serializers.CharField())
+    sheets = texts()
 
 
 class KCModelSerializer(serializers.ModelSerializer):
@@ -184,7 +188,7 @@ class RankedModelSerializer(serializers.ModelSerializer):
     group = serializers.IntegerField()
     rank = serializers.IntegerField(allow_null=True)
     delta_aic = serializers.FloatField(allow_null=True, help_text=COLUMNS["delta_aic"].explanation)
-    best = serializers.ListField(child=serializers.CharField(), help_text="Fields in which it leads.")
+    best = texts(help_text="Fields in which it leads.")
     notes = serializers.DictField(child=serializers.CharField(), help_text="By field: what to know of it.")
 
     class Meta:
@@ -286,8 +290,8 @@ class RetriedSerializer(serializers.Serializer):
 class DeletionSerializer(serializers.Serializer):
     """What would go."""
 
-    kc_models = serializers.ListField(child=serializers.CharField())
+    kc_models = texts()
     results = serializers.IntegerField()
-    uploads = serializers.ListField(child=serializers.CharField(), help_text="Names of uploaded files.")
+    uploads = texts(help_text="Names of uploaded files.")
     unfinished_jobs = serializers.IntegerField()
-    samples = serializers.ListField(child=serializers.CharField(), help_text="Names of samples. They stay.")
+    samples = texts(help_text="Names of samples. They stay.")

@@ -1,11 +1,12 @@
-from django.contrib import messages
+from functools import partial
+
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from evaluation import deletion
-from evaluation.pages.editing import edit_page
+from evaluation.pages.editing import delete_page, edit_page
 from evaluation.pages.forms import DatasetForm, DatasetSearchForm
 from evaluation.pages.mapping_form import in_words
 from evaluation.pages.public import open_if_published
@@ -52,9 +53,12 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk, Role.OWNER)
-    if request.method == "POST":
-        deletion.delete_dataset(dataset)
-        messages.success(request, f"Deleted the dataset “{dataset.name}”.")
-        return redirect("dataset-list")
-    context = {"dataset": dataset, "deletion": deletion.dataset_deletion(dataset)}
-    return render(request, "pages/dataset_delete.html", context)
+    return delete_page(
+        request,
+        "pages/dataset_delete.html",
+        partial(deletion.delete_dataset, dataset),
+        f"the dataset “{dataset.name}”",
+        reverse("dataset-list"),
+        dataset=dataset,
+        deletion=deletion.dataset_deletion(dataset),
+    )

@@ -1,4 +1,4 @@
-"""The page that renames or describes something."""
+"""The pages that rename, describe or delete something."""
 
 from collections.abc import Callable
 
@@ -28,3 +28,19 @@ def edit_page(
             return redirect(back_url)
     context |= {"form": form, "back_url": back_url}
     return render(request, "pages/edit.html", context, status=400 if form.errors else 200)
+
+
+def delete_page(
+    request: HttpRequest,
+    template: str,
+    delete: Callable[[], None],
+    what: str,
+    next_url: str,
+    **context: object,
+) -> HttpResponse:
+    """Asks first, and deletes when the answer is posted."""
+    if request.method != "POST":
+        return render(request, template, context)
+    delete()
+    messages.success(request, f"Deleted {what}.")
+    return redirect(next_url)

@@ -1,9 +1,9 @@
 """A dataset's Elo tab, and the page of one study."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -11,47 +11,23 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from evaluation import boards, deletion, elo
 from evaluation.models import EloStudy
-from evaluation.pages.elo_figures import in_words, study_context
+from evaluation.pages.analyses import AnalysisTab
+from evaluation.pages.editing import delete_page
+from evaluation.pages.elo_figures import study_context
 from evaluation.pages.elo_form import EloForm
-from evaluation.pages.forms import errors_on
 from evaluation.templatetags.figures import counted
 from jobs.models import Job
-from registry import rates
-from registry.access import visible_dataset, visible_part
-from registry.models import Dataset, Role
+from registry.access import visible_part
+from registry.models import Role
 from studentmodels import InputError
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, ELO_LISTING
 
-_STUDIES_A_PAGE = 20
 _DOWNLOADS = {
     "table": ("Table of variants", "Every metric with its interval, as CSV."),
     "difficulties": ("Item difficulties", "Each item under every variant, as CSV."),
     "skills": ("Student skills", "Each student's skills under every variant, as CSV. It has student ids."),
 }
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def studies(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = visible_dataset(request, pk, Role.VIEWER)
-    context: dict[str, Any] = {"dataset": dataset, "pending": dataset.status == Dataset.Status.IMPORTING}
-    if dataset.status != Dataset.Status.READY:
-        return render(request, "elo/studies.html", context)
-    if dataset.can_edit:
-        options = elo.options(dataset)
-        form = EloForm(request.POST if request.method == "POST" else None, options)
-        context |= {"form": form, "options": options}
-        if form.is_valid():
-            with errors_on(form, "__all__"):
-                rates.count_search(request.user)
-                return redirect("elo-study", elo.start_study(dataset, form.settings()).pk)
-    page = Paginator(elo.studies_of(dataset), _STUDIES_A_PAGE).get_page(request.GET.get("page"))
-    context |= {
-        "page": page,
-        "studies": [_listed(each) for each in page],
-        "latest": elo.studies_of(dataset).filter(job__state=Job.State.DONE).first(),
-        "pending": any(each.job.state in Job.UNFINISHED for each in page),
-    }
-    return render(request, "elo/studies.html", context, status=400 if request.method == "POST" else 200)
+_TAB = AnalysisTab("elo/studies.html", "elo-study", EloForm, elo.options, elo.start_study, elo.studies_of)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -111,24 +87,19 @@ def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     study = _visible_study(request, pk)
-    if request.method == "POST":
-        deletion.delete_analysis(study)
-        messages.success(request, "The study is deleted.")
-        return redirect("dataset-elo", study.dataset_id)
-    return render(request, "elo/delete.html", {"dataset": study.dataset, "study": study})
+    return delete_page(
+        request,
+        "elo/delete.html",
+        partial(deletion.delete_analysis, study),
+        "the study",
+        reverse("dataset-elo", args=[study.dataset_id]),
+        dataset=study.dataset,
+        study=study,
+    )
 
 
 def _visible_study(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> EloStudy:
     return visible_part(request, EloStudy.objects.select_related("job"), pk, least)
-
-
-def _listed(study: EloStudy) -> tuple[EloStudy, dict[str, Any], str]:
-    """With its settings, as resolved once it has run, and its best variant."""
-    if study.summary is None:
-        return study, study.settings, ""
-    best = study.summary["rows"][0]
-    words = "–" if best["auc"] is None else f"{best['auc']:.4f}: {in_words(best)}"
-    return study, study.summary["settings"], words
 
 
 def _item_name(item: dict[str, Any]) -> str:
@@ -136,7 +107,7 @@ def _item_name(item: dict[str, Any]) -> str:
 
 
 urlpatterns = [
-    path("datasets/<int:pk>/elo/", studies, name="dataset-elo"),
+    path("datasets/<int:pk>/elo/", _TAB.page, name="dataset-elo"),
     path("elo-studies/<int:pk>/", detail, name="elo-study"),
     path("elo-studies/<int:pk>/items/", items, name="elo-study-items"),
     path("elo-studies/<int:pk>/delete/", delete, name="elo-study-delete"),

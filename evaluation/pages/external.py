@@ -1,3 +1,4 @@
+from functools import partial
 from typing import cast
 
 from django import forms
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_safe
 from evaluation import boards, deletion, external
 from evaluation.models import ExternalAnalysis
 from evaluation.pages.board_table import figures_of
-from evaluation.pages.editing import edit_page
+from evaluation.pages.editing import delete_page, edit_page
 from evaluation.pages.forms import KCModelForm, errors_on, file_field
 from evaluation.pages.public import open_if_published
 from evaluation.pages.uploads import form_for, go_to, show_form
@@ -100,11 +101,15 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     analysis = _visible(request, pk)
-    if request.method == "POST":
-        deletion.delete_analysis(analysis)
-        messages.success(request, f"Deleted the external analysis “{analysis.name}”.")
-        return redirect("dataset-detail", analysis.dataset_id)
-    return render(request, "pages/external_delete.html", {"dataset": analysis.dataset, "analysis": analysis})
+    return delete_page(
+        request,
+        "pages/external_delete.html",
+        partial(deletion.delete_analysis, analysis),
+        f"the external analysis “{analysis.name}”",
+        reverse("dataset-detail", args=[analysis.dataset_id]),
+        dataset=analysis.dataset,
+        analysis=analysis,
+    )
 
 
 def _visible(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> ExternalAnalysis:

@@ -1,4 +1,5 @@
-from django.contrib import messages
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -6,7 +7,7 @@ from django.views.decorators.http import require_http_methods
 
 from evaluation import boards, deletion, fits
 from evaluation.pages.board_table import figures_of
-from evaluation.pages.editing import edit_page
+from evaluation.pages.editing import delete_page, edit_page
 from evaluation.pages.forms import KCModelForm
 from evaluation.pages.public import open_if_published
 from evaluation.pages.work_summary import WorkSummary
@@ -74,9 +75,13 @@ def edit(request: HttpRequest, pk: int) -> HttpResponse:
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk)
-    if request.method == "POST":
-        deletion.delete_kc_model(model)
-        messages.success(request, f"Deleted the KC model “{model.name}”.")
-        return redirect("dataset-detail", model.dataset_id)
-    context = {"dataset": model.dataset, "kc_model": model, "deletion": deletion.kc_model_deletion(model)}
-    return render(request, "pages/kc_model_delete.html", context)
+    return delete_page(
+        request,
+        "pages/kc_model_delete.html",
+        partial(deletion.delete_kc_model, model),
+        f"the KC model “{model.name}”",
+        reverse("dataset-detail", args=[model.dataset_id]),
+        dataset=model.dataset,
+        kc_model=model,
+        deletion=deletion.kc_model_deletion(model),
+    )

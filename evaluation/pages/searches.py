@@ -1,44 +1,30 @@
 """A dataset's Search tab, and the page of one search."""
 
+from functools import partial
 from typing import Any
 
-from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
 from evaluation import deletion, searches
 from evaluation.models import Search
-from evaluation.pages.forms import errors_on
+from evaluation.pages.analyses import AnalysisTab
+from evaluation.pages.editing import delete_page
 from evaluation.pages.search_form import SearchForm
 from jobs.models import Job
-from registry import rates
-from registry.access import visible_dataset, visible_part
-from registry.models import Dataset, Role
+from registry.access import visible_part
+from registry.models import Role
 
-_SEARCHES_A_PAGE = 20
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def listing(request: HttpRequest, pk: int) -> HttpResponse:
-    dataset = visible_dataset(request, pk, Role.VIEWER)
-    context: dict[str, Any] = {"dataset": dataset, "pending": dataset.status == Dataset.Status.IMPORTING}
-    if dataset.status != Dataset.Status.READY:
-        return render(request, "searches/list.html", context)
-    if dataset.can_edit:
-        options = searches.options(dataset)
-        form = SearchForm(request.POST if request.method == "POST" else None, options)
-        context |= {"form": form, "options": options}
-        if form.is_valid():
-            with errors_on(form, "__all__"):
-                rates.count_search(request.user)
-                return redirect("search-detail", searches.start_search(dataset, form.settings()).pk)
-    page = Paginator(searches.searches_of(dataset), _SEARCHES_A_PAGE).get_page(request.GET.get("page"))
-    pending = any(each.job.state in Job.UNFINISHED for each in page)
-    context |= {"page": page, "pending": pending}
-    return render(request, "searches/list.html", context, status=400 if request.method == "POST" else 200)
+_TAB = AnalysisTab(
+    "searches/list.html",
+    "search-detail",
+    SearchForm,
+    searches.options,
+    searches.start_search,
+    searches.searches_of,
+)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -70,11 +56,15 @@ def stop(request: HttpRequest, pk: int) -> HttpResponse:
 @require_http_methods(["GET", "HEAD", "POST"])
 def delete(request: HttpRequest, pk: int) -> HttpResponse:
     search = _visible_search(request, pk)
-    if request.method == "POST":
-        deletion.delete_analysis(search)
-        messages.success(request, "The search is deleted.")
-        return redirect("dataset-searches", search.dataset_id)
-    return render(request, "searches/delete.html", {"dataset": search.dataset, "search": search})
+    return delete_page(
+        request,
+        "searches/delete.html",
+        partial(deletion.delete_analysis, search),
+        "the search",
+        reverse("dataset-searches", args=[search.dataset_id]),
+        dataset=search.dataset,
+        search=search,
+    )
 
 
 def _visible_search(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Search:
@@ -100,7 +90,7 @@ def _results(summary: dict[str, Any], place: str) -> dict[str, Any]:
 
 
 urlpatterns = [
-    path("datasets/<int:pk>/searches/", listing, name="dataset-searches"),
+    path("datasets/<int:pk>/searches/", _TAB.page, name="dataset-searches"),
     path("searches/<int:pk>/", detail, name="search-detail"),
     path("searches/<int:pk>/stop/", stop, name="search-stop"),
     path("searches/<int:pk>/delete/", delete, name="search-delete"),

@@ -1,11 +1,13 @@
 from django import template
 from django.utils.html import format_html
 
+from evaluation.pages.elo_figures import in_words
 from studentmodels.leaderboard import Column
 from studentmodels.report import counted
 
 register = template.Library()
 register.filter(counted)
+register.filter("variant_in_words", in_words)
 
 
 @register.filter

@@ -10,20 +10,10 @@ import studentmodels
 from evaluation.models import Result
 from jobs.models import Job, LooseFile
 from registry.contents import open_stored
-from registry.credentials import Kind, issue
 from registry.models import Dataset, KCModel, KCModelUpload
 from studentmodels.estimates import load_estimates
 from studentmodels.reading import read_log
 from tests.small_files import kc_file, log_file, text_file
-
-
-def client_of(user):
-    return APIClient(headers={"Authorization": f"Token {issue(user, Kind.API_TOKEN)}"})
-
-
-@pytest.fixture
-def api(owner):
-    return client_of(owner)
 
 
 def upload(api, file=None):
@@ -215,16 +205,6 @@ def test_deleting_a_dataset_at_any_stage_leaves_nothing(
         assert api.delete(dataset).status_code == 204
     assert stored_files() == set()
     assert not any(table.objects.exists() for table in (Dataset, KCModel, Result, Job, LooseFile))
-
-
-def test_storage_needs_no_paths(api, run_jobs, settings):
-    settings.STORAGES = settings.STORAGES | {
-        "default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}
-    }
-    dataset = upload(api)
-    api.post(f"{dataset}kc-models/", {"file": kc_file()})
-    run_jobs()
-    assert len(names(api, dataset)) == 4
 
 
 def test_a_wrong_token_is_refused_even_where_none_is_needed(dataset):

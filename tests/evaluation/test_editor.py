@@ -1,25 +1,16 @@
 import pytest
-from django.core.files import File
-from rest_framework.test import APIClient
 
-from evaluation import deletion, uploads
-from studentmodels.simulation import simulate_log, write_student_steps
+from evaluation import deletion
 
 
 @pytest.fixture
-def parent(owner, run_jobs, tmp_path):
-    write_student_steps(simulate_log(students=12, steps=12, kcs=3, rows=600).log, tmp_path / "log.txt")
-    with (tmp_path / "log.txt").open("rb") as file:
-        dataset = uploads.create_dataset(owner, File(file))
-    run_jobs()
-    return dataset.kc_models.get(name="Single-KC")
+def parent(simulated_dataset):
+    return simulated_dataset(students=12, steps=12, kcs=3, rows=600).kc_models.get(name="Single-KC")
 
 
 @pytest.fixture
-def post(owner, parent):
-    client = APIClient()
-    client.force_authenticate(owner)
-    return lambda route, **body: client.post(f"/api/kc-models/{parent.pk}/{route}/", body, format="json")
+def post(api, parent):
+    return lambda route, **body: api.post(f"/api/kc-models/{parent.pk}/{route}/", body, format="json")
 
 
 SPLIT = {"op": "split", "kc": "Single-KC", "steps": [0, 1, 2], "name": "Early"}

@@ -9,13 +9,8 @@ from registry import contents
 from registry.models import KCModel
 from studentmodels import read_log
 from studentmodels.elo import EloSettings, elo_study
-from tests.evaluation.test_api import client_of, upload
+from tests.evaluation.test_api import upload
 from tests.small_files import kc_file, log_file, text_file
-
-
-@pytest.fixture
-def api(owner):
-    return client_of(owner)
 
 
 @pytest.fixture

@@ -6,20 +6,12 @@ import json
 import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from rest_framework.test import APIClient
 
 from evaluation import uploads
 from registry import contents
 from registry.models import Dataset, KCModel
 from studentmodels.reading import Limits
 from tests.small_files import ANSWERS, OWN_MAPPING, kc_file, log_file, own_log_file, text_file
-
-
-@pytest.fixture
-def api(owner):
-    client = APIClient()
-    client.force_login(owner)
-    return client
 
 
 @pytest.fixture

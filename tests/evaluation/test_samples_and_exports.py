@@ -1,16 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
-from rest_framework.test import APIClient
 
 from evaluation import uploads
 from evaluation.exports import DATASET_EXPORTS, KC_MODEL_EXPORTS
-from registry.credentials import Kind, issue
 from tests.small_files import log_file
-
-
-@pytest.fixture
-def api(owner):
-    return APIClient(headers={"Authorization": f"Token {issue(owner, Kind.API_TOKEN)}"})
 
 
 @pytest.fixture

@@ -1,34 +1,19 @@
 import pytest
-from django.core.files import File
-from rest_framework.test import APIClient
 
-from evaluation import deletion, searches, uploads
+from evaluation import deletion, searches
 from evaluation.models import Search
 from jobs import sweeper
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
 from registry.contents import shared_log
 from registry.services import edit_kc_model
-from studentmodels.simulation import simulate_log, write_student_steps
 
 FROM_ONE_KC = {"start": "Single-KC", "factors": ["True"]}
 
 
 @pytest.fixture
-def dataset(owner, run_jobs, tmp_path):
-    write_student_steps(simulate_log(students=40, steps=12, kcs=3, rows=2400).log, tmp_path / "log.txt")
-    with (tmp_path / "log.txt").open("rb") as file:
-        dataset = uploads.create_dataset(owner, File(file))
-    run_jobs()
-    dataset.refresh_from_db()
-    return dataset
-
-
-@pytest.fixture
-def api(owner):
-    client = APIClient()
-    client.force_login(owner)
-    return client
+def dataset(simulated_dataset):
+    return simulated_dataset(students=40, steps=12, kcs=3, rows=2400)
 
 
 @pytest.fixture

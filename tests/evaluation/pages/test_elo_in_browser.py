@@ -68,5 +68,5 @@ def test_from_upload_to_charts(page, server, tmp_path):
     assert len(pd.read_csv(download.value.path())) == 24
     page.get_by_role("link", name="Delete study").click()
     page.get_by_role("button", name="Delete study").click()
-    expect(page.get_by_text("The study is deleted.")).to_be_visible()
+    expect(page.get_by_text("Deleted the study.")).to_be_visible()
     expect(page.locator("#studies")).to_have_count(0)

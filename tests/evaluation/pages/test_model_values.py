@@ -1,13 +1,9 @@
 import csv
 import io
 
-from rest_framework.test import APIClient
 
-
-def test_the_page_the_download_and_the_api_agree(signed_in, owner, dataset):
+def test_the_page_the_download_and_the_api_agree(signed_in, api, dataset):
     model = dataset.kc_models.get(name="True")
-    api = APIClient()
-    api.force_authenticate(owner)
     answer = api.get(f"/api/kc-models/{model.pk}/values/").json()
     steepest = max(answer["results"], key=lambda row: row["slope"])
     assert answer["log_likelihood"] == model.results.get().log_likelihood
