@@ -4,6 +4,7 @@ import logging
 import traceback
 from typing import Any
 
+import redis
 from django.db import OperationalError, ProgrammingError
 from django.http import HttpRequest
 
@@ -43,6 +44,8 @@ class RequestFilter(logging.Filter):
 
 class Formatter(logging.Formatter):
     def formatException(self, exc_info: Any) -> str:  # noqa: N802
+        if isinstance(exc_info[1], redis.ConnectionError | redis.TimeoutError):
+            return f"Redis is not answering: {exc_info[1]}"  # Celery would trace where it noticed.
         if logging.getLogger("kcboard").isEnabledFor(logging.DEBUG):
             return super().formatException(exc_info)
         return "\n".join(map(_without_values, reversed(list(chain_of(exc_info[1])))))

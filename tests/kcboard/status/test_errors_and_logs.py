@@ -3,6 +3,7 @@ import io
 import logging
 
 import pytest
+import redis
 from django.db import OperationalError, connection
 from django.test import Client
 
@@ -58,6 +59,13 @@ def test_an_outage_has_a_clear_answer_and_one_line_in_the_log(visitor, log, erro
     assert all(words in text for text in (page.text, api.json()["detail"], script.json()["errors"][0]))
     assert "db.internal" not in page.text + api.text
     assert (log().count("ERROR"), log().count("Traceback"), log().count(f" {status} ")) == (1, 0, 3)
+
+
+def test_losing_redis_in_the_middle_of_a_message_logs_no_traceback(log):
+    logging.getLogger("celery.worker.request").critical(
+        "Couldn't ack", exc_info=redis.ConnectionError("reset")
+    )
+    assert log().endswith("Couldn't ack\nRedis is not answering: reset\n")
 
 
 def test_no_line_has_a_query_a_password_link_or_a_value_from_an_error(visitor, log):
