@@ -64,13 +64,13 @@ def study(user: Visitor) -> Study:
     named = {"name": F("kc_model__name"), "dataset": F("kc_model__dataset")}
     for row in results.values(*_MERITS, *_RANKED, "kc_model", "notes", **named):
         rows[row.pop("dataset")].append({"id": row.pop("kc_model"), **row})
-    listed = list(datasets.only("name").order_by("pk"))
+    listed = list(datasets.only("name", "lineage").order_by("pk"))
     groups = [
         StudiedGroup(dataset, agreement)
         for dataset in listed
         for agreement in metric_agreement(rank_models(rows[dataset.pk]))
     ]
-    demos = _demos_and_their_samples()
+    demos = _demos_and_their_samples(listed)
     real = [group for group in groups if group.dataset.pk not in demos]
     studied = real or groups
     return Study(
@@ -78,9 +78,8 @@ def study(user: Visitor) -> Study:
     )
 
 
-def _demos_and_their_samples() -> set[int]:
-    ids: set[int] = set()
-    for pk, is_demo, parent in Dataset.objects.order_by("pk").values_list("pk", "is_demo", "parent"):
-        if is_demo or parent in ids:
-            ids.add(pk)
-    return ids
+def _demos_and_their_samples(datasets: list[Dataset]) -> set[int]:
+    demos = set(Dataset.objects.filter(is_demo=True).values_list("pk", flat=True))
+    return demos | {
+        dataset.pk for dataset in datasets if dataset.lineage and dataset.lineage[0]["id"] in demos
+    }

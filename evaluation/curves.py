@@ -29,7 +29,7 @@ def _text(help_text: str, **options: Any) -> serializers.CharField:
 
 class _ViewQuery(serializers.Serializer):
     measure = serializers.ChoiceField(list(MEASURES), default="error_rate")
-    split = serializers.ChoiceField(SPLITS, required=False)
+    split = serializers.ChoiceField(SPLITS, required=False, help_text="Class and school are for editors.")
     student = _text("Only the student with this id. For editors.")
 
 
@@ -90,13 +90,11 @@ def steps_of(model: KCModel, query: dict[str, Any]) -> pa.Table:
 
 
 def splits_for(dataset: Dataset) -> tuple[str, ...]:
-    """The names of classes and schools are not published."""
-    return SPLITS if dataset.can_view else ("condition",)
+    """Classes and schools name people, and a school less its large classes is its small one."""
+    return SPLITS if dataset.can_edit else ("condition",)
 
 
 def _check_allowed(dataset: Dataset, query: dict[str, Any]) -> None:
     # A step's figures, less those of its large groups, are those of its small one.
-    if "student" in query or "group" in query:
+    if "student" in query or "group" in query or query.get("split") not in (None, *splits_for(dataset)):
         require(dataset, Role.EDITOR)
-    if "split" in query and query["split"] not in splits_for(dataset):
-        require(dataset, Role.VIEWER)

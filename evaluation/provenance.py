@@ -55,6 +55,6 @@ def _provenance(model: KCModel, result: Result, page: str) -> Provenance:
     )
 
 
-def _filters(dataset: Dataset | None) -> list[dict[str, Any]]:
-    """From the upload down, as far as the datasets in between still exist."""
-    return [*_filters(dataset.parent), dataset.filters] if dataset and dataset.filters else []
+def _filters(dataset: Dataset) -> list[dict[str, Any]]:
+    """From the upload down."""
+    return list(filter(None, [*(each["filters"] for each in dataset.lineage), dataset.filters]))

@@ -54,6 +54,7 @@ def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = 
             name=name,
             job=job,
             parent=parent,
+            lineage=[*parent.lineage, {"id": parent.pk, "filters": parent.filters}],
             filters={"keep": keep, "drop": drop},
             file_name=parent.file_name,
             file_size=0,

@@ -84,6 +84,9 @@ class Dataset(models.Model):
     # A sample has no upload, but its own copy of the rows, so it outlives its parent.
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="samples")
     filters = models.JSONField(null=True, help_text="What a sample keeps of its parent; otherwise null.")
+    lineage = models.JSONField(
+        default=list, help_text="The `id` and `filters` of each ancestor, oldest first, even once deleted."
+    )
 
     # Filled in by the import.
     rows_file = models.FileField(blank=True)

@@ -50,7 +50,7 @@ class Allowance:
 
 
 def count_upload(user: Visitor) -> None:
-    _spend_hourly(user, settings.UPLOADS_PER_HOUR, "uploads, copies and samples")
+    _spend_hourly(user, settings.UPLOADS_PER_HOUR, "uploads, new models and samples")
 
 
 def count_search(user: Visitor) -> None:

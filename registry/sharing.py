@@ -1,5 +1,7 @@
 """What an owner decides: who views or edits a dataset, and whether it is published."""
 
+import logging
+
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
@@ -10,6 +12,8 @@ from registry.services import lock
 from studentmodels import InputError
 from studentmodels.report import quoted
 
+logger = logging.getLogger(__name__)
+
 GIVEN_ROLES = {role.label: role for role in (Role.VIEWER, Role.EDITOR, Role.OWNER)}
 
 
@@ -18,7 +22,10 @@ def shares_of(dataset: Dataset) -> QuerySet[Share]:
 
 
 def publish(dataset: Dataset, published: bool) -> None:
+    if published and dataset.status != Dataset.Status.READY:
+        raise InputError("A dataset can be published once its log is imported.")
     Dataset.objects.filter(pk=dataset.pk).update(published=published)
+    logger.info("Dataset %s is %s.", dataset.pk, "published" if published else "unpublished")
     dataset.published = published
 
 
@@ -31,20 +38,32 @@ def share(dataset: Dataset, name: str, role: Role) -> User:
     family, user = _with_samples(dataset), _other_user(dataset, name)
     if not user.is_active:
         raise InputError(f"The account {quoted(user.username)} is disabled.")
-    Share.objects.filter(dataset__in=family, user=user, role=Role.EDITOR).delete()
+    editing = Share.objects.filter(dataset__in=family, user=user, role=Role.EDITOR)
+    if editing.filter(dataset=dataset).exists():
+        editing.delete()
     if role == Role.OWNER:
         Share.objects.filter(dataset__in=family, user=user).delete()
         Dataset.objects.filter(pk__in=family).update(owner=user)
         _give(family, dataset.owner_id, Role.EDITOR)
     else:
         _give(family if role == Role.EDITOR else [dataset.pk], user.pk, role)
+    logger.info("Account %s is now %s of dataset %s.", user.pk, role.label, dataset.pk)
     return user
 
 
 @transaction.atomic
 def unshare(dataset: Dataset, name: str) -> None:
     """The user loses the dataset's samples too."""
-    Share.objects.filter(dataset__in=_with_samples(dataset), user=_other_user(dataset, name)).delete()
+    family, user = _with_samples(dataset), _other_user(dataset, name)
+    Share.objects.filter(dataset__in=family, user=user).delete()
+    logger.info("Account %s has no role in dataset %s any more.", user.pk, dataset.pk)
+
+
+@transaction.atomic
+def hand_over_all(old: User, new: User) -> int:
+    """For when someone leaves. They keep no role in their datasets. Returns how many there were."""
+    Share.objects.filter(dataset__owner=old, user=new).delete()
+    return Dataset.objects.filter(owner=old).update(owner=new)
 
 
 def inherit_editors(sample: Dataset, parent: Dataset) -> None:
@@ -64,12 +83,15 @@ def _with_samples(dataset: Dataset) -> list[int]:
     """Locks each, so that no sample is added meanwhile. One that was handed over is no longer family."""
     if lock(dataset.pk).owner_id != dataset.owner_id:
         raise InputError("This dataset has just been handed to another owner.")
-    family, generation = [], [dataset.pk]
-    while generation:
-        family += generation
-        samples = Dataset.objects.select_for_update().filter(parent__in=generation, owner=dataset.owner_id)
-        generation = list(samples.values_list("pk", flat=True))
-    return family
+    samples = Dataset.objects.filter(owner=dataset.owner_id, filters__isnull=False).order_by("pk")
+    list(
+        samples.filter(pk__gt=dataset.pk).select_for_update()
+    )  # A second read sees any that was added while this waited.
+    lineages = samples.values_list("pk", "lineage")
+    return [
+        dataset.pk,
+        *(pk for pk, lineage in lineages if any(each["id"] == dataset.pk for each in lineage)),
+    ]
 
 
 def _give(datasets: list[int], user: int, role: Role) -> None:

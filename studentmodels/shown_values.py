@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from studentmodels.curves.entries import entries_of, has_thin_slope
+from studentmodels.curves.entries import entries_of
+from studentmodels.curves.withholding import has_thin_slope
 from studentmodels.fitted import Fitted
 from studentmodels.parameters import WITHHELD, ModelValues
 

@@ -1,5 +1,7 @@
 """Withholding figures that rest on few students, for readers who may not see the rows."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,16 +15,15 @@ def students_in(groups: Integers, students: Integers, count: int = 0) -> NDArray
     return np.bincount(groups[group_rows(groups, students).first_rows()], minlength=count)
 
 
-def showable_parts(students: Integers, whole: Integers, in_whole: Integers, fewest: int) -> NDArray[np.bool_]:
-    """Which parts may be shown beside their wholes. `in_whole[whole]` counts the students of a part's whole.
+def showable_parts(students: NDArray[Any], whole: Integers, fewest: int) -> NDArray[np.bool_]:
+    """Which parts may be shown beside their wholes, given each part's students and whole.
 
     Subtracting the shown parts from a whole would give the hidden ones away, so if those come to too few
     students, the smallest other part is hidden with them.
     """
     shown = students >= fewest
-    has_hidden = np.bincount(whole, ~shown & (students > 0), len(in_whole)) > 0
-    left = in_whole - np.bincount(whole, students * shown, len(in_whole))
-    others = np.flatnonzero(shown & (has_hidden & (left < fewest))[whole])
+    hidden = np.bincount(whole, students * ~shown)[whole]
+    others = np.flatnonzero(shown & (hidden > 0) & (hidden < fewest))
     others = others[np.lexsort((students[others], whole[others]))]
     shown[others[run_starts(whole[others])]] = False
     return shown

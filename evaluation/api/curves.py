@@ -42,6 +42,7 @@ class LearningCurveSerializer(serializers.Serializer):
 
 class LearningCurvesSerializer(serializers.Serializer):
     count = serializers.IntegerField(help_text="The KCs found, before `limit` and `offset`.")
+    fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
     categories = serializers.DictField(child=serializers.IntegerField(), help_text="KCs in each category.")
     overall = LearningCurveSerializer(help_text="An observation counts once for each of its KCs.")
     results = LearningCurveSerializer(many=True)
@@ -77,6 +78,7 @@ class Curves(SubjectView):
         return Response(
             {
                 "count": len(found),
+                "fewest_students": model.dataset.fewest_students,
                 "categories": curves.category_counts(query["search"]),
                 "overall": curves.overall().as_dict(),
                 "results": [curves.curve(kc).as_dict() for kc in found[query["offset"] :][: query["limit"]]],

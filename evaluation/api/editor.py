@@ -11,6 +11,7 @@ from evaluation.api.base import SubjectView, validated
 from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import KCModelSerializer
 from evaluation.draft_lists import KC_ORDERINGS, STEP_ORDERINGS
+from registry import rates
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
 
 _LARGEST_PAGE = 1000
@@ -132,7 +133,9 @@ class Children(SubjectView):
     @extend_schema(request=SavedDraftSerializer, responses={202: KCModelSerializer, 400: ProblemSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Save this model with some edits as a new model, and queue its evaluation."""
-        child = editor.save(self.kc_model(pk), **validated(SavedDraftSerializer, request.data))
+        parent = self.kc_model(pk)
+        rates.count_upload(request.user)
+        child = editor.save(parent, **validated(SavedDraftSerializer, request.data))
         return Response(KCModelSerializer(child).data, status.HTTP_202_ACCEPTED)
 
 

@@ -37,6 +37,7 @@ class ModelValuesSerializer(serializers.Serializer):
     plain_log_likelihood = serializers.FloatField()
     parameters = serializers.IntegerField()
     converged = serializers.BooleanField()
+    fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
     notes = texts()
     results = KCValuesSerializer(many=True)
 
@@ -62,7 +63,14 @@ class Values(SubjectView):
         model = self.kc_model(pk)
         result, values = finished_result(model), values_of(model)
         fit = {field: getattr(result, field) for field in _OF_THE_FIT}
-        return Response(fit | {"notes": values.notes, "results": records(values.kcs)})
+        return Response(
+            fit
+            | {
+                "fewest_students": model.dataset.fewest_students,
+                "notes": values.notes,
+                "results": records(values.kcs),
+            }
+        )
 
 
 class Proficiencies(SubjectView):

@@ -33,7 +33,7 @@ class ReportSerializer(serializers.Serializer):
 
 
 class DatasetSerializer(serializers.ModelSerializer):
-    """`file_name`, `mapping`, `report` and `filters` are null unless you may edit it."""
+    """`file_name`, `mapping` and `report` are for editors, and `filters` for the owner. Others get null."""
 
     status = serializers.ChoiceField(Dataset.Status.choices, read_only=True)
     error = serializers.CharField(read_only=True, help_text="Why the import failed; otherwise empty.")
@@ -66,7 +66,8 @@ class DatasetSerializer(serializers.ModelSerializer):
         extra_kwargs = {"file_name": {"allow_null": True}}
 
     def to_representation(self, instance: Dataset) -> dict[str, Any]:
-        withheld = [] if instance.can_edit else ["file_name", "mapping", "report", "filters"]
+        withheld = [] if instance.can_edit else ["file_name", "mapping", "report"]
+        withheld += [] if instance.is_own else ["filters"]  # They name students who are not in the sample.
         withheld += [] if instance.can_view else ["owner"]
         return super().to_representation(instance) | dict.fromkeys(withheld)
 

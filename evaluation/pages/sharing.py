@@ -61,7 +61,10 @@ def unshare(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
-    sharing.publish(visible_dataset(request, pk, Role.OWNER), request.POST.get("published") == "true")
+    try:
+        sharing.publish(visible_dataset(request, pk, Role.OWNER), request.POST.get("published") == "true")
+    except InputError as error:
+        messages.error(request, str(error))
     return redirect("dataset-sharing", pk)
 
 

@@ -118,6 +118,7 @@ class Client:
     def curves(self, dataset: int, model: str | int, overall: bool = False, **query: Any) -> pd.DataFrame:
         """A row for each point of each KC's curve, or of the overall one. A `split` adds `group`."""
         answer = self.get(f"kc-models/{self.model_id(dataset, model)}/curves/", **query)
+        _warn_if_all_withheld(answer)
         rows = []
         for curve in [answer["overall"]] if overall else answer["results"]:
             about = {key: curve[key] for key in ("kc", "category", "slope", "measure")}
@@ -130,7 +131,9 @@ class Client:
 
     def model_values(self, dataset: int, model: str | int) -> pd.DataFrame:
         """Each KC's intercept and slope."""
-        return _frame(self.get(f"kc-models/{self.model_id(dataset, model)}/values/"), "results")
+        answer = self.get(f"kc-models/{self.model_id(dataset, model)}/values/")
+        _warn_if_all_withheld(answer)
+        return _frame(answer, "results")
 
     def compare(self, dataset: int, a: str | int, b: str | int, timeout: float | None = None) -> pd.DataFrame:
         """A row for each figure. Models that cover different rows are first refitted on those they share."""
@@ -183,6 +186,12 @@ class Client:
         if answer["status"] != "done":
             raise KCBoardError(f"{label} ended as {answer['status']}. {answer['error']}".strip())
         return answer
+
+
+def _warn_if_all_withheld(answer: Answer) -> None:
+    if answer["fewest_students"] > 1 and not answer["results"]:
+        fewest = answer["fewest_students"]
+        warnings.warn(f"No KC to show. Only editors see those with under {fewest} students.", stacklevel=3)
 
 
 def _share_path(dataset: int, user: str) -> str:

@@ -57,7 +57,7 @@ function curveSpec({ points }, { label, isRate, isSplit, series, picked }, { the
   };
   // Small rate charts share one scale, so that a grid of them can be compared.
   const scale = { range: [floor - 10, 0], ...(isRate && compact && { domain: [0, 1] }) };
-  const axis = { title: compact ? null : label, titleY: floor / 2, format: isRate ? ".0%" : "~g", tickCount: compact ? 2 : 5, domain: false, grid: true };
+  const axis = { title: compact ? null : label, titleY: floor / 2, format: isRate ? ".0%" : ",~f", tickCount: compact ? 2 : 5, domain: false, grid: true };
   const y = (field) => ({ field, type: "quantitative", scale, axis });
   const legend = compact ? null : { title: null, columns: Math.max(1, Math.floor(width / 170)), symbolOpacity: 1 };
   const colour = (name) =>

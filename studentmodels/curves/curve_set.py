@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.curves.categories import CATEGORIES, Thresholds, categories, misfits
-from studentmodels.curves.entries import entries_of, has_thin_slope, kc_position
+from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.points import Point, Sums
+from studentmodels.curves.withholding import has_thin_slope, shown_entries
 from studentmodels.errors import InputError
 from studentmodels.fitted import Fitted
 from studentmodels.parameters import WITHHELD, slope_statuses
@@ -55,7 +56,7 @@ class Curve:
 class CurveSet:
     """Categories and misfits describe the error rate of all students, whatever is being shown.
 
-    Nothing is given that rests on fewer than `fewest_students`.
+    Nothing is given that rests on fewer than `fewest_students`, and the overall curve pools only the rest.
     """
 
     def __init__(
@@ -81,28 +82,26 @@ class CurveSet:
         self._categories = categories(errors, self._slopes, thresholds)
         self._misfits = misfits(errors, thresholds)
 
-        entries = everyone.of_student(student)
-        values = entries.values(measure)
-        self._by_kc = (
-            errors if student is None and values is None else Sums(entries, entries.kc, count, values)
-        )
+        chosen = everyone.of_student(student)
+        entries, values, _ = shown_entries(chosen, measure, fewest_students)
+        is_same = entries is everyone and values is None
+        self._by_kc = errors if is_same else Sums(entries, entries.kc, count, values)
         self._overall = Sums.across_kcs(entries, np.zeros_like(entries.kc), 1, values)
-        self._by_kc.withhold(fewest_students)
-        self._overall.withhold(fewest_students)
-        self._observations = self._by_kc.by_series(self._by_kc.observations)
-        self._error_rates = self._by_kc.by_series(self._by_kc.errors) / np.maximum(self._observations, 1)
+        self._observations = np.bincount(entries.kc, minlength=count)
+        self._error_rates = np.bincount(entries.kc, entries.errors(), count) / np.maximum(
+            self._observations, 1
+        )
         self.nbytes = self._by_kc.nbytes + self._overall.nbytes + 100 * count
 
         self._groups: list[str] = []
         if split:
-            self._groups, group = entries.groups(split)
-            width = len(self._groups)
+            self._groups, group = chosen.groups(split)
+            entries, values, kept = shown_entries(chosen, measure, fewest_students, group)
+            group, width = group[kept], len(self._groups)
             # Only the pairs of KC and group that occur get a series.
             self._pairs, pair = np.unique(entries.kc.astype(np.int64) * width + group, return_inverse=True)
             self._by_pair = Sums(entries, pair, len(self._pairs), values)
             self._by_group = Sums.across_kcs(entries, group, width, values)
-            self._by_pair.withhold_as_parts(fewest_students, self._by_kc, self._pairs // width)
-            self._by_group.withhold_as_parts(fewest_students, self._overall, np.zeros(width, np.intp))
             self.nbytes += self._by_pair.nbytes + self._by_group.nbytes
 
     def overall(self) -> Curve:
@@ -127,7 +126,7 @@ class CurveSet:
             _number(self._misfits[position]),
             self._measure,
             self._by_kc.points(position),
-            tuple(group for group in groups if group.points),
+            groups,
         )
 
     def find(self, *, search: str = "", among: Collection[str] = (), ordering: str = "name") -> list[int]:

@@ -107,13 +107,6 @@ def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
     return entries.where(entries.earlier < max_opportunity)
 
 
-def has_thin_slope(fitted: Fitted, fewest_students: int) -> NDArray[np.bool_]:
-    """For each KC, whether some students, but too few, met it again."""
-    entries = entries_of(fitted)
-    again = entries.where(entries.earlier > 0).students_by_kc()
-    return (again > 0) & (again < fewest_students)
-
-
 def kc_position(fitted: Fitted, name: str) -> int:
     try:
         return fitted.model.kcs.index(name)

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from studentmodels.curves.entries import Entries
-from studentmodels.grouping import ALL, Selection, expand_ranges
-from studentmodels.small_groups import showable_parts
 
 _UPPER = 0.975
 _Z = NormalDist().inv_cdf(_UPPER)
@@ -58,12 +56,10 @@ class Sums:
         self.observations = self.students = cells.total()
         self.errors, self.expected = cells.total(entries.errors()), cells.total(predicted)
         self.variance = cells.total(predicted * (1 - predicted))
-        self.shown = self.observations > 0
         self.moments = None
         if values is not None:
             known = np.nan_to_num(values)
             self.moments = np.array([cells.total(each) for each in (~np.isnan(values), known, known**2)])
-        self.measured_students = self.students if self.moments is None else self.moments[0].astype(np.int64)
 
     @classmethod
     def across_kcs(
@@ -76,51 +72,24 @@ class Sums:
             (student, student) if count == 1 else np.unique(student * count + series, return_inverse=True)
         )
         own = Cells(pair, entries.earlier, len(entries.fitted.log.students) if count == 1 else len(pairs))
-        point = sums.starts[series] + entries.earlier
-
-        def students(counted: Selection) -> NDArray[np.int64]:
-            point_of_cell = np.full(own.starts[-1], -1)
-            point_of_cell[own.of_entry[counted]] = point[counted]
-            return np.bincount(point_of_cell[point_of_cell >= 0], minlength=sums.starts[-1])
-
-        sums.students = students(ALL)
-        sums.measured_students = sums.students if values is None else students(~np.isnan(values))
+        point_of_cell = np.full(own.starts[-1], -1)
+        point_of_cell[own.of_entry] = sums.starts[series] + entries.earlier
+        sums.students = np.bincount(point_of_cell[point_of_cell >= 0], minlength=sums.starts[-1])
         return sums
-
-    def withhold(self, fewest: int) -> None:
-        """Hides the points, and the means, that rest on fewer students."""
-        self._keep(self.students >= fewest, self.measured_students >= fewest)
-
-    def withhold_as_parts(self, fewest: int, whole: "Sums", series: NDArray[Any]) -> None:
-        """The same, where each of these curves is a part of the one in `whole` that `series` gives."""
-        cell = expand_ranges(whole.starts[series], np.diff(self.starts))
-        self._keep(
-            showable_parts(self.students, cell, whole.students, fewest),
-            showable_parts(self.measured_students, cell, whole.measured_students, fewest),
-        )
-
-    def _keep(self, points: NDArray[np.bool_], means: NDArray[np.bool_]) -> None:
-        self.shown &= points
-        if self.moments is not None:
-            self.moments *= means
-
-    def by_series(self, by_point: NDArray[Any]) -> NDArray[Any]:
-        """Totals over the points that are shown."""
-        return np.diff(np.concatenate([[0], np.cumsum(by_point * self.shown)])[self.starts])
 
     @property
     def nbytes(self) -> int:
-        return self.starts.nbytes + 9 * self.observations.nbytes
+        return self.starts.nbytes + 8 * self.observations.nbytes
 
     def points(self, series: int) -> tuple[Point, ...]:
         start, end = self.starts[series : series + 2].tolist()
-        columns = (self.shown, self.observations, self.students, self.errors, self.expected)
+        columns = (self.observations, self.students, self.errors, self.expected)
         return tuple(
             Point(place + 1, n, students, errors / n, expected / n, *self._measure(start + place, n, errors))
-            for place, (is_shown, n, students, errors, expected) in enumerate(
+            for place, (n, students, errors, expected) in enumerate(
                 zip(*(column[start:end].tolist() for column in columns), strict=True)
             )
-            if is_shown
+            if n
         )
 
     def _measure(

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from studentmodels.curves.entries import entries_of, kc_position
+from studentmodels.curves.withholding import shown_entries
 from studentmodels.fitted import Fitted
-from studentmodels.small_groups import students_in
 
 
 def steps_at_point(
@@ -32,14 +32,14 @@ def steps_at_point(
         names, position = entries.groups(split)
         entries = entries.where(np.array([name == group for name in names])[position])
 
+    entries, values, _ = shown_entries(entries, measure, fewest_students, entries.column("step"))
     steps, step, observations = np.unique(entries.column("step"), return_inverse=True, return_counts=True)
     observed = np.bincount(step, entries.errors()) / observations
     predicted = np.bincount(step, entries.predicted_errors()) / observations
-    mean, students = observed, entries.column("student")
-    if (values := entries.values(measure)) is not None:
-        known = ~np.isnan(values)
-        mean = np.bincount(step, np.nan_to_num(values)) / np.maximum(np.bincount(step, known), 1)
-        mean[students_in(step[known], students[known], len(steps)) < fewest_students] = np.nan
+    mean = observed
+    if values is not None:
+        with np.errstate(invalid="ignore"):
+            mean = np.bincount(step, np.nan_to_num(values)) / np.bincount(step, ~np.isnan(values))
     named = fitted.log.steps.select(["hierarchy", "problem", "name"]).take(steps)
     table = pa.table(
         {
@@ -53,5 +53,4 @@ def steps_at_point(
             "mean": pa.array(mean, from_pandas=True),
         }
     )
-    order = np.argsort(-np.abs(observed - predicted) * observations, kind="stable")
-    return table.take(order[students_in(step, students)[order] >= fewest_students])
+    return table.take(np.argsort(-np.abs(observed - predicted) * observations, kind="stable"))

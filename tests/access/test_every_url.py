@@ -153,7 +153,6 @@ def test_an_unfinished_import_is_for_editors(lab, owner, state):
     uploads.add_kc_models(dataset, file)
     Job.objects.filter(dataset=dataset).update(state=state, error=MARKER * (state == Job.State.FAILED))
     lab.share(dataset)
-    sharing.publish(dataset, True)
     assert leaks(lab, lab.ids | {"datasets": dataset.pk}).keys() == {"editor"}
 
 

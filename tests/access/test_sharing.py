@@ -1,10 +1,11 @@
 import pytest
 from django.contrib.auth.models import User
 
-from evaluation import agreement, samples
+from evaluation import agreement, deletion, samples
 from evaluation.models import Result
 from registry import sharing
 from registry.models import Dataset, Role
+from tests.access.conftest import MARKER
 from tests.small_files import kc_file, log_file
 
 
@@ -67,6 +68,9 @@ def test_samples_follow_the_owner_and_editors_but_not_viewers_or_publishing(lab,
         Dataset.objects.get(pk=made.json()["id"]), keep={}, drop={"student": ["s6"]}
     )
 
+    run_jobs()
+    deletion.delete_dataset(deeper.parent)
+
     def roles():
         return [role_of(client, deeper) for client in lab.clients.values()]
 
@@ -78,6 +82,20 @@ def test_samples_follow_the_owner_and_editors_but_not_viewers_or_publishing(lab,
     sharing.unshare(lab.dataset, "viewer")
     sharing.share(lab.dataset, "mallory", Role.OWNER)
     assert roles() == ["editor", "owner", None, None, None]
+
+
+def test_a_samples_editor_does_not_learn_who_was_left_out(lab, run_jobs):
+    sample = lab.add_sample()
+    run_jobs()
+    url = f"/api/datasets/{sample.pk}/"
+    assert lab.clients["owner"].get(url).json()["filters"]["drop"]["student"] == [MARKER]
+    assert lab.clients["editor"].get(url).json()["filters"] is None
+
+
+def test_only_an_imported_log_can_be_published(lab):
+    sample = lab.add_sample()
+    refused = put(lab.clients["owner"], f"/api/datasets/{sample.pk}/sharing/", published=True)
+    assert "once its log is imported" in refused.json()["detail"]
 
 
 def test_handing_over_on_the_page_asks_first(lab):

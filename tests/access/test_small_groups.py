@@ -30,12 +30,12 @@ def test_no_curve_has_a_small_point_under_any_option(lab):
     options = itertools.product(
         ["/api", ""],
         ["", "&kc=rare kc", "&kc=kc0&opportunity=10", "&search=r&ordering=error_rate"],
-        ["", "&split=class", "&split=condition&measure=error_duration"],
+        ["", "&split=condition", "&split=condition&measure=error_duration"],
     )
     for prefix, which, split in options:
         url = f"{prefix}/kc-models/{lab.ids['kc-models']}/curves/?min_students=1&min_points=1{which}{split}"
         assert min(counts_in(lab.clients["editor"].get(url))) <= 3
-        for visitor in ["viewer"] + ["anonymous"] * ("class" not in split):
+        for visitor in ("viewer", "anonymous"):
             response = lab.clients[visitor].get(url)
             assert min(counts_in(response), default=10) >= 10, url
             assert MARKER not in response.text
@@ -46,10 +46,10 @@ def test_no_curve_has_a_small_point_under_any_option(lab):
 def test_nobody_below_editor_can_ask_about_a_student(lab, visitor):
     sharing.publish(lab.dataset, True)
     curves = f"/kc-models/{lab.ids['kc-models']}/curves/"
-    asked = [f"{curves}?student_number=1", f"/api{curves}steps/?split=class&group=large"]
+    asked = [f"{curves}?student_number=1", f"/api{curves}steps/?split=condition&group=arm0"]
     for student in (MARKER, "nobody"):
         asked += [f"{url}?student={student}" for url in (curves, f"/api{curves}", f"/api{curves}steps/")]
-    asked += [] if visitor == "viewer" else [f"{prefix}{curves}?split=class" for prefix in ("", "/api")]
+    asked += [f"{prefix}{curves}?split=class" for prefix in ("", "/api")]
     for url in asked:
         assert lab.clients[visitor].get(url).status_code in ((302, 401) if visitor == "anonymous" else (403,))
         assert lab.clients["editor"].get(url).status_code == (400 if "nobody" in url else 200)

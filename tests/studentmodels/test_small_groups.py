@@ -20,7 +20,7 @@ FEWEST = 10
 
 @pytest.fixture(params=range(4))
 def fitted(request):
-    log = simulate_log(students=45, steps=90, kcs=45, rows=1100, seed=request.param).log
+    log = simulate_log(students=70, steps=90, kcs=45, rows=1900, seed=request.param).log
     chance = np.random.default_rng(request.param)
     classes = chance.choice(["a", "b", "c"], len(log.students), p=[0.5, 0.4, 0.1])[log.column("student")]
     seconds = np.where(chance.random(len(log.rows)) < 0.7, chance.random(len(log.rows)) * 60, np.nan)
@@ -35,39 +35,62 @@ def frame_of(fitted):
     names, group = entries.groups("class")
     columns = {name: entries.column(name) for name in ("student", "step", "duration")}
     kcs, groups = np.array(fitted.model.kcs)[entries.kc], np.array(names)[group]
-    return pd.DataFrame(columns | {"kc": kcs, "opportunity": entries.earlier + 1, "group": groups})
+    return pd.DataFrame(
+        columns | {"error": entries.errors(), "kc": kcs, "opportunity": entries.earlier + 1, "group": groups}
+    )
 
 
-def test_a_shown_point_is_the_usual_one_and_leaves_no_small_remainder(fitted):
+def is_safe(students):
+    return students == 0 or students >= FEWEST
+
+
+@pytest.mark.parametrize("measure", ["duration", "correct_duration"])
+def test_a_shown_point_is_the_usual_one_and_leaves_no_small_remainder(fitted, measure):
     frame, hidden, parts = frame_of(fitted), 0, 0
-    options = {"measure": "duration", "split": "class", "thresholds": Thresholds(min_students=1)}
+    options = {"measure": measure, "split": "class", "thresholds": Thresholds(min_students=1)}
     whole, shown = CurveSet(fitted, **options), CurveSet(fitted, fewest_students=FEWEST, **options)
-    pairs = [(whole.overall(), shown.overall()), *((whole.curve(kc), shown.curve(kc)) for kc in whole.find())]
-    for usual, curve in pairs:
-        rows = frame[frame["kc"] == curve.kc] if curve.kc else frame
+    for kc in whole.find():
+        usual, curve = whole.curve(kc), shown.curve(kc)
         enough = [point for point in usual.points if point.students >= FEWEST]
         assert [point.error_rate for point in curve.points] == [point.error_rate for point in enough]
         hidden += len(usual.points) - len(enough)
         for point, before in zip(curve.points, enough, strict=True):
-            here = rows[rows["opportunity"] == point.opportunity]
+            here = frame[(frame["kc"] == curve.kc) & (frame["opportunity"] == point.opportunity)]
             timed = here.dropna()
-            assert point.mean == (before.mean if timed["student"].nunique() >= FEWEST else None)
+            measured = timed if measure == "duration" else timed[~timed["error"]]
+            has_mean = len(measured) >= FEWEST and is_safe(len(timed) - len(measured))
+            assert point.mean == (before.mean if has_mean else None)
             own = {g.name: p for g in curve.groups for p in g.points if p.opportunity == point.opportunity}
             parts += len(own)
-            for behind, listed in ((here, list(own)), (timed, [g for g in own if own[g].mean is not None])):
-                assert all(behind[behind["group"] == name]["student"].nunique() >= FEWEST for name in listed)
-                rest = behind[~behind["group"].isin(listed)]["student"].nunique()
-                assert not listed or rest == 0 or rest >= FEWEST
+            for behind, listed in (
+                (here, list(own)),
+                (measured, [g for g in own if own[g].mean is not None]),
+            ):
+                assert all((behind["group"] == name).sum() >= FEWEST for name in listed)
+                assert not listed or is_safe((~behind["group"].isin(listed)).sum())
     assert hidden
     assert parts
     assert set(shown.find()) == {kc for kc in whole.find() if shown.curve(kc).points}
 
 
-def test_steps_kcs_and_slopes_need_enough_students(fitted):
-    frame = frame_of(fitted)
-    first = frame[frame["opportunity"] == 1].groupby("step")["student"].nunique()
-    assert len(steps_at_point(fitted, 1, fewest_students=FEWEST)) == (first >= FEWEST).sum() < len(first)
+def test_the_overall_curve_and_the_steps_reveal_nothing_hidden(fitted):
+    curves = CurveSet(fitted, fewest_students=FEWEST, measure="duration")
+    points = [(curve.kc, point) for curve in map(curves.curve, curves.find()) for point in curve.points]
+    for pooled in curves.overall().points:
+        parts = [point for _, point in points if point.opportunity == pooled.opportunity]
+        assert pooled.observations == sum(point.observations for point in parts)
+        assert pooled.measured == sum(point.measured for point in parts)
+    listed = 0
+    for kc, point in points:
+        steps = steps_at_point(fitted, point.opportunity, kc=kc, fewest_students=FEWEST)["observations"]
+        assert min(steps.to_pylist(), default=FEWEST) >= FEWEST
+        assert is_safe(point.observations - sum(steps.to_pylist()))
+        listed += len(steps)
+    assert listed
 
+
+def test_kcs_and_slopes_need_enough_students(fitted):
+    frame = frame_of(fitted)
     students = frame.groupby("kc")["student"].nunique()
     again = frame[frame["opportunity"] > 1].groupby("kc")["student"].nunique()
     thin = set(again[again < FEWEST].index)
@@ -92,7 +115,11 @@ def test_steps_kcs_and_slopes_need_enough_students(fitted):
     ],
 )
 def test_the_smallest_other_part_covers_for_a_hidden_one(students, shown):
-    found = showable_parts(
-        np.array(students), np.zeros(len(students), int), np.array([sum(students)]), FEWEST
-    )
-    assert found.tolist() == shown
+    assert showable_parts(np.array(students), np.zeros(len(students), int), FEWEST).tolist() == shown
+
+
+def test_a_log_with_too_few_students_shows_nothing(fitted):
+    options = {"fewest_students": 1000, "measure": "error_duration", "split": "class"}
+    curves = CurveSet(fitted, **options)
+    assert (curves.find(), curves.overall().points, curves.curve(0).groups) == ([], (), ())
+    assert len(steps_at_point(fitted, 1, **options)) == len(steps_at_point(fitted, 999, **options)) == 0

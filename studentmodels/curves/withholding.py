@@ -1,0 +1,52 @@
+"""Drops the entries of small groups before anything is summed, so that no total gives them away."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.curves.entries import Entries, entries_of
+from studentmodels.curves.points import Cells
+from studentmodels.fitted import Fitted
+from studentmodels.grouping import Integers
+from studentmodels.small_groups import showable_parts
+
+Values = NDArray[np.float64] | None
+
+
+def shown_entries(
+    entries: Entries, measure: str, fewest: int, parts: Integers | None = None
+) -> tuple[Entries, Values, NDArray[np.bool_] | slice]:
+    """Those on a KC's point that has enough students, with their values and where they stood.
+
+    With `parts`, such as each entry's group or step, each part of a point must have enough. A student has
+    one entry on a point, so entries count as students.
+    """
+    values = entries.values(measure)
+    if fewest == 1:
+        return entries, values, slice(None)
+    cell = point = Cells(entries.kc, entries.earlier, len(entries.fitted.model.kcs)).of_entry
+    point_of_cell = np.arange(point.max(initial=-1) + 1)
+    if parts is not None:
+        # In a fixed order, so that every query hides the same one of two equal parts.
+        width = int(parts.max(initial=0)) + 1
+        cells, cell = np.unique(point * width + parts, return_inverse=True)
+        point_of_cell = cells // width
+
+    def enough(counted: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return showable_parts(np.bincount(cell, counted), point_of_cell, fewest)[cell]
+
+    keep = enough(np.ones(len(cell), np.bool_))
+    if values is not None:
+        has_mean = enough(~np.isnan(values))
+        if measure in ("correct_duration", "error_duration"):
+            # All the durations, less these, are those of the other outcome.
+            others = np.isnan(values) & ~np.isnan(entries.values("duration"))  # type: ignore[arg-type]
+            has_mean &= enough(others) | (np.bincount(cell, others) == 0)[cell]
+        values = np.where(has_mean, values, np.nan)[keep]
+    return entries.where(keep), values, keep
+
+
+def has_thin_slope(fitted: Fitted, fewest: int) -> NDArray[np.bool_]:
+    """For each KC, whether some students, but too few, met it again."""
+    entries = entries_of(fitted)
+    again = entries.where(entries.earlier > 0).students_by_kc()
+    return (again > 0) & (again < fewest)
