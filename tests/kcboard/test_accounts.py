@@ -2,15 +2,13 @@ import http.client
 import re
 import subprocess
 import sys
-import time
 from io import StringIO
-from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import User
-from django.core.cache import caches
 from django.core.management import CommandError, call_command
 from django.test import Client
+from django.utils import timezone
 
 from kcboard.accounts import attempts
 from kcboard.sign_in import sign_in_path
@@ -25,7 +23,6 @@ def quick_and_fresh(settings, monkeypatch):
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     for command in ("user", "token"):
         monkeypatch.setattr(f"kcboard.management.commands.{command}.migrate", lambda: None)
-    caches["attempts"].clear()
 
 
 @pytest.fixture
@@ -94,8 +91,8 @@ def test_guesses_at_a_name_are_limited_for_a_while(ada, monkeypatch):
         assert "is wrong" in sign_in("ADA", "guess", f"192.0.2.{guess}").text
         sign_in(password="")
     assert "for this account. Try again in 15 minutes" in sign_in().text
-    later = time.time() + attempts.WINDOW_SECONDS
-    monkeypatch.setattr(time, "time", lambda: later)
+    later = timezone.now() + attempts.WINDOW
+    monkeypatch.setattr(timezone, "now", lambda: later)
     assert sign_in().url == "/"
 
 
@@ -162,9 +159,10 @@ def test_only_the_proxy_can_say_that_a_request_is_secure(own_server, proxy, stat
     }
     port = free_port()
     own_server.spawn("kcboard", "serve", "--port", str(port))
-    link = wait_for(lambda: re.search(r"https://\S+", own_server.output.read_text()))[0]
+    wait_for(lambda: "https://" in own_server.output.read_text())
+    assert "key=" not in own_server.output.read_text()  # Others may read a lab server's log.
     connection = http.client.HTTPConnection("127.0.0.1", port)
-    connection.request("GET", urlsplit(link).path, headers={"X-Forwarded-Proto": "https"})
+    connection.request("GET", "/sign-in/", headers={"X-Forwarded-Proto": "https"})
     response = connection.getresponse()
     connection.close()
     assert (response.status, "Strict-Transport-Security" in response.headers) == (status, status == 200)

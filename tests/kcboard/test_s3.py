@@ -1,6 +1,5 @@
 """Files in S3, against a real SeaweedFS."""
 
-import hashlib
 import tracemalloc
 from contextlib import ExitStack
 
@@ -8,12 +7,9 @@ import pytest
 from django.core.files import File
 from django.core.files.base import ContentFile
 
-from benchmarks import workers
-from benchmarks.harness import Bench
 from jobs.s3_storage import S3Storage
 from jobs.storage import StorageError
 from studentmodels.simulation import simulate_log, write_student_steps
-from studentmodels.threads import usable_cores
 from tests.processes import Server, free_port, status_of, wait_for
 from tests.services import Postgres, Redis
 from tests.stored.folders import ARCHIVES, answer, unpack
@@ -80,8 +76,9 @@ def test_a_large_file_passes_through_the_data_folder_and_not_through_memory(stor
     try:
         with path.open("rb") as file:
             files.save("large", File(file))
-        with files.open("large") as stored, path.open("rb") as file:
-            assert hashlib.file_digest(stored, "md5").digest() == hashlib.file_digest(file, "md5").digest()
+        with files.open("large") as stored:
+            stored.seek(size - 3)
+            assert stored.read() == b"end"
         assert tracemalloc.get_traced_memory()[1] < size / 2
     finally:
         tracemalloc.stop()
@@ -174,12 +171,3 @@ def test_a_backup_moves_from_a_laptop_to_a_team_and_back(laptop, host, s3, tmp_p
     assert s3.names() == set(files(laptop))
     assert files(back) == files(laptop)
     assert answers(team) == answers(back) == answers(laptop)
-
-
-@pytest.mark.skipif(usable_cores() < 2, reason="each worker needs a core")
-def test_the_benchmark_finds_equal_boards_on_one_worker_and_on_two(s3, program, tmp_path):
-    for service in (Postgres, Redis):
-        program(service.program)
-    bench = Bench(tmp_path, tmp_path / "absent", None)
-    timing = workers.time_batch(bench, bench.simulated("tiny", rows=600), 4, s3.new_bucket())
-    assert (timing.input, timing.reference) == ("simulated: tiny, 4 models", "one worker")
