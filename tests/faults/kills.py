@@ -87,11 +87,12 @@ class Trial:
 
     def _wait_for_work(self, workers, kinds=("import_log", "fit")):
         """Until the server is storing an upload, and one of the workers is in the middle of a job."""
-        wait_for(
-            lambda: self.uploaders.being_stored and any(worker.running in kinds for worker in workers),
-            seconds=60,
-            pause=0.003,
-        )
+
+        def is_busy():
+            assert all(each.process.poll() is None for each in self.site.workers), "a worker ended by itself"
+            return self.uploaders.being_stored and any(worker.running in kinds for worker in workers)
+
+        wait_for(is_busy, seconds=60, pause=0.003)
         time.sleep(self._chance.uniform(0, 0.015))
 
     def _kill_worker(self):
