@@ -20,7 +20,7 @@ FEWEST = 10
 
 @pytest.fixture(params=range(4))
 def fitted(request):
-    log = simulate_log(students=70, steps=90, kcs=45, rows=1900, seed=request.param).log
+    log = simulate_log(students=60, steps=90, kcs=45, rows=1400, seed=request.param).log
     chance = np.random.default_rng(request.param)
     classes = chance.choice(["a", "b", "c"], len(log.students), p=[0.5, 0.4, 0.1])[log.column("student")]
     seconds = np.where(chance.random(len(log.rows)) < 0.7, chance.random(len(log.rows)) * 60, np.nan)
