@@ -62,7 +62,8 @@ def paired_differences(
     series = [observations, baseline, *squared_errors]
     sums = np.array([np.bincount(unit_of_student, np.asarray(each)[students]) for each in series])
     estimates = _from_baseline(sums.sum(axis=1))
-    errors = _from_baseline(sums @ _draws(units, seed)).std(axis=1, ddof=1) * math.sqrt(units / (units - 1))
+    resampled = _exactly_summable(sums) @ _draws(units, seed)
+    errors = _from_baseline(resampled).std(axis=1, ddof=1) * math.sqrt(units / (units - 1))
     return [_difference(*pair, units - 1) for pair in zip(estimates.tolist(), errors.tolist(), strict=True)]
 
 
@@ -73,6 +74,15 @@ def holm(p_values: Sequence[float]) -> list[float]:
     adjusted = np.empty(len(order))
     adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
     return adjusted.tolist()
+
+
+def _exactly_summable(sums: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Rounded in the 13th digit, so that a resample's total is exact in any order of addition.
+
+    The order depends on how many models are compared at once, and so on which fits ended together.
+    """
+    step = np.ldexp(1.0, np.frexp(sums.max(axis=1, keepdims=True))[1] - 53 + _MOST_UNITS.bit_length())
+    return np.round(sums / step) * step
 
 
 def _from_baseline(totals: NDArray[np.float64]) -> NDArray[np.float64]:

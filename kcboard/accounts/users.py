@@ -29,8 +29,9 @@ def add(name: str, email: str = "") -> User:
     return user
 
 
-def find(name: str) -> User:
-    _refuse_local_owner(name)
+def find(name: str, *, or_local_owner: bool = False) -> User:
+    if not or_local_owner:
+        _refuse_local_owner(name)
     if user := account_named(name):
         return user
     raise ValidationError(f"There is no account named {name}.")

@@ -61,6 +61,12 @@ def email(name: _Name, address: Annotated[str, typer.Argument(help='The new one,
     _manage("user", "--", "email", name, email=address)
 
 
+@user.command()
+def hand_over(name: _Name, to: Annotated[str, typer.Argument(help="The new owner's name.")]) -> None:
+    """Give all of an account's datasets to another, as when someone leaves."""
+    _manage("user", "--", "hand-over", name, to=to)
+
+
 @user.command("list")
 def list_accounts() -> None:
     """Print every account, with its address, state, last sign-in and number of datasets."""

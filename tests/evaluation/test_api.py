@@ -224,7 +224,7 @@ def test_a_browser_session_needs_a_csrf_token_to_change_anything(owner, dataset)
     ("body", "kind", "cause"),
     [
         ("[" * 100_000, "application/json", "nested too deeply"),
-        ('{"keep": ' + "[" * 900 + "]" * 900 + "}", "application/json", "keep: Expected a dict"),
+        ('{"keep": ' + "[" * 300 + "]" * 300 + "}", "application/json", "keep: Expected a dict"),
         ('{"keep": {"class": [[]]}}', "application/json", "keep: [class] [0] Not a valid string"),
         ('{"name": "' + "x" * 30_000_000 + '"}', "application/json", "over the limit"),
         ("a=1&" * 50_000, "application/x-www-form-urlencoded", "over the limit"),

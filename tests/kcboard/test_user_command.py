@@ -6,6 +6,11 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
 
+from evaluation.uploads import create_dataset
+from registry import sharing
+from registry.models import Dataset, Role
+from tests.small_files import log_file
+
 
 @pytest.fixture
 def user(db, monkeypatch):
@@ -45,3 +50,14 @@ def test_a_new_address_ends_the_links_sent_to_the_old_one(user, client):
 def test_the_owners_link_works_once(user):
     link = re.search(r"/sign-in/\S+", user("link"))[0]
     assert [Client().get(link).status_code for _ in range(2)] == [302, 403]
+
+
+def test_the_datasets_of_someone_who_left_can_be_handed_over(user, owner, outsider):
+    dataset = create_dataset(owner, log_file())
+    sharing.share(dataset, "mallory", Role.VIEWER)
+    assert "still owns 1 dataset" in user("disable", "ada")
+    with pytest.raises(CommandError, match="not a disabled one"):
+        user("hand-over", "mallory", to="ada")
+    assert "mallory now owns the 1 dataset" in user("hand-over", "ada", to="Mallory")
+    assert Dataset.objects.visible_to(outsider, Role.OWNER).get().shares.count() == 0
+    assert not Dataset.objects.visible_to(owner, Role.PUBLIC)

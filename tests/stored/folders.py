@@ -34,6 +34,8 @@ RECORDED = [
     "elo-studies/1/",
     "elo-studies/1/difficulties.csv",
     "searches/1/",
+    "datasets/1/sharing/",
+    "datasets/2/",
 ]
 
 
@@ -85,6 +87,9 @@ def _fill(server):
     heading, *rows = server.fetch("datasets/1/observations/").decode().splitlines()
     predictions.write_text("\n".join([f"{heading},held_out_student", *(f"{row},0.5" for row in rows)]))
     server.api("datasets/1/external-analyses/", "POST", predictions, name="Coin")
+    server.run("user", "add", "colleague")
+    server.api("datasets/1/sharing/colleague/", "PUT", role="editor")
+    server.api("datasets/1/sharing/", "PUT", published="true")
     _post_json(server, "datasets/1/samples/", name="Sample", drop={"student": [log.students[0].as_py()]})
     _post_json(server, "datasets/1/elo-studies/", seed=0)
     _post_json(server, "datasets/1/searches/", start=start)
@@ -96,7 +101,12 @@ def _fill(server):
 
 def _pack(folder, archive):
     with closing(sqlite3.connect(folder / DATABASE)) as database:
-        database.executescript("DELETE FROM registry_credential; DELETE FROM django_session; VACUUM;")
+        emptied = (
+            "registry_credential",
+            "django_session",
+            "jobs_worker",
+        )  # They hold secrets or a host name.
+        database.executescript("".join(f"DELETE FROM {table};" for table in emptied) + "VACUUM;")
     with tarfile.open(archive, "w:xz") as packed:
         for path in [folder / DATABASE, folder / ANSWERS, *sorted((folder / FILES).iterdir())]:
             assert str(folder.parent).encode() not in path.read_bytes()

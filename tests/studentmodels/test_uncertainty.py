@@ -62,6 +62,16 @@ def test_the_interval_is_that_of_the_delta_method(students):
     assert paired_differences([b, a], b, counts)[1].low == pytest.approx(found.low)
 
 
+@pytest.mark.parametrize("students", [5, 50, 3000])
+def test_a_difference_is_the_same_to_the_last_digit_in_any_company(students):
+    random = np.random.default_rng(0)
+    baseline, *models = random.random((34, students)) * 20
+    counts = random.integers(1, 90, students)
+    alone = [paired_difference(model, baseline, counts) for model in models]
+    for size in (2, 3, 7, 33):
+        assert paired_differences(models[:size], baseline, counts) == alone[:size]
+
+
 def test_the_interval_and_the_p_value_agree():
     random = np.random.default_rng(0)
     found = paired_differences(random.random((200, 12)) * 2, random.random(12), np.full(12, 5))

@@ -12,23 +12,30 @@ from kcboard.database import migrate
 from kcboard.sign_in import sign_in_path
 from registry import credentials
 from registry.models import Dataset
+from registry.sharing import hand_over_all
+from studentmodels.report import counted
+
+_ACTIONS = ["add", "reset", "disable", "enable", "email", "list", "link", "hand-over"]
 
 
 class Command(BaseCommand):
     help = "Lists or changes accounts."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("action", choices=["add", "reset", "disable", "enable", "email", "list", "link"])
+        parser.add_argument("action", choices=_ACTIONS)
         parser.add_argument("name", nargs="?", default="")
         parser.add_argument("--email", default="")
+        parser.add_argument("--to", default="")
 
-    def handle(self, *, action: str, name: str, email: str, **options: Any) -> None:
+    def handle(self, *, action: str, name: str, email: str, to: str, **options: Any) -> None:
         migrate()
         try:
             if action == "list":
                 self.stdout.write(_table())
             elif action == "link":
                 self.stdout.write(_owners_link())
+            elif action == "hand-over":
+                self.stdout.write(_hand_over(name, to))
             else:
                 self.stdout.write(_change(action, name, email))
         except ValidationError as error:
@@ -39,7 +46,9 @@ def _change(action: str, name: str, email: str) -> str:
     user = users.add(name, email) if action == "add" else users.find(name)
     if action == "disable":
         users.disable(user)
-        return f"{user} is disabled. The password, sessions and tokens no longer work."
+        owned = user.datasets.count()
+        kept = f" It still owns {counted(owned, 'dataset')}, shared and published as before." * bool(owned)
+        return f"{user} is disabled. The password, sessions and tokens no longer work.{kept}"
     if action == "email":
         users.set_email(user, email)
         return f"{user} now has {f'the address {user.email}' if user.email else 'no address'}."
@@ -50,6 +59,13 @@ def _change(action: str, name: str, email: str) -> str:
         f"Give {user} this link to choose a password. It works once, within {days} days:\n"
         f"\n    {users.password_link(user)}\n"
     )
+
+
+def _hand_over(name: str, to: str) -> str:
+    old, new = (users.find(each, or_local_owner=True) for each in (name, to))
+    if old == new or not new.is_active:
+        raise ValidationError("The new owner must be another account, and not a disabled one.")
+    return f"{new} now owns the {counted(hand_over_all(old, new), 'dataset')} that {old} owned."
 
 
 def _owners_link() -> str:
