@@ -12,8 +12,8 @@ from benchmarks.harness import Bench, Timing
 from benchmarks.inputs import GEOMETRY, LARGE
 from benchmarks.serving import first_time, running_server, signed_in_page, uploaded
 from studentmodels import compare, evaluate, exporting, learning_curves, model_values, read_log
-from studentmodels.design import build_design
-from studentmodels.kc_sets import SINGLE_KC
+from studentmodels.data.kc_sets import SINGLE_KC
+from studentmodels.fitting.design import build_design
 from studentmodels.simulation import TRUE_MODEL
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import evaluate, read_log
-from studentmodels.kc_sets import UNIQUE_STEP
+from studentmodels.data.kc_sets import UNIQUE_STEP
 from studentmodels.simulation import TRUE_MODEL, simulate_log, write_student_steps
 
 _FEATURE = "fit and 40 folds"

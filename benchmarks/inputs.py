@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from studentmodels import KCModel, Log
-from studentmodels.kc_sets import model_from_lists
+from studentmodels.data.kc_sets import model_from_lists
 
 GEOMETRY = "geometry/student-steps.txt.gz"
 LARGE = {"students": 3000, "steps": 3000, "kcs": 200, "kcs_per_step": (1, 3), "rows": 500_000}

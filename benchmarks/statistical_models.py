@@ -7,11 +7,11 @@ import numpy as np
 
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import KCModel, Log, evaluate, read_log
-from studentmodels.design import build_design
-from studentmodels.fitted import FIT_TOLERANCE
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.fitted import FIT_TOLERANCE
+from studentmodels.fitting.statistical_models import AFM, IFA, PFA, StatisticalModel
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.solver import Solver
-from studentmodels.statistical_models import AFM, IFA, PFA, StatisticalModel
 
 
 def run(bench: Bench) -> Iterator[Timing]:

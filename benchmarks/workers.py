@@ -13,7 +13,7 @@ from benchmarks.inputs import LARGE, random_models
 from benchmarks.serving import first_time, uploaded, whole_board
 from studentmodels import read_log
 from studentmodels.exporting import kc_model_file, save
-from studentmodels.folds import SCHEMES
+from studentmodels.fitting.folds import SCHEMES
 from tests.processes import Server, wait_for
 from tests.services import S3, Postgres, Redis, find_program
 

@@ -7,14 +7,14 @@ from django.db.models import F
 
 from evaluation.models import FIGURES, Result
 from registry.models import Dataset, Role, Visitor
-from studentmodels.agreement import (
+from studentmodels.ranking.agreement import (
     TOO_FEW_OBSERVATIONS,
     AveragePair,
     GroupAgreement,
     average_agreement,
     metric_agreement,
 )
-from studentmodels.leaderboard import COLUMNS, rank_models
+from studentmodels.ranking.leaderboard import COLUMNS, rank_models
 
 _RANKED = ("kcs", "observations", "students", "parameters", "fingerprint")
 _MERITS = [field for field in FIGURES if field in COLUMNS and COLUMNS[field].best]

@@ -20,11 +20,11 @@ from registry import services as registry
 from registry.memory import remembered
 from registry.models import Dataset, KCModel
 from studentmodels import InputError
-from studentmodels.comparison import Comparison
-from studentmodels.comparison_rows import Coverage, coverage, on_shared_rows, require_shared_rows
-from studentmodels.comparison_verdict import Verdict
-from studentmodels.estimates import load_estimates, write_estimates
-from studentmodels.leaderboard import Row
+from studentmodels.comparison.pair import Comparison
+from studentmodels.comparison.rows import Coverage, coverage, on_shared_rows, require_shared_rows
+from studentmodels.comparison.verdict import Verdict
+from studentmodels.fitting.estimates import load_estimates, write_estimates
+from studentmodels.ranking.leaderboard import Row
 
 _BYTES_PER_ROW = 150  # Two designs, with their predictions and curves.
 

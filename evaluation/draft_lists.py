@@ -9,11 +9,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from studentmodels import InputError
-from studentmodels.coded import Coded
-from studentmodels.drafts import Draft
-from studentmodels.editing import step_kc_pairs
-from studentmodels.kc_model import NO_KC
-from studentmodels.report import quoted
+from studentmodels.data.kc_model import NO_KC
+from studentmodels.editing.drafts import Draft
+from studentmodels.editing.edits import step_kc_pairs
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import quoted
 
 KC_ORDERINGS = ("name", "steps", "observations", "misfit")
 STEP_ORDERINGS = ("position", "name", "problem", "observations", "error_rate", "predicted", "residual")

@@ -12,16 +12,16 @@ from registry import services as registry
 from registry.memory import remembered
 from registry.models import LONGEST_DESCRIPTION, KCModel
 from studentmodels import InputError
-from studentmodels.coded import Coded
 from studentmodels.curves import learning_curves
-from studentmodels.design import build_design
-from studentmodels.drafts import Draft, fit_draft, step_fields
-from studentmodels.editing import Edit, apply_edits, changed_kcs, describe_edit
-from studentmodels.fitted import Fitted
-from studentmodels.kc_sets import by_step, steps_without_kc
-from studentmodels.report import counted
+from studentmodels.data.kc_sets import by_step, steps_without_kc
+from studentmodels.editing.drafts import Draft, fit_draft, step_fields
+from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.fitted import Fitted
 from studentmodels.search import Suggestion, suggest_splits
 from studentmodels.search.factors import names_single_steps
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import counted
 
 _BYTES_PER_ROW, _BYTES_PER_STEP = 40, 200
 _MOST_CURVES, _MOST_OPPORTUNITIES = 6, 100

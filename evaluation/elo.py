@@ -25,15 +25,16 @@ from registry import contents
 from registry import services as registry
 from registry.memory import remembered
 from registry.models import Dataset, Role
-from studentmodels import InputError, storage
+from studentmodels import InputError
+from studentmodels.data import storage
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
 from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
 from studentmodels.elo.groupings import pruned_tree
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, order_rows, rows_table
-from studentmodels.figures import VERSION
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
-from studentmodels.leaderboard import Row
-from studentmodels.report import quoted
-from studentmodels.spreadsheet import guard
+from studentmodels.fitting.figures import VERSION
+from studentmodels.ranking.leaderboard import Row
+from studentmodels.support.spreadsheet import guard
+from studentmodels.support.wording import quoted
 
 DOWNLOADS = {"table": Role.VIEWER, "difficulties": Role.VIEWER, "skills": Role.EDITOR}
 """With the role that each takes."""

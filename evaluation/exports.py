@@ -6,9 +6,9 @@ from evaluation.downloads import streamed
 from evaluation.results import estimates_of, finished_result
 from registry import contents
 from registry.models import Dataset, KCModel, Role
+from studentmodels.data.kc_sets import by_step
 from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
 from studentmodels.exporting.student_steps import predictions_file, student_steps_file
-from studentmodels.kc_sets import by_step
 
 DATASET_EXPORTS = {
     "template": ("Blank template", "The steps, with an empty KC column to fill in and upload."),

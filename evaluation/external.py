@@ -15,8 +15,8 @@ from registry import contents
 from registry import services as registry
 from registry.models import Dataset, KCModel
 from studentmodels import InputError
-from studentmodels.estimates import write_estimates
 from studentmodels.external import observations_file, score_predictions
+from studentmodels.fitting.estimates import write_estimates
 
 
 def download_observations(dataset: Dataset, kc_model: KCModel | None = None) -> StreamingHttpResponse:

@@ -10,7 +10,7 @@ from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModel
 from registry.services import lock
-from studentmodels.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
+from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
 
 
 @dataclass(frozen=True)

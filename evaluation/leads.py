@@ -15,10 +15,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from evaluation.models import ExternalAnalysis, Result
-from studentmodels.estimates import load_estimates
-from studentmodels.folds import SCHEMES
-from studentmodels.leads import Comparison, Contender, StudentErrors, compare_with_best
-from studentmodels.uncertainty import Difference
+from studentmodels.fitting.estimates import load_estimates
+from studentmodels.fitting.folds import SCHEMES
+from studentmodels.ranking.leads import Comparison, Contender, StudentErrors, compare_with_best
+from studentmodels.ranking.uncertainty import Difference
 
 _BYTES_IN_MEMORY = 32_000_000
 _TEXTS = ("name", "description", "author")

@@ -8,9 +8,9 @@ from evaluation.downloads import streamed
 from evaluation.results import finished_result, load_result
 from registry.memory import remembered
 from registry.models import KCModel
+from studentmodels.curves.withholding import without_small_groups
 from studentmodels.exporting.delimited import delimited
-from studentmodels.parameters import ModelValues, model_values
-from studentmodels.shown_values import without_small_groups
+from studentmodels.fitting.parameters import ModelValues, model_values
 
 _BYTES_PER_ROW = 300
 

@@ -10,9 +10,9 @@ from django.urls import reverse
 from evaluation.models import FIGURES, Result
 from evaluation.results import estimates_of
 from registry.models import Dataset, KCModel
-from studentmodels.figures import Figures
-from studentmodels.methods_text import methods_text
-from studentmodels.statistical_models import STATISTICAL_MODELS
+from studentmodels.exporting.methods_text import methods_text
+from studentmodels.fitting.figures import Figures
+from studentmodels.fitting.statistical_models import STATISTICAL_MODELS
 
 
 @dataclass(frozen=True)

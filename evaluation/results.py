@@ -8,7 +8,7 @@ from registry import contents
 from registry.memory import remembered
 from registry.models import KCModel
 from studentmodels import InputError
-from studentmodels.estimates import Estimates, load_estimates
+from studentmodels.fitting.estimates import Estimates, load_estimates
 
 _BYTES_PER_ROW = 60  # With the design and the predictions, once they are asked for.
 

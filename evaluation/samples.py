@@ -14,7 +14,7 @@ from registry import services as registry
 from registry.models import LONGEST_NAME, Dataset, KCModel, Role, Visitor
 from registry.sharing import inherit_editors
 from studentmodels import InputError, Log
-from studentmodels.samples import (
+from studentmodels.data.samples import (
     LABEL_FIELDS,
     Choices,
     SampleCounts,

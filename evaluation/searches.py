@@ -19,15 +19,16 @@ from registry import contents
 from registry import services as registry
 from registry.memory import remembered
 from registry.models import Dataset, KCModel
-from studentmodels import InputError, Log, storage
-from studentmodels.editing import MOST_EDITS, apply_edits, step_kc_pairs
-from studentmodels.figures import VERSION
-from studentmodels.fitted import fit_afm
-from studentmodels.kc_sets import steps_without_kc
-from studentmodels.report import quoted
+from studentmodels import InputError, Log
+from studentmodels.data import storage
+from studentmodels.data.kc_sets import steps_without_kc
+from studentmodels.editing.edits import MOST_EDITS, apply_edits, step_kc_pairs
+from studentmodels.fitting.figures import VERSION
+from studentmodels.fitting.fitted import fit_afm
 from studentmodels.search import Found, SearchResult, SearchSettings, search_options
 from studentmodels.search import search as find_models
 from studentmodels.search.naming import unused_model_names
+from studentmodels.support.wording import quoted
 
 MOST_SECONDS = 3600
 """A search holds a worker's long lane for all of its budget."""

@@ -18,10 +18,10 @@ from registry import contents
 from registry import services as registry
 from registry.models import Dataset, KCModel, KCModelUpload
 from studentmodels.elo import EloSettings
-from studentmodels.estimates import write_estimates
+from studentmodels.fitting.estimates import write_estimates
+from studentmodels.fitting.statistical_models import AFM
 from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
-from studentmodels.statistical_models import AFM
 
 _SHARE_OF_READING = 0.9
 _BYTES_PER_ROW, _PACKED_BYTES_PER_ROW = 100, 10

@@ -19,7 +19,7 @@ from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, lease_end
 from jobs.storage import StorageOutageError
 from jobs.troubles import Trouble, log_once, storage_error, trouble_of
 from studentmodels.errors import InputError
-from studentmodels.threads import usable_cores
+from studentmodels.support.threads import usable_cores
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,9 @@ from pkgutil import resolve_name
 def main() -> None:
     try:
         # Named rather than imported, so that Ctrl-C is also quiet while the libraries load.
-        resolve_name("kcboard.health_check:main" if sys.argv[1:2] == ["health"] else "kcboard.cli:main")()
+        resolve_name(
+            "kcboard.status.health_command:main" if sys.argv[1:2] == ["health"] else "kcboard.cli:main"
+        )()
     except KeyboardInterrupt:
         sys.exit(130)
 

@@ -22,5 +22,10 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # A job counts its own threa
 app = Celery("kcboard", loader=DjangoLoader, fixups=[])
 app.add_defaults(lambda: settings.CELERY | {"worker_consumer": "jobs.consumer:Consumer"})
 app.steps["worker"].update(
-    {"kcboard.scratch:Scratch", "jobs.sweeper:Sweeper", "evaluation.warm_up:WarmUp", "evaluation.lanes:Lanes"}
+    {
+        "kcboard.serving.scratch:Scratch",
+        "jobs.sweeper:Sweeper",
+        "evaluation.warm_up:WarmUp",
+        "evaluation.lanes:Lanes",
+    }
 )

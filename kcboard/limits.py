@@ -5,7 +5,7 @@ from dataclasses import fields
 
 from studentmodels.errors import InputError
 from studentmodels.reading import Limits
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 VARIABLES = {field.name: f"KCBOARD_MAX_{field.name.upper()}" for field in fields(Limits)}
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponseBase, HttpResponsePermanentRedirect
 from django.middleware.common import CommonMiddleware
 
-from kcboard.logs import loggable_path
+from kcboard.status.logs import loggable_path
 
 logger = logging.getLogger("kcboard.requests")
 

@@ -42,7 +42,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "kcboard.middleware.request_log",
     "kcboard.middleware.protective_headers",
-    "kcboard.spooling.refuse_lost_bodies",
+    "kcboard.serving.spooling.refuse_lost_bodies",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "kcboard.middleware.ExplainingCommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -214,9 +214,12 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "plain": {"()": "kcboard.logs.Formatter", "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s"}
+        "plain": {
+            "()": "kcboard.status.logs.Formatter",
+            "fmt": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
     },
-    "filters": {"requests": {"()": "kcboard.logs.RequestFilter"}},
+    "filters": {"requests": {"()": "kcboard.status.logs.RequestFilter"}},
     "handlers": {
         "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["requests"]}
     },

@@ -2,7 +2,7 @@ from django.contrib.auth.views import LogoutView
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 
-from kcboard.sign_in import sign_in
+from kcboard.accounts.sign_in import sign_in
 
 handler500 = "kcboard.status.errors.server_error"
 

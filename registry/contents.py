@@ -12,10 +12,11 @@ import studentmodels
 from jobs.files import Content
 from registry.memory import remembered
 from registry.models import Dataset, KCModel, StepIds
-from studentmodels import InputError, Log, storage
-from studentmodels.hierarchy import with_step_ids
-from studentmodels.kc_model import NO_KC
-from studentmodels.kc_sets import steps_without_kc
+from studentmodels import InputError, Log
+from studentmodels.data import storage
+from studentmodels.data.hierarchy import with_step_ids
+from studentmodels.data.kc_model import NO_KC
+from studentmodels.data.kc_sets import steps_without_kc
 
 
 def log_contents(log: Log) -> list[Content]:

@@ -7,7 +7,7 @@ from django.db import models
 from django.db.models.functions import Coalesce
 
 from jobs.models import Job
-from studentmodels.small_groups import FEWEST_SHOWN
+from studentmodels.data.small_groups import FEWEST_SHOWN
 
 Visitor = AbstractBaseUser | AnonymousUser
 

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from registry.models import Usage, Visitor
 from studentmodels import InputError
-from studentmodels.report import counted
+from studentmodels.support.wording import counted
 
 _HOUR = timedelta(hours=1)
 

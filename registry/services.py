@@ -11,7 +11,7 @@ import studentmodels
 from registry.contents import load_steps, open_stored
 from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds
 from studentmodels import InputError, Log
-from studentmodels.hierarchy import with_step_ids
+from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.reading import KCModelImport, unique_name
 
 

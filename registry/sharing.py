@@ -10,7 +10,7 @@ from registry.credentials import account_named
 from registry.models import Dataset, Role, Share
 from registry.services import lock
 from studentmodels import InputError
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 logger = logging.getLogger(__name__)
 

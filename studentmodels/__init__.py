@@ -1,24 +1,24 @@
 """Read tutor logs and KC models, and evaluate them. Needs no server."""
 
-from studentmodels.agreement import average_agreement, metric_agreement
-from studentmodels.batch import evaluate_models
-from studentmodels.comparison import compare
+from studentmodels.comparison.pair import compare
 from studentmodels.curves import learning_curves, overall_curve, steps_at_point
-from studentmodels.drafts import fit_draft
-from studentmodels.editing import apply_edits
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Log
+from studentmodels.data.samples import sample_fields, take_sample
+from studentmodels.editing.drafts import fit_draft
+from studentmodels.editing.edits import apply_edits
 from studentmodels.elo import EloSettings, elo_study
 from studentmodels.errors import InputError
-from studentmodels.evaluation import evaluate
 from studentmodels.external import observations_file, score_predictions
-from studentmodels.fitted import Fitted, fit_afm
-from studentmodels.kc_model import KCModel
-from studentmodels.leaderboard import rank_models
-from studentmodels.log import Log
-from studentmodels.parameters import model_values
+from studentmodels.fitting.evaluation import evaluate
+from studentmodels.fitting.fitted import Fitted, fit_afm
+from studentmodels.fitting.parameters import model_values
+from studentmodels.fitting.result import Result
+from studentmodels.ranking.agreement import average_agreement, metric_agreement
+from studentmodels.ranking.batch import evaluate_models
+from studentmodels.ranking.leaderboard import rank_models
+from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
-from studentmodels.result import Result
-from studentmodels.samples import sample_fields, take_sample
-from studentmodels.uncertainty import paired_difference
 from studentmodels.warming import warm_up
 
 __all__ = [

@@ -10,26 +10,26 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
-from studentmodels.design import Design, build_design
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import single_kc_model
+from studentmodels.data.log import Log, Outcome
 from studentmodels.errors import InputError
-from studentmodels.estimates import Estimates
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.student_steps import row_batches, sets_of_rows
-from studentmodels.figures import ONE_OUTCOME, VERSION, Figures
-from studentmodels.fitted import criteria
-from studentmodels.folds import SCHEMES, deal_folds
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import single_kc_model
-from studentmodels.log import Log, Outcome
+from studentmodels.fitting.design import Design, build_design
+from studentmodels.fitting.estimates import Estimates
+from studentmodels.fitting.figures import ONE_OUTCOME, VERSION, Figures
+from studentmodels.fitting.fitted import criteria
+from studentmodels.fitting.folds import SCHEMES, deal_folds
+from studentmodels.fitting.scoring import errors_by_student, score_figures, score_held_out
 from studentmodels.reading.headings import heading_key
 from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.source import Source
 from studentmodels.reading.values import scores_of
 from studentmodels.reading.whole_table import WholeTable, read_table
-from studentmodels.report import counted, quoted
-from studentmodels.scoring import errors_by_student, score_figures, score_held_out
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import counted, quoted
 
 EXTERNAL = "external"
 """The `statistical_model` of a self-reported result."""

@@ -1,6 +1,6 @@
+from studentmodels.data.kc_sets import SINGLE_KC
 from studentmodels.elo import elo_study
-from studentmodels.evaluation import evaluate
-from studentmodels.kc_sets import SINGLE_KC
+from studentmodels.fitting.evaluation import evaluate
 from studentmodels.search import SearchSettings, search
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 

@@ -8,7 +8,7 @@ from rest_framework.views import APIView
 from evaluation import agreement
 from evaluation.api.serializers import texts
 from evaluation.models import Result
-from studentmodels.agreement import METRICS
+from studentmodels.ranking.agreement import METRICS
 
 
 class MetricPairSerializer(serializers.Serializer):

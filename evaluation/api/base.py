@@ -16,7 +16,7 @@ from registry import access
 from registry.models import Dataset, KCModel, Role
 from registry.services import download_original
 from studentmodels import InputError
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 
 class _WhateverIsAccepted(DefaultContentNegotiation):

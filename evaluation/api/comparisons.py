@@ -13,8 +13,8 @@ from evaluation.api.errors import ProblemSerializer
 from evaluation.api.serializers import texts
 from evaluation.comparisons import Pair
 from registry.models import Role
-from studentmodels.comparison import MIN_STUDENTS, Comparison
-from studentmodels.comparison_kcs import RELATIONS
+from studentmodels.comparison.kcs import RELATIONS
+from studentmodels.comparison.pair import MIN_STUDENTS, Comparison
 
 
 def _counts(help_text: str) -> serializers.DictField:

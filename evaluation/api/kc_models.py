@@ -13,7 +13,7 @@ from evaluation.api.errors import ProblemSerializer
 from registry import contents
 from registry.models import KCModel, KCModelUpload, Role
 from registry.services import edit_kc_model
-from studentmodels.statistical_models import USES_OUTCOMES
+from studentmodels.fitting.statistical_models import USES_OUTCOMES
 
 
 @extend_schema_view(

@@ -10,7 +10,7 @@ from evaluation.api.serializers import texts
 from evaluation.model_values import records, values_of
 from evaluation.results import finished_result
 from registry.models import Role
-from studentmodels.parameters import STATUSES
+from studentmodels.fitting.parameters import STATUSES
 
 _OF_THE_FIT = ("log_likelihood", "plain_log_likelihood", "parameters", "converged")
 

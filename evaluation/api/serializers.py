@@ -7,9 +7,9 @@ from evaluation.boards import Work
 from evaluation.models import FIGURES, Result
 from jobs.models import Job
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel, KCModelUpload, Role
-from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
+from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS
+from studentmodels.ranking.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
 from studentmodels.reading.kc_kinds import KC_KINDS
-from studentmodels.statistical_models import AFM, STATISTICAL_MODELS
 
 
 def texts(**options: Any) -> serializers.ListField:

@@ -5,8 +5,8 @@ from django.db import models
 
 from jobs.models import Job
 from registry.models import Dataset, KCModel
-from studentmodels.figures import Figures
-from studentmodels.statistical_models import AFM
+from studentmodels.fitting.figures import Figures
+from studentmodels.fitting.statistical_models import AFM
 
 FIGURES = [field.name for field in fields(Figures) if field.name != "name"]
 """The columns of `Result` that hold `Figures`. The name is the KC model's, and can change."""
@@ -42,7 +42,7 @@ class Fit(models.Model):
 
 
 class StoredFigures(models.Model):
-    """A line of a leaderboard. `studentmodels.leaderboard.COLUMNS` explains the figures."""
+    """A line of a leaderboard. `studentmodels.ranking.leaderboard.COLUMNS` explains the figures."""
 
     statistical_model = models.CharField(max_length=20)
     kcs = models.PositiveIntegerField(null=True)

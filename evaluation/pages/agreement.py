@@ -10,7 +10,7 @@ from django.views.decorators.http import require_safe
 
 from evaluation import agreement
 from evaluation.templatetags.figures import full_label
-from studentmodels.agreement import (
+from studentmodels.ranking.agreement import (
     FEWEST_MODELS,
     METRICS,
     SCHEME_METRICS,
@@ -19,7 +19,7 @@ from studentmodels.agreement import (
     GroupAgreement,
     Pair,
 )
-from studentmodels.leaderboard import COLUMNS
+from studentmodels.ranking.leaderboard import COLUMNS
 
 _GROUPS_PER_PAGE = 50
 _PAPERS_SCHEMES = ("rmse_student", "rmse_student_step", "rmse_unstratified")

@@ -7,9 +7,9 @@ from urllib.parse import urlencode
 
 from django.http import QueryDict
 
-from studentmodels.folds import SCHEMES
-from studentmodels.leaderboard import COLUMNS, DEFAULT_ORDERING, Column
-from studentmodels.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
+from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
+from studentmodels.ranking.leaderboard import COLUMNS, DEFAULT_ORDERING, Column
 
 _BY_SCHEME = ("rmse", "auc", "log_loss", "trained")
 

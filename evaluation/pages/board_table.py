@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluation.pages.board_options import BoardOptions
-from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap
+from studentmodels.ranking.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap
 
 _PER_SCHEME = re.compile("^(trained|auc|log_loss)_")
 _CLOSE_IN_WORDS = '<span class="visually-hidden"> (cannot be told from the best)</span>'

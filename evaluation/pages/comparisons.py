@@ -13,10 +13,10 @@ from evaluation import boards, comparisons
 from registry.access import visible_dataset
 from registry.models import Role
 from studentmodels import InputError
-from studentmodels.comparison import MIN_STUDENTS, Comparison
-from studentmodels.comparison_kcs import Match
-from studentmodels.comparison_verdict import FigureDifference
-from studentmodels.leaderboard import COLUMNS
+from studentmodels.comparison.kcs import Match
+from studentmodels.comparison.pair import MIN_STUDENTS, Comparison
+from studentmodels.comparison.verdict import FigureDifference
+from studentmodels.ranking.leaderboard import COLUMNS
 
 _MATCHES_A_PAGE = 15
 _KCS_A_SIDE = 8

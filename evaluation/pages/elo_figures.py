@@ -7,7 +7,7 @@ from django.utils.text import capfirst
 from studentmodels.elo.findings import SETTLED
 from studentmodels.elo.listing import ELO_LISTING, order_rows
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
-from studentmodels.leaderboard import Column, Row
+from studentmodels.ranking.leaderboard import Column, Row
 
 _LABELS: dict[str, dict[Any, str]] = {
     "domain": {name: capfirst(name.replace("_", " ")) for name in DOMAINS},

@@ -19,7 +19,7 @@ from registry import rates
 from registry.access import visible_dataset, visible_part
 from registry.models import Dataset, KCModel, Role
 from studentmodels import InputError
-from studentmodels.folds import SCHEMES
+from studentmodels.fitting.folds import SCHEMES
 
 
 class RowsForm(forms.Form):

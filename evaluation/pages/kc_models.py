@@ -14,8 +14,8 @@ from evaluation.pages.work_summary import WorkSummary
 from registry import services
 from registry.access import visible_kc_model
 from registry.models import Role
-from studentmodels.leaderboard import COLUMNS
-from studentmodels.statistical_models import USES_OUTCOMES
+from studentmodels.fitting.statistical_models import USES_OUTCOMES
+from studentmodels.ranking.leaderboard import COLUMNS
 
 _SIDE_BY_SIDE = (
     "parameters",

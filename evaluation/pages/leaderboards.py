@@ -10,7 +10,7 @@ from evaluation.pages.public import open_if_published
 from evaluation.pages.work_summary import WorkSummary
 from registry.access import visible_dataset
 from registry.models import Dataset, Role
-from studentmodels.uncertainty import FEWEST_STUDENTS
+from studentmodels.ranking.uncertainty import FEWEST_STUDENTS
 
 
 @open_if_published

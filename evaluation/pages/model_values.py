@@ -13,7 +13,7 @@ from evaluation.models import Result
 from registry.access import visible_kc_model
 from registry.models import Role
 from studentmodels import InputError
-from studentmodels.parameters import STATUSES
+from studentmodels.fitting.parameters import STATUSES
 
 _ROWS_ON_A_PAGE = 100
 _ROLES = {"kcs": Role.VIEWER, "students": Role.EDITOR}

@@ -12,7 +12,7 @@ from registry import sharing
 from registry.access import visible_dataset
 from registry.models import Role
 from studentmodels import InputError
-from studentmodels.small_groups import FEWEST_SHOWN
+from studentmodels.data.small_groups import FEWEST_SHOWN
 
 _ARTICLES = {Role.VIEWER: "a", Role.EDITOR: "an", Role.OWNER: "the"}
 

@@ -2,8 +2,8 @@ from django import template
 from django.utils.html import format_html
 
 from evaluation.pages.elo_figures import in_words
-from studentmodels.leaderboard import Column
-from studentmodels.report import counted
+from studentmodels.ranking.leaderboard import Column
+from studentmodels.support.wording import counted
 
 register = template.Library()
 register.filter(counted)

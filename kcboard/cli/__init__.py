@@ -8,7 +8,7 @@ from kcboard.cli.elo import elo as elo_command
 from kcboard.cli.evaluate import evaluate as evaluate_command
 from kcboard.cli.search import search as search_command
 from kcboard.cli.server import backup, restore, serve, token, user
-from kcboard.health_check import health
+from kcboard.status.health_command import health
 
 app = typer.Typer(
     help="A registry and leaderboard for knowledge-component models.",

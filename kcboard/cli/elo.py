@@ -13,7 +13,7 @@ from kcboard.cli.output import Format
 from studentmodels.elo import EloSettings, elo_options, elo_study
 from studentmodels.elo.listing import ELO_LISTING
 from studentmodels.elo.settings import PROTOCOLS
-from studentmodels.leaderboard import Column, Row
+from studentmodels.ranking.leaderboard import Column, Row
 
 Protocol = StrEnum("Protocol", {name: name for name in PROTOCOLS})  # type: ignore[misc]
 

@@ -7,8 +7,8 @@ from kcboard.cli import output
 from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
 from kcboard.cli.output import Format
 from studentmodels import evaluate_models
-from studentmodels.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap, to_csv
-from studentmodels.statistical_models import AFM, USES_OUTCOMES
+from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
+from studentmodels.ranking.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap, to_csv
 
 SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
 FormatOption = Annotated[Format, typer.Option("--format")]

@@ -21,7 +21,7 @@ from studentmodels.reading import (
 )
 from studentmodels.reading.kc_kinds import KC_KINDS, AmbiguousKindError
 from studentmodels.reading.proposal import NEEDED
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 _KINDS_OF_KEYS = {key.name: key.kind for key in MAPPING_KEYS}
 _FLAGS = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

@@ -16,8 +16,8 @@ from rich.table import Table
 from rich.text import Text
 
 from studentmodels.errors import InputError
-from studentmodels.leaderboard import Column
-from studentmodels.progress import Progress
+from studentmodels.ranking.leaderboard import Column
+from studentmodels.support.progress import Progress
 
 _UNWRAPPED = 10_000
 

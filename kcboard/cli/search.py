@@ -17,11 +17,11 @@ from kcboard.cli.output import Format
 from studentmodels import InputError, Log
 from studentmodels.exporting.delimited import delimited, save
 from studentmodels.exporting.kc_models import kc_model_file
-from studentmodels.leaderboard import COLUMNS, Column, Row
-from studentmodels.report import counted, quoted
+from studentmodels.ranking.leaderboard import COLUMNS, Column, Row
 from studentmodels.search import Ending, SearchResult, SearchSettings
 from studentmodels.search import search as run_search
 from studentmodels.search.naming import unused_model_names
+from studentmodels.support.wording import counted, quoted
 
 _INTERRUPTED = 130
 _COLUMNS = (

@@ -12,9 +12,9 @@ from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.points import Point, Sums
 from studentmodels.curves.withholding import has_thin_slope, shown_entries
 from studentmodels.errors import InputError
-from studentmodels.fitted import Fitted
-from studentmodels.parameters import WITHHELD, slope_statuses
-from studentmodels.report import quoted
+from studentmodels.fitting.fitted import Fitted
+from studentmodels.fitting.parameters import WITHHELD, slope_statuses
+from studentmodels.support.wording import quoted
 
 ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
 

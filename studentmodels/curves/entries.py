@@ -8,12 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.data.log import Log
+from studentmodels.data.samples import label_column
+from studentmodels.data.small_groups import students_in
 from studentmodels.errors import InputError
-from studentmodels.fitted import Fitted
-from studentmodels.log import Log
-from studentmodels.report import quoted
-from studentmodels.samples import label_column
-from studentmodels.small_groups import students_in
+from studentmodels.fitting.fitted import Fitted
+from studentmodels.support.wording import quoted
 
 MEASURES: dict[str, tuple[str, ...]] = {
     "error_rate": (),

@@ -5,7 +5,7 @@ import pyarrow as pa
 
 from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.withholding import shown_entries
-from studentmodels.fitted import Fitted
+from studentmodels.fitting.fitted import Fitted
 
 
 def steps_at_point(

@@ -1,13 +1,14 @@
-"""Drops the entries of small groups before anything is summed, so that no total gives them away."""
+"""Curves and values without their small groups, which go before anything is summed."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.curves.entries import Entries, entries_of
 from studentmodels.curves.points import Cells
-from studentmodels.fitted import Fitted
-from studentmodels.grouping import Integers
-from studentmodels.small_groups import showable_parts
+from studentmodels.data.small_groups import showable_parts
+from studentmodels.fitting.fitted import Fitted
+from studentmodels.fitting.parameters import WITHHELD, ModelValues
+from studentmodels.support.grouping import Integers
 
 Values = NDArray[np.float64] | None
 
@@ -50,3 +51,15 @@ def has_thin_slope(fitted: Fitted, fewest: int) -> NDArray[np.bool_]:
     entries = entries_of(fitted)
     again = entries.where(entries.earlier > 0).students_by_kc()
     return (again > 0) & (again < fewest)
+
+
+def without_small_groups(values: ModelValues, fitted: Fitted, fewest_students: int) -> ModelValues:
+    """With no proficiency, and no KC or slope that rests on fewer students."""
+    students = entries_of(fitted).students_by_kc()
+    listed = students > 0
+    kcs = values.kcs.copy()
+    thin = has_thin_slope(fitted, fewest_students)[listed]
+    kcs.loc[thin, ["slope", "slope_se"]] = np.nan
+    kcs.loc[thin, "slope_status"] = WITHHELD
+    shown = kcs[students[listed] >= fewest_students].reset_index(drop=True)
+    return ModelValues(shown, values.students.head(0), values.notes)

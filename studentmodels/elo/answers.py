@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.caching import cached_property
-from studentmodels.grouping import count_earlier
-from studentmodels.log import Log, Outcome
-from studentmodels.ordering import sort_rows
+from studentmodels.data.log import Log, Outcome
 from studentmodels.reading.ordering import clock
+from studentmodels.support.caching import cached_property
+from studentmodels.support.grouping import count_earlier
+from studentmodels.support.ordering import sort_rows
 
 ELO_COLUMNS = ("time", "order", "duration", "first_duration", "skipped")
 """The optional columns of a log that a study uses."""

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.design import Design
+from studentmodels.data.log import Log
 from studentmodels.elo.answers import Answers
 from studentmodels.elo.protocols import score
-from studentmodels.evaluation import predict_held_out
-from studentmodels.log import Log
-from studentmodels.progress import Progress
+from studentmodels.fitting.design import Design
+from studentmodels.fitting.evaluation import predict_held_out
+from studentmodels.support.progress import Progress
 
 CAVEAT = (
     "Elo has seen each held-out student's earlier answers, and AFM has not: it takes every new student "

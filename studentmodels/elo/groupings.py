@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from studentmodels.fitted import fit_afm
-from studentmodels.grouping import group_rows, sort_order
-from studentmodels.hierarchy import level_names
-from studentmodels.kc_model import NO_KC, KCModel
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, model_from_lists
-from studentmodels.log import Log, Outcome
+from studentmodels.data.hierarchy import level_names
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, model_from_lists
+from studentmodels.data.log import Log, Outcome
+from studentmodels.fitting.fitted import fit_afm
+from studentmodels.support.grouping import group_rows, sort_order
 
 _MOST_BRANCHES = 25
 

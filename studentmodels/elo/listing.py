@@ -7,7 +7,7 @@ import pyarrow as pa
 from studentmodels.elo.protocols import METRICS
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS
 from studentmodels.errors import InputError
-from studentmodels.leaderboard import Column, Row
+from studentmodels.ranking.leaderboard import Column, Row
 
 _COLUMNS = (
     Column("domain", "Domain model", "How a student's skill is divided among items."),

@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel, subroutine
 from studentmodels.elo.answers import Answers, Stream
 from studentmodels.elo.skills import Domain, Paths
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
@@ -22,6 +21,7 @@ from studentmodels.solver.lanes import (
     where,
 )
 from studentmodels.solver.logistic import scaled_logistic
+from studentmodels.support.compiled import kernel, subroutine
 
 ALPHA, BETA = 1.0, 0.1
 USUAL_RATES = np.array([[ALPHA] * WIDTH, [BETA] * WIDTH])

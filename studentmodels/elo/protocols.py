@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from studentmodels.elo.answers import Answers
 from studentmodels.elo.passes import USUAL_RATES, run_pass
 from studentmodels.elo.skills import Domain
-from studentmodels.metrics import auc
+from studentmodels.fitting.metrics import auc
 from studentmodels.solver.lanes import LaneArray
 
 RUNS = 20

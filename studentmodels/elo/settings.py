@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
+from studentmodels.data.kc_sets import UNIQUE_STEP
+from studentmodels.data.log import Log, Outcome
 from studentmodels.elo.answers import Answers, median_seconds, response_seconds
 from studentmodels.elo.groupings import default_concepts, default_levels, with_levels
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.errors import InputError
-from studentmodels.folds import check_seed
-from studentmodels.kc_sets import UNIQUE_STEP
-from studentmodels.log import Log, Outcome
+from studentmodels.fitting.folds import check_seed
 
 PROTOCOLS = ("split", "online")
 MOST_LEVELS = 10

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.log import Log
 from studentmodels.elo.answers import Answers
 from studentmodels.elo.groupings import set_labels
 from studentmodels.elo.variants import DOMAINS
-from studentmodels.grouping import Integers, expand_ranges, group_rows
-from studentmodels.kc_model import NO_KC, KCModel
-from studentmodels.log import Log
+from studentmodels.support.grouping import Integers, expand_ranges, group_rows
 
 
 class Paths(NamedTuple):

@@ -7,7 +7,7 @@ from studentmodels.elo.answers import Answers
 from studentmodels.elo.passes import run_pass
 from studentmodels.elo.protocols import shuffled_students
 from studentmodels.elo.skills import Domain
-from studentmodels.metrics import standard_ranks
+from studentmodels.fitting.metrics import standard_ranks
 from studentmodels.solver.lanes import WIDTH, LaneArray
 
 REPEATS = 10

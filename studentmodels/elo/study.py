@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.design import build_design
+from studentmodels.data.log import Log
 from studentmodels.elo import findings
 from studentmodels.elo.answers import Answers, answers_of, report, time_chart
 from studentmodels.elo.beside_afm import CAVEAT, afm_scores
@@ -25,11 +25,11 @@ from studentmodels.elo.stability import REPEATS, sample_sizes, stability
 from studentmodels.elo.tables import difficulties_table, skills_table
 from studentmodels.elo.variants import Variant
 from studentmodels.errors import InputError
-from studentmodels.leaderboard import Row
-from studentmodels.log import Log
-from studentmodels.metrics import standard_ranks
-from studentmodels.progress import Progress, ignore_progress
-from studentmodels.threads import thread_pool, usable_cores
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.metrics import standard_ranks
+from studentmodels.ranking.leaderboard import Row
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.threads import thread_pool, usable_cores
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import by_step
+from studentmodels.data.log import Log
+from studentmodels.data.small_groups import students_in
 from studentmodels.elo.passes import Pass
 from studentmodels.elo.skills import Domain
 from studentmodels.elo.variants import Variant
-from studentmodels.grouping import Integers
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import by_step
-from studentmodels.log import Log
-from studentmodels.small_groups import students_in
+from studentmodels.support.grouping import Integers
 
 Passes = Mapping[str, tuple[Domain, Pass]]
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.spreadsheet import guard
+from studentmodels.support.spreadsheet import guard
 
 Batch: TypeAlias = Sequence[pa.Array | pa.ChunkedArray] | pa.RecordBatch | pa.Table
 _CELLS_PER_CHUNK = 2**20

@@ -11,15 +11,15 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from studentmodels.data.hierarchy import exported_hierarchies, step_ids
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import by_step
+from studentmodels.data.log import Log
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.step_statistics import step_statistics
-from studentmodels.grouping import Integers, expand_ranges
-from studentmodels.hierarchy import exported_hierarchies, step_ids
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import by_step
-from studentmodels.log import Log
 from studentmodels.reading.kc_headings import NAME_HEADINGS, matrix_headings
 from studentmodels.reading.kc_import import unique_name
+from studentmodels.support.grouping import Integers, expand_ranges
 
 TEMPLATE_MODEL = "new KC model name"
 _LONGEST_DATASHOP_NAME = 50

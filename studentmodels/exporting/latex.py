@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from studentmodels.leaderboard import COLUMNS, Column, Row
-from studentmodels.report import counted
+from studentmodels.ranking.leaderboard import COLUMNS, Column, Row
+from studentmodels.support.wording import counted
 
 _ROWS_ON_A_PAGE = 45
 _ESCAPES = str.maketrans(

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.log import Log, Outcome
-from studentmodels.small_groups import students_in
+from studentmodels.data.log import Log, Outcome
+from studentmodels.data.small_groups import students_in
 
 
 def step_statistics(log: Log) -> dict[str, pa.Array]:

@@ -7,16 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.design import build_design
-from studentmodels.estimates import Estimates
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting.delimited import delimited
-from studentmodels.folds import SCHEMES
-from studentmodels.grouping import Integers, expand_ranges
-from studentmodels.kc_model import KCModel
-from studentmodels.log import Log, Outcome
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.estimates import Estimates
+from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.result import prediction_columns
 from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.layouts import LABEL_ROLES, STUDENT_STEPS, Layout
-from studentmodels.result import prediction_columns
+from studentmodels.support.grouping import Integers, expand_ranges
 
 Batch = list[tuple[str, pa.Array]]
 """Columns under their headings, which may repeat."""

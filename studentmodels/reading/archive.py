@@ -5,7 +5,7 @@ import zlib
 from pathlib import PurePosixPath
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 DAMAGE = (BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError, NotImplementedError)
 """What `zipfile` raises for a damaged archive."""

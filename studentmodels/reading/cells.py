@@ -4,14 +4,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
 from studentmodels.errors import InputError
-from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.dialect import Header
 from studentmodels.reading.layouts import Fields
 from studentmodels.reading.source import Source
 from studentmodels.reading.table import Column, TextTable
-from studentmodels.report import counted, quoted
+from studentmodels.support.coded import Coded
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.wording import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from studentmodels.reading.headings import is_mangled_by_r
 from studentmodels.reading.source import Source
-from studentmodels.spreadsheet import unguard
+from studentmodels.support.spreadsheet import unguard
 
 SEPARATORS = "\t,;| "
 _LINES_ABOVE_HEADER = 100

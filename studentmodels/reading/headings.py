@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP
 
 _REPEAT = r"(?:\.+\d+)?"
 _FAMILY = r"(kc|level|cf)(?:[ _.]?model)?"

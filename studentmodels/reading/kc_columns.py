@@ -6,18 +6,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.caching import cached_property
-from studentmodels.coded import Coded
-from studentmodels.grouping import Groups, Integers, Selection, group_rows
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import assign_rows, model_from_pairs, pool_sets
-from studentmodels.log import Outcome
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import assign_rows, model_from_pairs, pool_sets
+from studentmodels.data.log import Outcome
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.ordering import Rows
 from studentmodels.reading.repeats import Merged
 from studentmodels.reading.steps import NO_STEP
 from studentmodels.reading.values import BLANK_LABELS
-from studentmodels.report import quoted
+from studentmodels.support.caching import cached_property
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Groups, Integers, Selection, group_rows
+from studentmodels.support.wording import quoted
 
 KC_SEPARATOR = "~~"
 _BLANKS = pa.array(list(BLANK_LABELS), pa.string())

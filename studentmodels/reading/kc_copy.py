@@ -5,10 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import by_step
+from studentmodels.data.log import Log
+from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import by_step
-from studentmodels.log import Log
 from studentmodels.reading.kc_import import (
     MOST_UNMATCHED_ROWS,
     KCModelImport,
@@ -19,7 +20,7 @@ from studentmodels.reading.kc_import import (
     step_names,
 )
 from studentmodels.reading.kc_matching import NO_MATCH, match_rows
-from studentmodels.report import ImportReport, counted, quoted
+from studentmodels.support.wording import counted, quoted
 
 _COLUMNS = {"step_id": "step_id", "hierarchy": "hierarchy", "problem": "problem", "step": "name"}
 

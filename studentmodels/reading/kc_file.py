@@ -9,10 +9,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from studentmodels.data.hierarchy import with_step_ids
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Log
+from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
-from studentmodels.hierarchy import with_step_ids
-from studentmodels.kc_model import KCModel
-from studentmodels.log import Log
 from studentmodels.reading.kc_import import (
     MOST_UNMATCHED_ROWS,
     KCModelImport,
@@ -28,7 +29,7 @@ from studentmodels.reading.kc_matching import NO_MATCH, Keys, Matches, match_row
 from studentmodels.reading.kc_table import KCTable, read_kc_table
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.source import Source
-from studentmodels.report import ImportReport, counted, quoted
+from studentmodels.support.wording import counted, quoted
 
 __all__ = [
     "KC_KINDS",

@@ -7,11 +7,12 @@ from itertools import chain, count
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.kc_model import NO_KC, KCModel
-from studentmodels.kc_sets import pool_sets
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import pool_sets
+from studentmodels.data.report import ImportReport
 from studentmodels.reading.kc_columns import empty_model_note
 from studentmodels.reading.kc_matching import Matches
-from studentmodels.report import ImportReport, counted, quoted
+from studentmodels.support.wording import counted, quoted
 
 MOST_UNMATCHED_ROWS = 1000
 

@@ -10,18 +10,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import model_from_pairs
 from studentmodels.errors import InputError
-from studentmodels.grouping import Integers, expand_ranges
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import model_from_pairs
 from studentmodels.reading.headings import split_family
 from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.kc_headings import MATRIX_PREFIX
 from studentmodels.reading.kc_matching import Matches
 from studentmodels.reading.kc_table import KCTable
 from studentmodels.reading.values import BLANK_LABELS, matches
-from studentmodels.report import quoted
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, expand_ranges
+from studentmodels.support.wording import quoted
 
 KC_KINDS = {
     "datashop": "DataShop KC model file",

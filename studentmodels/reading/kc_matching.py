@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.caching import cached_property
-from studentmodels.coded import Coded
-from studentmodels.grouping import Integers, group_rows
-from studentmodels.hierarchy import datashop_step_ids, parse_levels, plain_spelling
+from studentmodels.data.hierarchy import datashop_step_ids, parse_levels, plain_spelling
+from studentmodels.support.caching import cached_property
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, group_rows
 
 Keys = Mapping[str, pa.Array]
 """The text of each row, by role: any of `step_id`, `hierarchy`, `problem`, `step` and `item`."""

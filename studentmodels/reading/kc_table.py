@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.coded import Coded
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.dialect import score_width
 from studentmodels.reading.headings import heading_key, split_family
@@ -16,7 +15,8 @@ from studentmodels.reading.source import Source
 from studentmodels.reading.steps import read_hierarchies
 from studentmodels.reading.values import matches, scores_of
 from studentmodels.reading.whole_table import read_table
-from studentmodels.report import counted, quoted
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import counted, quoted
 
 
 @dataclass(frozen=True, eq=False)

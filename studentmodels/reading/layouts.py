@@ -8,7 +8,7 @@ from studentmodels.reading.dialect import Header
 from studentmodels.reading.headings import heading_key, split_family
 from studentmodels.reading.mapping import ColumnMapping
 from studentmodels.reading.source import Source
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 TIME_ROLES = ("time", "start_time", "first_time", "correct_time", "end_time", "problem_start")
 COUNT_ROLES = ("incorrects", "hints", "corrects")

@@ -23,7 +23,7 @@ from studentmodels.reading.layouts import (
 from studentmodels.reading.mapping import COLUMN_KEYS, ColumnMapping, MappingNeededError
 from studentmodels.reading.proposal import NEEDED, Proposal, propose, share_recognised
 from studentmodels.reading.source import Source
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 _ROLES = {key: key for key in COLUMN_KEYS} | {"item": "problem", "skip_column": "skip_mark"}
 SAMPLE_ROWS = 200

@@ -6,11 +6,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.grouping import Integers
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, single_kc_model, unique_step_model
-from studentmodels.log import Log, Outcome
-from studentmodels.progress import Progress, ignore_progress
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, single_kc_model, unique_step_model
+from studentmodels.data.log import Log, Outcome
+from studentmodels.data.report import ImportReport
 from studentmodels.reading import values
 from studentmodels.reading.cells import Cells, read_fields
 from studentmodels.reading.kc_columns import LogModels, empty_model_note
@@ -25,7 +24,9 @@ from studentmodels.reading.roll_up import roll_up
 from studentmodels.reading.source import Source
 from studentmodels.reading.steps import NO_STEP, Steps, identify_steps
 from studentmodels.reading.times import read_times
-from studentmodels.report import ImportReport, counted, quoted
+from studentmodels.support.grouping import Integers
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.wording import counted, quoted
 
 _PARSING_SHARE = 0.7
 _MEASURES = ("time", "start_time", "first_time", "correct_time", "end_time", "duration", "first_duration")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from studentmodels.errors import InputError
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 SECONDS_IN = {"s": 1.0, "ms": 0.001, "min": 60.0}
 _UNITS = (("s", "seconds"), ("ms", "milliseconds"), ("min", "minutes"))

@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.coded import Coded
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.values import is_missing
+from studentmodels.support.coded import Coded
 
 
 def as_long_table(cells: Cells) -> Cells:

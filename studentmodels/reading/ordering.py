@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.grouping import Integers, Selection, run_starts, sort_order
 from studentmodels.reading.table import Times
+from studentmodels.support.grouping import Integers, Selection, run_starts, sort_order
 
 Rows = dict[str, NDArray[Any]]
 """Columns of equal length, by role. `source` is each row's position among the file's cells."""

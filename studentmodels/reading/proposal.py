@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.log import Outcome
+from studentmodels.data.log import Outcome
 from studentmodels.reading.headings import heading_key, is_index, split_family
 from studentmodels.reading.mapping import COLUMN_KEYS
 from studentmodels.reading.values import is_missing, matches, outcomes_of, scores_of

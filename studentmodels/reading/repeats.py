@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
-from studentmodels.grouping import Integers, count_earlier, group_rows, run_starts
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.ordering import Rows, clock, select
-from studentmodels.report import counted
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, count_earlier, group_rows, run_starts
+from studentmodels.support.wording import counted
 
 
 @dataclass(frozen=True, eq=False)

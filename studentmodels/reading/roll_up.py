@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.grouping import Groups, group_rows, run_starts, sort_order
-from studentmodels.log import Outcome
+from studentmodels.data.log import Outcome
 from studentmodels.reading.ordering import Rows, clock, select
 from studentmodels.reading.steps import NO_STEP
 from studentmodels.reading.table import Times
+from studentmodels.support.grouping import Groups, group_rows, run_starts, sort_order
 
 LONGEST_GAP = 600
 """Seconds. After a longer pause DataShop takes the student to have been away."""

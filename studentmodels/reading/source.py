@@ -12,14 +12,14 @@ from zipfile import ZipFile
 import pyarrow as pa
 from charset_normalizer import from_bytes
 
-from studentmodels.caching import cached_property
 from studentmodels.errors import InputError
-from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.archive import DAMAGE, ContainerError, data_member
 from studentmodels.reading.limits import Limits, size_in_words, too_large
 from studentmodels.reading.sheet_text import SheetText
 from studentmodels.reading.workbook import WORKBOOK_PART, sheet_names, sheet_rows
-from studentmodels.report import quoted
+from studentmodels.support.caching import cached_property
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.wording import quoted
 
 BLOCK_BYTES = 2**24
 _GZIP = b"\x1f\x8b"

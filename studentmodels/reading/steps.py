@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
-from studentmodels.grouping import Integers, group_rows, run_starts, sort_order
-from studentmodels.hierarchy import Levels, levels_column, parse_levels, plain_spelling
+from studentmodels.data.hierarchy import Levels, levels_column, parse_levels, plain_spelling
 from studentmodels.reading.cells import Cells
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, group_rows, run_starts, sort_order
 
 NO_STEP = -1
 

@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded, narrow
-from studentmodels.progress import Progress, ignore_progress
 from studentmodels.reading.dialect import Header, Quoting, split_records, well_quoted_length
 from studentmodels.reading.source import Source
-from studentmodels.report import counted
-from studentmodels.spreadsheet import unguard
+from studentmodels.support.coded import Coded, narrow
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.spreadsheet import unguard
+from studentmodels.support.wording import counted
 
 Times = NDArray[np.datetime64]
 Column = Coded | Times

@@ -10,13 +10,13 @@ import pyarrow.compute as pc
 from dateutil import parser
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
 from studentmodels.errors import InputError
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.mapping import SECONDS_IN
 from studentmodels.reading.table import Times
 from studentmodels.reading.values import is_missing, matches
-from studentmodels.report import quoted
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import quoted
 
 _CLOCK = (
     r"(?is)^(?P<before>.*?)(?:(?:^|T|[\s\pZ,_]+)(?P<hour>\d{1,2}):(?P<minute>\d\d)"

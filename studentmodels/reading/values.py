@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
-from studentmodels.grouping import group_rows
-from studentmodels.log import Outcome
+from studentmodels.data.log import Outcome
 from studentmodels.reading.cells import Cells
 from studentmodels.reading.mapping import SECONDS_IN
-from studentmodels.report import counted, quoted
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import group_rows
+from studentmodels.support.wording import counted, quoted
 
 BLANK_LABELS = ("", ".")
 _MISSING = r"(?i)^(|\.|-|na|n/a|#n/a|<na>|nan|nat|null|none|\\n)$"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from studentmodels.coded import Coded
 from studentmodels.reading.cells import Cells, read_fields
 from studentmodels.reading.dialect import find_header, score_width
 from studentmodels.reading.headings import is_index
 from studentmodels.reading.layouts import LONG_TABLE, Fields
 from studentmodels.reading.source import Source
 from studentmodels.reading.values import scores_of
+from studentmodels.support.coded import Coded
 
 
 @dataclass(frozen=True, eq=False)

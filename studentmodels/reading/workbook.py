@@ -20,7 +20,7 @@ from python_calamine import CalamineWorkbook
 
 from studentmodels.reading.archive import ContainerError, check_member
 from studentmodels.reading.limits import Limits, size_in_words, too_large
-from studentmodels.report import quoted
+from studentmodels.support.wording import quoted
 
 WORKBOOK_PART = "xl/workbook.xml"
 MOST_BYTES_IN_MEMORY = 150 * 10**6

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable
 from time import monotonic
 
-from studentmodels.progress import Progress
+from studentmodels.support.progress import Progress
 
 _SECONDS_BETWEEN_ASKING = 0.05
 

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
-from studentmodels.coded import Coded
-from studentmodels.drafts import step_fields
-from studentmodels.editing import step_kc_pairs
+from studentmodels.data.hierarchy import level_names
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import UNIQUE_STEP, by_step, steps_without_kc
+from studentmodels.data.log import Log
+from studentmodels.editing.drafts import step_fields
+from studentmodels.editing.edits import step_kc_pairs
 from studentmodels.errors import InputError
-from studentmodels.hierarchy import level_names
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import UNIQUE_STEP, by_step, steps_without_kc
-from studentmodels.log import Log
-from studentmodels.report import quoted
 from studentmodels.search.settings import SearchSettings
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import quoted
 
 _NEARLY_EVERY_STEP = 0.9
 _MANY_SINGLE_STEPS = 20

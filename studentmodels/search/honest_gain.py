@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.design import build_design
-from studentmodels.evaluation import predict_held_out
-from studentmodels.kc_model import KCModel
-from studentmodels.log import Log, Outcome
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Log, Outcome
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.evaluation import predict_held_out
+from studentmodels.ranking.uncertainty import FEWEST_STUDENTS, paired_difference
 from studentmodels.search.beam import Beam
 from studentmodels.search.clock import Clock
 from studentmodels.search.naming import name_partition
@@ -19,7 +20,6 @@ from studentmodels.search.partitions import Space
 from studentmodels.search.results import HonestGain
 from studentmodels.search.settings import SearchSettings
 from studentmodels.search.starting import prepare
-from studentmodels.uncertainty import FEWEST_STUDENTS, paired_difference
 
 _HELD_OUT_SHARE = 0.3
 _SHARE_BEFORE_SCORING = 0.95

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel, subroutine
 from studentmodels.solver import Observations
+from studentmodels.support.compiled import kernel, subroutine
 
 Floats = NDArray[np.float64]
 Positions = NDArray[np.int64]

@@ -7,12 +7,12 @@ from itertools import count
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.coded import Coded
-from studentmodels.editing import describe_edit
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import model_from_pairs
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import model_from_pairs
+from studentmodels.editing.edits import describe_edit
 from studentmodels.search.partitions import Partition, Space
 from studentmodels.search.results import Found, Move
+from studentmodels.support.coded import Coded
 
 _LONGEST_NAME, _LONGEST_PART = 100, 48
 _FIGURES = ("kcs", "observations", "parameters", "log_likelihood", "aic", "bic", "converged")

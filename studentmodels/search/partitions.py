@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel
-from studentmodels.design import build_design
-from studentmodels.editing import step_kc_pairs
-from studentmodels.fitted import FIT_TOLERANCE, information_criteria
-from studentmodels.grouping import Integers
-from studentmodels.kc_model import KCModel
-from studentmodels.log import Log
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Log
+from studentmodels.editing.edits import step_kc_pairs
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.fitted import FIT_TOLERANCE, information_criteria
 from studentmodels.search.factors import Factors
 from studentmodels.solver import Observations, Solver
+from studentmodels.support.compiled import kernel
+from studentmodels.support.grouping import Integers
 
 _WARM_TOLERANCE = 1e-3
 _TAG_RANGE = 2**64

@@ -4,9 +4,9 @@ from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
-from studentmodels.editing import Edit
-from studentmodels.kc_model import KCModel
-from studentmodels.report import quoted
+from studentmodels.data.kc_model import KCModel
+from studentmodels.editing.edits import Edit
+from studentmodels.support.wording import quoted
 
 
 class Ending(StrEnum):

@@ -4,9 +4,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
-from studentmodels.evaluation import ROWS_WORTH_A_THREAD
-from studentmodels.log import Log
-from studentmodels.progress import Progress, ignore_progress
+from studentmodels.data.log import Log
+from studentmodels.fitting.evaluation import ROWS_WORTH_A_THREAD
 from studentmodels.search.beam import Beam
 from studentmodels.search.clock import Clock
 from studentmodels.search.honest_gain import STOPPED, TOO_FEW, hold_out_students, measure_honest_gain
@@ -15,7 +14,8 @@ from studentmodels.search.partitions import Partition
 from studentmodels.search.results import Ending, HonestGain, SearchResult
 from studentmodels.search.settings import SearchSettings
 from studentmodels.search.starting import prepare
-from studentmodels.threads import thread_pool, usable_cores
+from studentmodels.support.progress import Progress, ignore_progress
+from studentmodels.support.threads import thread_pool, usable_cores
 
 _SHARE_BESIDE_HONEST_GAIN = 0.6  # The repeat has 70% of the rows, so the rest takes it about as far.
 _SECONDS_BETWEEN_REPORTS = 1.0

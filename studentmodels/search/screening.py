@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from studentmodels.grouping import expand_ranges, run_starts
 from studentmodels.search.local_fits import Floats, Rows, lay_out, screen_merges, screen_splits
 from studentmodels.search.partitions import Change, Partition, Space, StepSet
 from studentmodels.solver import Observations
+from studentmodels.support.grouping import expand_ranges, run_starts
 
 _SPLITS_KEPT = 8
 _MERGE_NEIGHBOURS = 24

@@ -4,16 +4,16 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import SINGLE_KC, by_step, single_kc_model
+from studentmodels.data.log import Log, Outcome
 from studentmodels.errors import InputError
-from studentmodels.fitted import fit_afm
-from studentmodels.kc_model import NO_KC, KCModel
-from studentmodels.kc_sets import SINGLE_KC, by_step, single_kc_model
-from studentmodels.log import Log, Outcome
-from studentmodels.report import counted, quoted
+from studentmodels.fitting.fitted import fit_afm
 from studentmodels.search.clock import Clock
 from studentmodels.search.factors import choose_factors, names_single_steps
 from studentmodels.search.partitions import Space
 from studentmodels.search.settings import SearchSettings
+from studentmodels.support.wording import counted, quoted
 
 _SHARE_TO_CHOOSE_A_START = 0.25
 

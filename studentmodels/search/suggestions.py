@@ -3,17 +3,17 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from studentmodels.drafts import step_fields
-from studentmodels.editing import Edit
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import by_step
+from studentmodels.data.log import Log
+from studentmodels.editing.drafts import step_fields
+from studentmodels.editing.edits import Edit
 from studentmodels.errors import InputError
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import by_step
-from studentmodels.log import Log
-from studentmodels.report import quoted
 from studentmodels.search.factors import gather_factors, names_single_steps
 from studentmodels.search.naming import name_partition
 from studentmodels.search.partitions import Change, Space
 from studentmodels.search.screening import Screen
+from studentmodels.support.wording import quoted
 
 _MOST_FITS, _MOST_ROWS_FITTED = 40, 1_000_000
 

@@ -6,12 +6,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.grouping import Integers
-from studentmodels.hierarchy import levels_column, plain_spelling
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP, model_from_lists, single_kc_model, unique_step_model
-from studentmodels.log import Log, Outcome
-from studentmodels.report import ImportReport
+from studentmodels.data.hierarchy import levels_column, plain_spelling
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import (
+    SINGLE_KC,
+    UNIQUE_STEP,
+    model_from_lists,
+    single_kc_model,
+    unique_step_model,
+)
+from studentmodels.data.log import Log, Outcome
+from studentmodels.data.report import ImportReport
 from studentmodels.simulation import fractions_course as course
 from studentmodels.simulation.fractions_course import Problem, Step
 from studentmodels.simulation.students import (
@@ -23,6 +28,7 @@ from studentmodels.simulation.students import (
     true_logits,
 )
 from studentmodels.simulation.writing import write_student_steps
+from studentmodels.support.grouping import Integers
 
 DEMO_TRUE_MODEL = "True skills"
 DEMO_DESCRIPTIONS = {

@@ -7,14 +7,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.coded import Coded
+from studentmodels.data.hierarchy import levels_column
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import model_from_pairs, single_kc_model, unique_step_model
+from studentmodels.data.log import Log
+from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
-from studentmodels.grouping import Integers, count_earlier
-from studentmodels.hierarchy import levels_column
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import model_from_pairs, single_kc_model, unique_step_model
-from studentmodels.log import Log
-from studentmodels.report import ImportReport
 from studentmodels.simulation.students import (
     TrueParameters,
     draw_attempts,
@@ -23,6 +21,8 @@ from studentmodels.simulation.students import (
     required_columns,
     true_logits,
 )
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, count_earlier
 
 TRUE_MODEL = "True"
 _STEPS_PER_PROBLEM = 4

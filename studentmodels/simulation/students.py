@@ -6,9 +6,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.grouping import Integers, count_earlier, expand_ranges, run_starts
-from studentmodels.kc_model import KCModel
-from studentmodels.log import Outcome
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.log import Outcome
+from studentmodels.support.grouping import Integers, count_earlier, expand_ranges, run_starts
 
 _FIRST_DAY = np.datetime64("2024-09-16T09:00:00", "ms")
 _HINT_SHARE = 0.25

@@ -7,14 +7,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from studentmodels.data.hierarchy import levels_of_steps
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP
+from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting import save, student_steps_file
 from studentmodels.exporting.student_steps import Batch, headed, row_batches, sets_of_rows, tab_separated
-from studentmodels.grouping import Integers, count_earlier
-from studentmodels.hierarchy import levels_of_steps
-from studentmodels.kc_model import KCModel
-from studentmodels.kc_sets import SINGLE_KC, UNIQUE_STEP
-from studentmodels.log import Log, Outcome
 from studentmodels.reading.layouts import TRANSACTIONS
+from studentmodels.support.grouping import Integers, count_earlier
 
 _OUTCOMES = pa.array([outcome.name for outcome in Outcome])
 

@@ -4,7 +4,6 @@ Students are eliminated exactly, leaving S = C − BᵀD⁻¹B over the KC coeff
 solve that, and a primal-dual active set decides which slopes rest at 0.
 """
 
-from studentmodels.compiled import subroutine
 from studentmodels.solver.lanes import (
     ALL_LANES,
     LaneArray,
@@ -19,6 +18,7 @@ from studentmodels.solver.lanes import (
 from studentmodels.solver.preconditioner import FactorPattern, factorise, precondition
 from studentmodels.solver.structure import Indices, Observations, Structure
 from studentmodels.solver.workspace import Workspace
+from studentmodels.support.compiled import subroutine
 
 _MOST_ITERATIONS = 500
 _MOST_ACTIVE_SETS = 8

@@ -2,8 +2,8 @@
 
 import math
 
-from studentmodels.compiled import subroutine
 from studentmodels.solver.lanes import Lanes, absolute, maximum, minimum, times_power_of_two
+from studentmodels.support.compiled import subroutine
 
 _SATURATED = 50.0
 _ROUNDER = 1.5 * 2.0**52

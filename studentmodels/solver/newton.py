@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.caching import cached_property
-from studentmodels.compiled import kernel, subroutine
 from studentmodels.solver.direction import find_step
 from studentmodels.solver.lanes import (
     ALL_LANES,
@@ -24,6 +22,8 @@ from studentmodels.solver.preconditioner import FactorPattern, plan_factor
 from studentmodels.solver.structure import Observations, Structure, find_structure
 from studentmodels.solver.sweep import add_kc_penalty, complete_blocks, sweep
 from studentmodels.solver.workspace import SEARCH_STATES, Workspace, WorkspaceSize
+from studentmodels.support.caching import cached_property
+from studentmodels.support.compiled import kernel, subroutine
 
 MOST_STEPS = 200
 

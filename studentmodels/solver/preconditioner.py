@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel, subroutine
 from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, maximum, spread, store, where
 from studentmodels.solver.structure import Indices, Observations, Structure
 from studentmodels.solver.workspace import Workspace
+from studentmodels.support.compiled import kernel, subroutine
 
 _FEW_NEIGHBOURS = 8
 _PRODUCTS_PER_FACTORISATION = 20  # About what an exact factor saves in conjugate-gradient steps.

@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import kernel, subroutine
 from studentmodels.errors import InputError
+from studentmodels.support.compiled import kernel, subroutine
 
 Indices = NDArray[np.uint32]  # Unsigned, which spares Numba's check for negative indices.
 

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.compiled import subroutine
 from studentmodels.solver.lanes import (
     LaneArray,
     Lanes,
@@ -21,6 +20,7 @@ from studentmodels.solver.lanes import (
 from studentmodels.solver.logistic import lesser_odds
 from studentmodels.solver.structure import Observations, Structure, feature
 from studentmodels.solver.workspace import Workspace
+from studentmodels.support.compiled import subroutine
 
 LONGEST_STEP = 4.0
 """In logits. Where predictions are saturated, the curvature alone would allow a wild step."""

@@ -11,7 +11,7 @@ from evaluation.models import Result
 from jobs.models import Job, LooseFile
 from registry.contents import open_stored
 from registry.models import Dataset, KCModel, KCModelUpload
-from studentmodels.estimates import load_estimates
+from studentmodels.fitting.estimates import load_estimates
 from studentmodels.reading import read_log
 from tests.small_files import kc_file, log_file, text_file
 

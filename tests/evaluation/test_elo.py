@@ -108,7 +108,7 @@ def test_downloads_come_in_parts_and_hold_no_formulas(api, run_jobs, monkeypatch
     run_jobs()
     study = start(api, dataset, protocol="online")
     run_jobs()
-    monkeypatch.setattr("studentmodels.storage._ROWS_IN_A_PART", 5)
+    monkeypatch.setattr("studentmodels.data.storage._ROWS_IN_A_PART", 5)
     assert {row["student"] for row in downloaded(api, f"{study}skills.csv")} == {f"'=s{n}" for n in range(12)}
     assert {row["auc_low"] for row in downloaded(api, f"{study}table.csv")} == {""}
 

@@ -13,7 +13,7 @@ from jobs.lanes import next_job
 from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, LooseFile, Worker
 from jobs.storage import StorageError, StorageOutageError
 from studentmodels import InputError
-from studentmodels.threads import usable_cores
+from studentmodels.support.threads import usable_cores
 from tests.processes import wait_for
 
 pytestmark = pytest.mark.django_db

@@ -11,7 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from kcboard.accounts import attempts
-from kcboard.sign_in import sign_in_path
+from kcboard.accounts.sign_in import sign_in_path
 from registry.credentials import Kind, issue, local_owner, tokens_of, user_of_token
 from tests.processes import free_port, wait_for
 

@@ -5,7 +5,7 @@ import sys
 ENDLESS_COMMAND = """
 import time, typer
 from kcboard.cli.output import progress_bar
-from studentmodels.threads import thread_pool
+from studentmodels.support.threads import thread_pool
 
 def work(progress, number):
     print(number, flush=True)

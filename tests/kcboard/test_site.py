@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from kcboard import data_folder, limits
-from kcboard.sign_in import sign_in_path
+from kcboard.accounts.sign_in import sign_in_path
 from registry.credentials import Kind, issue, revoke_sign_in_keys
 
 PROJECT = Path(__file__).parents[2]

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from studentmodels import InputError, evaluate, fit_afm
-from studentmodels.comparison import compare
-from studentmodels.comparison_kcs import KCMapping
-from studentmodels.kc_sets import assign_rows, model_from_lists
+from studentmodels.comparison.kcs import KCMapping
+from studentmodels.comparison.pair import compare
+from studentmodels.data.kc_sets import assign_rows, model_from_lists
 from studentmodels.simulation import simulate_log
 
 STEPS = 12

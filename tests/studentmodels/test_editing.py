@@ -5,10 +5,10 @@ import pyarrow as pa
 import pytest
 
 from studentmodels import InputError, evaluate
-from studentmodels.drafts import fit_draft, step_fields
-from studentmodels.editing import apply_edits, changed_kcs, describe_edit
-from studentmodels.kc_model import NO_KC
-from studentmodels.kc_sets import assign_rows, model_from_lists
+from studentmodels.data.kc_model import NO_KC
+from studentmodels.data.kc_sets import assign_rows, model_from_lists
+from studentmodels.editing.drafts import fit_draft, step_fields
+from studentmodels.editing.edits import apply_edits, changed_kcs, describe_edit
 from studentmodels.simulation import simulate_log
 from studentmodels.simulation.demo import demo_log
 

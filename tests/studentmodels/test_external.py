@@ -5,7 +5,7 @@ import pytest
 
 from studentmodels import InputError, evaluate, observations_file, rank_models, score_predictions
 from studentmodels.exporting import save
-from studentmodels.folds import SCHEMES
+from studentmodels.fitting.folds import SCHEMES
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 

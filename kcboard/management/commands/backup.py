@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
-from kcboard.backup import write_backup
+from kcboard.backups.writing import write_backup
 
 
 class Command(BaseCommand):

@@ -6,7 +6,7 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 from django.db import OperationalError
 
-from kcboard.backup_restore import restore_backup
+from kcboard.backups.restoring import restore_backup
 from kcboard.data_folder import locked
 
 

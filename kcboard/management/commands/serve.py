@@ -23,14 +23,14 @@ from evaluation.warm_up import warm_up
 from jobs import reserve
 from jobs.storage import StorageError
 from jobs.sweeper import resume_all
+from kcboard.accounts.sign_in import sign_in_path
 from kcboard.data_folder import locked
 from kcboard.database import migrate
-from kcboard.scratch import use_own_scratch_folder
-from kcboard.sign_in import sign_in_path
-from kcboard.spooling import DrainingChannel
-from kcboard.supervisor import running_workers
+from kcboard.serving.scratch import use_own_scratch_folder
+from kcboard.serving.spooling import DrainingChannel
+from kcboard.serving.supervisor import running_workers
 from registry import credentials
-from studentmodels.threads import usable_cores
+from studentmodels.support.threads import usable_cores
 
 _MOST_WORKERS_BY_DEFAULT = 4  # Each holds a log in memory. Further cores go to a fit's threads.
 _ROOM_FOR_FORM_FIELDS = 2**20

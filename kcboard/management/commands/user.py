@@ -8,12 +8,12 @@ from django.core.management import BaseCommand, CommandError
 from django.db.models import Count
 
 from kcboard.accounts import users
+from kcboard.accounts.sign_in import sign_in_path
 from kcboard.database import migrate
-from kcboard.sign_in import sign_in_path
 from registry import credentials
 from registry.models import Dataset
 from registry.sharing import hand_over_all
-from studentmodels.report import counted
+from studentmodels.support.wording import counted
 
 _ACTIONS = ["add", "reset", "disable", "enable", "email", "list", "link", "hand-over"]
 

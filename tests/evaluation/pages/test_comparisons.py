@@ -7,7 +7,7 @@ from evaluation.models import SharedRefit
 from evaluation.results import load_result
 from jobs.models import Job
 from studentmodels import InputError
-from studentmodels.comparison import compare
+from studentmodels.comparison.pair import compare
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from evaluation import boards, comparisons, deletion, fits, leads
 from evaluation.models import ExternalAnalysis
 from evaluation.results import load_result
-from studentmodels.folds import SCHEMES
+from studentmodels.fitting.folds import SCHEMES
 from tests.external_analyses import add_coin_flips
 
 

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 
 from evaluation.models import Result
 from jobs.models import Job
-from studentmodels.leaderboard import COLUMNS
+from studentmodels.ranking.leaderboard import COLUMNS
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from evaluation import agreement, boards, deletion, leads, samples, uploads
 from evaluation.models import Result
 from registry.models import KCModel
 from studentmodels import evaluate_models, read_log
-from studentmodels.leaderboard import LEAD_FIELDS
+from studentmodels.ranking.leaderboard import LEAD_FIELDS
 from studentmodels.simulation import simulate_log, write_student_steps
 
 

@@ -7,8 +7,8 @@ from evaluation import boards, deletion, elo, fits
 from evaluation.models import Fit, Result
 from evaluation.results import load_result
 from jobs.models import Job
+from studentmodels.fitting.statistical_models import USES_OUTCOMES
 from studentmodels.reading import read_log
-from studentmodels.statistical_models import USES_OUTCOMES
 
 
 def board(client, dataset, kind="afm"):

@@ -14,7 +14,7 @@ from studentmodels.elo.answers import answers_of, rewards
 from studentmodels.elo.passes import run_pass
 from studentmodels.elo.skills import build_domain
 from studentmodels.elo.variants import DOMAINS, Variant
-from studentmodels.metrics import auc, standard_ranks
+from studentmodels.fitting.metrics import auc, standard_ranks
 
 
 def sigmoid(z):

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from studentmodels import evaluate, read_log
+from studentmodels.data.hierarchy import with_step_ids
+from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.exporting.delimited import delimited, save
 from studentmodels.exporting.kc_models import datashop_names, kc_model_file, q_matrix_file, template_file
-from studentmodels.hierarchy import with_step_ids
-from studentmodels.kc_sets import model_from_lists
 from studentmodels.reading import read_kc_models
 from studentmodels.simulation import simulate_log
-from studentmodels.spreadsheet import guard, unguard
+from studentmodels.support.spreadsheet import guard, unguard
 
 AWKWARD = [
     *("NA", "null", "007", "7", "7.0", "'007", "'7", "1e5", "1,000", "12345678901234567890", "TRUE", "true"),

@@ -7,7 +7,7 @@ from studentmodels import evaluate, evaluate_models, read_log
 from studentmodels.exporting import student_steps
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.latex import to_latex
-from studentmodels.folds import SCHEMES
+from studentmodels.fitting.folds import SCHEMES
 from studentmodels.simulation import TRUE_MODEL, demo_log, simulate_log
 
 

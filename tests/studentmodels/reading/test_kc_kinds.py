@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from studentmodels import InputError, Limits, add_kc_models, evaluate, read_log
-from studentmodels.hierarchy import datashop_step_ids, with_step_ids
-from studentmodels.kc_sets import by_step, steps_without_kc
+from studentmodels.data.hierarchy import datashop_step_ids, with_step_ids
+from studentmodels.data.kc_sets import by_step, steps_without_kc
 from studentmodels.reading import read_kc_models
 from studentmodels.reading.kc_copy import copy_kc_models
 from studentmodels.reading.kc_file import AmbiguousKindError

@@ -2,8 +2,8 @@ from datetime import datetime
 
 import pytest
 
-from studentmodels.hierarchy import bracket_spelling, levels_of_steps
-from studentmodels.log import Outcome
+from studentmodels.data.hierarchy import bracket_spelling, levels_of_steps
+from studentmodels.data.log import Outcome
 from studentmodels.reading import AmbiguousDatesError
 
 HEADER = "Anon Student Id | Problem Name | Step Name | First Attempt"

@@ -1,4 +1,4 @@
-from studentmodels.log import Outcome
+from studentmodels.data.log import Outcome
 
 HEADER = "Anon Student Id | Level (Unit) | Problem Name | Step Name | Outcome | Time"
 DAY = "2024-01-01 10"

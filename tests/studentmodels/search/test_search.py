@@ -7,11 +7,11 @@ import pytest
 
 from benchmarks.search import GEOMETRY_FACTORS
 from studentmodels import InputError, add_kc_models, read_log
-from studentmodels.editing import apply_edits, changed_kcs
+from studentmodels.data.kc_sets import model_from_lists
+from studentmodels.editing.edits import apply_edits, changed_kcs
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.kc_models import kc_model_file
-from studentmodels.fitted import fit_afm
-from studentmodels.kc_sets import model_from_lists
+from studentmodels.fitting.fitted import fit_afm
 from studentmodels.search import Ending, SearchSettings, search, search_options, suggest_splits
 from studentmodels.search.partitions import Space
 from studentmodels.simulation import simulate_log

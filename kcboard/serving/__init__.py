@@ -1,0 +1,1 @@
+"""What the web server and worker processes need in order to run."""

@@ -1,0 +1,1 @@
+"""Two KC models side by side."""

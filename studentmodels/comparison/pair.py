@@ -1,0 +1,178 @@
+"""Two KC models side by side. Every difference is A's figure minus B's."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from studentmodels.comparison.kcs import KCMapping
+from studentmodels.comparison.rows import Coverage, coverage, on_shared_rows
+from studentmodels.comparison.verdict import FigureDifference, Verdict, verdict
+from studentmodels.curves import Curve, CurveSet
+from studentmodels.data.log import Log
+from studentmodels.data.small_groups import students_in
+from studentmodels.errors import InputError
+from studentmodels.fitting.evaluation import evaluate
+from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.result import Result
+from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.ranking.uncertainty import paired_difference
+from studentmodels.support.caching import cached_property
+
+MIN_STUDENTS = 10
+_CRITERIA = ("aic", "bic", "log_likelihood", "parameters", "kcs")
+_MOST_COUNTERPARTS = 4
+
+
+@dataclass(frozen=True)
+class ComparedCurves:
+    a: list[Curve]
+    b: list[Curve]
+    counterparts: dict[str, int]
+    """All of the chosen KC's, with the observations that each shares with it. The first few have curves."""
+
+    def as_dict(self) -> dict[str, Any]:
+        a, b = ([curve.as_dict() for curve in curves] for curves in (self.a, self.b))
+        return {"a": a, "b": b, "counterparts": self.counterparts}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """Made by `compare`. `a` and `b` cover the same rows; `coverage` counts those of the original models."""
+
+    a: Result
+    b: Result
+    coverage: Coverage
+    fewest_students: int = 1
+    """No KC, step or point is given that rests on fewer."""
+
+    @property
+    def refitted(self) -> bool:
+        return not self.coverage.same_rows
+
+    @cached_property
+    def differences(self) -> dict[str, FigureDifference]:
+        """By leaderboard field. The RMSEs have unadjusted 95% intervals."""
+        rmses = [field for field in COLUMNS if field.startswith("rmse_")]
+        return {field: self._difference(field) for field in (*_CRITERIA, *rmses)}
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict(self.a, self.b, self.differences)
+
+    @cached_property
+    def mapping(self) -> KCMapping:
+        return KCMapping(self.a, self.b, self.fewest_students)
+
+    def steps(self, limit: int = 20, min_students: int = MIN_STUDENTS) -> pd.DataFrame:
+        """The steps whose mean predicted error rates differ most, indexed by position in `log.steps`.
+
+        Steps that fewer than `min_students` tried are left out, unless no step had that many.
+        """
+        every = self._every_step[self._every_step["students"] >= self.fewest_students]
+        enough = every[every["students"] >= min_students]
+        top = (enough if len(enough) else every).head(limit)
+        names = self.a.log.steps.select(["hierarchy", "problem", "name"]).take(top.index.to_numpy())
+        frame = names.rename_columns(["hierarchy", "problem", "step"]).to_pandas().set_index(top.index)
+        steps = top.index.to_numpy()
+        return frame.join(top).assign(kcs_a=_kcs_of_steps(self.a, steps), kcs_b=_kcs_of_steps(self.b, steps))
+
+    def curves(self, kc: str = "", side: str = "a") -> ComparedCurves:
+        """Both overall curves or, given a KC of the model on `side`, its curve and its counterparts'."""
+        if not kc:
+            return ComparedCurves([self._curves["a"].overall()], [self._curves["b"].overall()], {})
+        counterparts = self.mapping.counterparts(kc, side)
+        chief = list(islice(counterparts, _MOST_COUNTERPARTS))
+        a, b = (
+            [
+                self._curves[each].curve(fit.model.kcs.index(name))
+                for name in ([kc] if each == side else chief)
+            ]
+            for each, fit in (("a", self.a), ("b", self.b))
+        )
+        return ComparedCurves(a, b, counterparts)
+
+    @cached_property
+    def _curves(self) -> dict[str, CurveSet]:
+        return {side: CurveSet(getattr(self, side), fewest_students=self.fewest_students) for side in "ab"}
+
+    @cached_property
+    def _every_step(self) -> pd.DataFrame:
+        log, design = self.a.log, self.a.design
+        step = log.column("step")[design.rows]
+        students = students_in(step, log.column("student")[design.rows])
+        observations = np.bincount(step)
+        seen = np.flatnonzero(observations)
+        successes: dict[str, NDArray[Any]] = {
+            "observed": design.data.correct,
+            "predicted_a": self.a.predicted,
+            "predicted_b": self.b.predicted,
+        }
+        frame = pd.DataFrame(
+            {"observations": observations[seen], "students": students[seen]}
+            | {
+                name: 1 - np.bincount(step, rows)[seen] / observations[seen]
+                for name, rows in successes.items()
+            },
+            index=seen,
+        )
+        frame["difference"] = frame["predicted_a"] - frame["predicted_b"]
+        return frame.sort_values("difference", key=abs, ascending=False, kind="stable")
+
+    def _difference(self, field: str) -> FigureDifference:
+        a, b = getattr(self.a, field), getattr(self.b, field)
+        if a is None or b is None:
+            return FigureDifference(field, a, b, None, note=self.a.notes.get(field, ""))
+        if field in _CRITERIA:
+            return FigureDifference(field, a, b, a - b)
+        scheme = list(SCHEMES).index(field.removeprefix("rmse_"))
+        paired = paired_difference(
+            self.a.estimates.student_squared_errors[scheme],
+            self.b.estimates.student_squared_errors[scheme],
+            self.a.estimates.student_observations,
+            seed=self.a.seed,
+        )
+        notes = {side: fit.notes.get(field, "") for side, fit in (("A", self.a), ("B", self.b))}
+        differing = " ".join(f"{side}: {note}" for side, note in notes.items() if note)
+        note = notes["A"] if notes["A"] == notes["B"] else differing
+        if paired is None:
+            return FigureDifference(
+                field, a, b, a - b, note=f"Too few students for an interval. {note}".strip()
+            )
+        return FigureDifference(field, a, b, a - b, paired.low, paired.high, paired.p_value, note)
+
+    def __repr__(self) -> str:
+        rows = f"{self.coverage.shared:,} {'shared ' if self.refitted else ''}observations"
+        return f"<Comparison of “{self.a.name}” and “{self.b.name}” on {rows}: {self.verdict.headline}>"
+
+
+def compare(a: Result, b: Result) -> Comparison:
+    """Compares two results of one log. If they cover different rows, both are refitted on the shared ones."""
+    if not _same_log(a.log, b.log):
+        raise InputError("These results come from different logs. Evaluate both models on one log.")
+    if a.seed != b.seed:
+        raise InputError(f"These results have different folds (seeds {a.seed} and {b.seed}). Use one seed.")
+    covered = coverage(a.log, a.model, b.model)
+    if not covered.same_rows:
+        a, b = (evaluate(a.log, model, seed=a.seed) for model in on_shared_rows(a.log, a.model, b.model))
+    return Comparison(a, b, covered)
+
+
+def _same_log(a: Log, b: Log) -> bool:
+    columns = ["student", "step", "view", "outcome"]
+    return a is b or (a.students.equals(b.students) and a.rows.select(columns).equals(b.rows.select(columns)))
+
+
+def _kcs_of_steps(result: Result, steps: NDArray[np.int64]) -> list[list[str]]:
+    """Every KC on any of each step's observations."""
+    model, design = result.model, result.design
+    step = result.log.column("step")[design.rows]
+    wanted = np.isin(step, steps)
+    pairs = pd.DataFrame({"step": step[wanted], "set": design.data.row_sets[wanted]}).drop_duplicates()
+    kcs: dict[int, set[int]] = {each: set() for each in steps.tolist()}
+    for each, held in pairs.to_numpy().tolist():
+        kcs[each].update(model.set_kcs[model.set_starts[held] : model.set_starts[held + 1]].tolist())
+    return [[model.kcs[kc] for kc in sorted(found)] for found in kcs.values()]

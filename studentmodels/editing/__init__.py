@@ -1,0 +1,1 @@
+"""Edits to a KC model, and the fit of a draft."""

@@ -1,0 +1,195 @@
+"""Edits to a KC model. Each is a small JSON object, and names steps by their positions in `log.steps`."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import by_step, model_from_pairs
+from studentmodels.data.log import Log
+from studentmodels.errors import InputError
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, expand_ranges
+from studentmodels.support.wording import counted, quoted
+
+Edit = Mapping[str, Any]
+
+MOST_EDITS = 1000
+_LONGEST_KC_NAME = 255
+_MOST_NAMES_DESCRIBED = 5
+_FIELDS = {
+    "split": ("kc", "steps", "name"),
+    "merge": ("kcs", "name"),
+    "rename": ("kc", "name"),
+    "set": ("kc", "steps"),
+    "add": ("kc", "steps"),
+    "remove": ("kc", "steps"),
+}
+_LISTS = {"steps": (int, "step positions"), "kcs": (str, "KC names")}
+
+
+def apply_edits(log: Log, model: KCModel, edits: Sequence[Edit]) -> KCModel:
+    """A new model. Where KCs vary within a step, the edits start from each step's commonest set."""
+    if len(edits) > MOST_EDITS:
+        raise InputError(f"A draft holds up to {MOST_EDITS:,} edits. Save it, and edit the saved model.")
+    assignment = _Assignment(by_step(model, log)[0])
+    for number, edit in enumerate(edits, 1):
+        try:
+            arguments = _checked_arguments(edit)
+            getattr(assignment, edit["op"])(*arguments)
+        except InputError as error:
+            raise InputError(f"Edit {number}: {error}") from None
+    return assignment.to_model(model.name)
+
+
+def describe_edit(edit: Edit) -> str:
+    """One that `apply_edits` has accepted, in words."""
+    kc, name = quoted(edit.get("kc", "").strip()), quoted(edit.get("name", "").strip())
+    steps = counted(len(set(edit.get("steps", ()))), "step")
+    kcs = list(dict.fromkeys(edit.get("kcs", ())))
+    merged = ", ".join(map(quoted, kcs)) if len(kcs) <= _MOST_NAMES_DESCRIBED else counted(len(kcs), "KC")
+    return {
+        "split": f"Split {steps} out of {kc} into {name}",
+        "merge": f"Merged {merged} into {name}",
+        "rename": f"Renamed {kc} to {name}",
+        "set": f"Made {kc} the only KC of {steps}",
+        "add": f"Added {kc} to {steps}",
+        "remove": f"Removed {kc} from {steps}",
+    }[edit["op"]]
+
+
+def step_kc_pairs(model: KCModel) -> tuple[Integers, Integers]:
+    """The steps, ascending, and beside each one of its KCs. The model must be held by step."""
+    steps = np.flatnonzero(model.assigned != NO_KC)
+    sets = model.assigned[steps]
+    lengths = np.diff(model.set_starts)[sets]
+    return np.repeat(steps, lengths), model.set_kcs[expand_ranges(model.set_starts[sets], lengths)]
+
+
+def changed_kcs(before: KCModel, after: KCModel) -> list[str]:
+    """The names, sorted, that have other steps in one model than in the other. Both are held by step."""
+    names = Coded.of(pa.array(before.kcs + after.kcs, pa.string()))
+    size, keys = len(before.assigned), []
+    for model, codes in ((before, names.codes), (after, names.codes[len(before.kcs) :])):
+        steps, kcs = step_kc_pairs(model)
+        keys.append(codes[kcs].astype(np.int64) * size + steps)
+    differing = np.setxor1d(keys[0], keys[1], assume_unique=True)
+    return sorted(names.values.take(np.unique(differing // size)).to_pylist())
+
+
+class _Assignment:
+    """Pairs of a step and a KC, which may repeat. Each kind of edit is a method."""
+
+    def __init__(self, model: KCModel) -> None:
+        self.size = len(model.assigned)
+        self.steps, self.kcs = step_kc_pairs(model)
+        self.codes = {name: code for code, name in enumerate(model.kcs)}
+
+    def to_model(self, name: str) -> KCModel:
+        kcs = Coded(self.kcs, pa.array(list(self.codes), pa.string()))
+        return model_from_pairs(name, self.size, self.steps, kcs)
+
+    def split(self, kc: str, steps: Sequence[int], name: str) -> None:
+        held, chosen = self._pairs_of([kc]), self._marked(steps)
+        moved = held & chosen[self.steps]
+        if strays := np.count_nonzero(chosen) - len(np.unique(self.steps[moved])):
+            raise InputError(f"{quoted(kc)} is not a KC of {strays:,} of the chosen steps.")
+        if np.array_equal(moved, held):
+            raise InputError(f"These are all the steps of {quoted(kc)}. Choose fewer, or rename it.")
+        self.kcs[moved] = self._unused_code(name)
+
+    def merge(self, kcs: Sequence[str], name: str) -> None:
+        if len(set(kcs)) < 2:
+            raise InputError("A merge needs at least two KCs.")
+        held = self._pairs_of(kcs)
+        self.kcs[held] = self._code(name) if {name, name.strip()} & {*kcs} else self._unused_code(name)
+
+    def rename(self, kc: str, name: str) -> None:
+        held = self._pairs_of([kc])
+        self.kcs[held] = self._unused_code(name)
+
+    def set(self, kc: str, steps: Sequence[int]) -> None:
+        self._drop(self._marked(steps)[self.steps])
+        self.add(kc, steps)
+
+    def add(self, kc: str, steps: Sequence[int]) -> None:
+        code, lacking = self._code(kc), self._marked(steps)
+        lacking[self.steps[self.kcs == code]] = False
+        if not lacking.any():
+            raise InputError(f"All of the chosen steps have {quoted(kc)} already.")
+        added = np.flatnonzero(lacking)
+        self.steps = np.append(self.steps, added)
+        self.kcs = np.append(self.kcs, np.full(len(added), code, np.int32))
+
+    def remove(self, kc: str, steps: Sequence[int]) -> None:
+        removed = self._pairs_of([kc]) & self._marked(steps)[self.steps]
+        if not removed.any():
+            raise InputError(f"None of the chosen steps has {quoted(kc)}.")
+        if removed.all():
+            raise InputError("This would leave no step with a KC.")
+        self._drop(removed)
+
+    def _drop(self, pairs: NDArray[np.bool_]) -> None:
+        self.steps, self.kcs = self.steps[~pairs], self.kcs[~pairs]
+
+    def _marked(self, steps: Sequence[int]) -> NDArray[np.bool_]:
+        if not steps:
+            raise InputError("Choose at least one step.")
+        if min(steps) < 0 or max(steps) >= self.size:
+            raise InputError(f"The steps of this log have the positions 0 to {self.size - 1:,}.")
+        marked = np.zeros(self.size, np.bool_)
+        marked[list(steps)] = True
+        return marked
+
+    def _pairs_of(self, names: Sequence[str]) -> NDArray[np.bool_]:
+        counts = np.bincount(self.kcs, minlength=len(self.codes))
+        for name in names:
+            if name not in self.codes or not counts[self.codes[name]]:
+                raise InputError(f"There is no KC named {quoted(name)}.")
+        return np.isin(self.kcs, [self.codes[name] for name in names])
+
+    def _code(self, name: str) -> int:
+        name = name if name in self.codes else _checked_kc_name(name)
+        return self.codes.setdefault(name, len(self.codes))
+
+    def _unused_code(self, name: str) -> int:
+        code = self._code(name)
+        if (self.kcs == code).any():
+            raise InputError(f"There is already a KC named {quoted(name.strip())}. Choose another name.")
+        return code
+
+
+def _checked_arguments(edit: Any) -> list[Any]:
+    op = edit.get("op") if isinstance(edit, Mapping) else None
+    if not isinstance(op, str) or op not in _FIELDS:
+        raise InputError(f"An edit is an object whose “op” is one of: {', '.join(_FIELDS)}.")
+    if edit.keys() != {"op", *_FIELDS[op]}:
+        raise InputError(f"A “{op}” has exactly these fields: op, {', '.join(_FIELDS[op])}.")
+    for field in _FIELDS[op]:
+        value = edit[field]
+        if field in _LISTS:
+            kind, words = _LISTS[field]
+            if not isinstance(value, list | tuple) or set(map(type, value)) - {kind}:
+                raise InputError(f"“{field}” must be a list of {words}.")
+        elif not isinstance(value, str):
+            raise InputError(f"“{field}” must be text.")
+    return [edit[field] for field in _FIELDS[op]]
+
+
+def _checked_kc_name(name: str) -> str:
+    """A name that an exported KC model file gives back unchanged."""
+    name = name.strip()
+    if not 0 < len(name) <= _LONGEST_KC_NAME:
+        raise InputError(f"A KC's name needs between 1 and {_LONGEST_KC_NAME} characters.")
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
+        raise InputError("A KC's name cannot hold a tab, a line break or another control character.")
+    if name == "." or "~~" in f"~{name}~":
+        raise InputError(
+            "In KC model files “.” is no KC and “~~” parts two, so a KC's name cannot be “.”, "
+            "hold “~~”, or have “~” at either end."
+        )
+    return name

@@ -1,0 +1,1 @@
+"""Many results side by side: their order, and how sure it is."""

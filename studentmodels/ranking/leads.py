@@ -1,0 +1,118 @@
+"""Whether a lead is real: each model's RMSE against the best of its group, scheme by scheme."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.fitting.figures import ONE_OUTCOME
+from studentmodels.fitting.folds import SCHEMES
+from studentmodels.ranking.leaderboard import LEAD_FIELDS, Row
+from studentmodels.ranking.uncertainty import SIGNIFICANCE, Difference, holm, paired_differences
+
+_MODELS_AT_ONCE = 32
+
+
+class StudentErrors(NamedTuple):
+    """As in `Estimates`."""
+
+    squared_errors: NDArray[np.float64]
+    observations: NDArray[np.int64]
+
+
+class Comparison(NamedTuple):
+    rival: str
+    """The key of the model that was then the best."""
+    difference: Difference | None
+
+
+@dataclass(eq=False)
+class Contender:
+    key: str
+    """Stands for one fit, for good, so that a comparison with it never goes out of date."""
+    row: Row
+    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    """By scheme."""
+
+
+def compare_with_best(
+    contenders: Sequence[Contender], errors_of: Callable[[str], StudentErrors]
+) -> list[Contender]:
+    """Makes only the comparisons that are missing or with a former best. Returns whose those were."""
+    changed = []
+    for group in _groups(contenders):
+        best = dict(_best_by_scheme(group))
+        stale = [each for each in group if any(_is_stale(each, *pair) for pair in best.items())]
+        for first in range(0, len(stale), _MODELS_AT_ONCE):
+            _compare(stale[first : first + _MODELS_AT_ONCE], best, errors_of)
+        changed += stale
+    return changed
+
+
+def rows_with_leads(contenders: Sequence[Contender]) -> list[Row]:
+    """The rows with `LEAD_FIELDS`, after `compare_with_best`. A group's scheme is one family of tests."""
+    rows = {each: each.row | dict.fromkeys(LEAD_FIELDS) for each in contenders}
+    for group in _groups(contenders):
+        for scheme, best in _best_by_scheme(group):
+            gaps = {
+                each: difference
+                for each in group
+                if each.row[f"rmse_{scheme}"] is not None
+                and (difference := each.comparisons[scheme].difference)
+            }
+            others = [each for each in gaps if each is not best]
+            adjusted = dict(zip(others, holm([gaps[each].p_value for each in others]), strict=True))
+            for each, gap in gaps.items():
+                rows[each] |= _lead_fields(scheme, gap, adjusted.get(each, 1.0))
+    return list(rows.values())
+
+
+def _lead_fields(scheme: str, gap: Difference, adjusted_p: float) -> dict[str, Any]:
+    return {
+        f"gap_{scheme}": gap.estimate,
+        f"gap_low_{scheme}": gap.low,
+        f"gap_high_{scheme}": gap.high,
+        f"holm_p_{scheme}": adjusted_p,
+        f"told_apart_{scheme}": adjusted_p <= SIGNIFICANCE,
+    }
+
+
+def _groups(contenders: Sequence[Contender]) -> list[list[Contender]]:
+    groups = defaultdict(list)
+    for each in contenders:
+        if ONE_OUTCOME not in each.row["notes"].values():
+            groups[each.row["fingerprint"], each.row["seed"]].append(each)
+    return list(groups.values())
+
+
+def _best_by_scheme(group: list[Contender]) -> Iterator[tuple[str, Contender]]:
+    """Only of the schemes in which there is someone to beat."""
+    for scheme in SCHEMES:
+        figure = f"rmse_{scheme}"
+        scored = [(each.row[figure], each.key, each) for each in group if each.row[figure] is not None]
+        if len(scored) > 1:
+            yield scheme, min(scored)[-1]
+
+
+def _is_stale(contender: Contender, scheme: str, best: Contender) -> bool:
+    return scheme not in contender.comparisons or contender.comparisons[scheme].rival != best.key
+
+
+def _compare(
+    batch: list[Contender], best: dict[str, Contender], errors_of: Callable[[str], StudentErrors]
+) -> None:
+    errors = {each: errors_of(each.key) for each in batch}
+    for scheme, leader in best.items():
+        if due := [each for each in batch if _is_stale(each, scheme, leader)]:
+            place, baseline = SCHEMES.index(scheme), errors_of(leader.key)
+            differences = paired_differences(
+                [errors[each].squared_errors[place] for each in due],
+                baseline.squared_errors[place],
+                baseline.observations,
+                seed=leader.row["seed"],
+            )
+            for each, difference in zip(due, differences, strict=True):
+                each.comparisons[scheme] = Comparison(leader.key, difference)

@@ -1,0 +1,120 @@
+"""How far a difference in held-out RMSE might move with other students."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtr, stdtrit
+
+FEWEST_STUDENTS = 5
+SIGNIFICANCE = 0.05
+
+_RESAMPLES = 2000
+_MOST_UNITS = 1000
+_SAME_RMSE = 1e-7
+_SOLVER_ERROR = 1e-5
+
+
+@dataclass(frozen=True)
+class Difference:
+    """One RMSE minus another, with its 95% interval and two-sided p-value, both unadjusted."""
+
+    estimate: float
+    low: float
+    high: float
+    p_value: float
+
+
+def paired_difference(
+    squared_errors_a: NDArray[np.float64],
+    squared_errors_b: NDArray[np.float64],
+    observations: NDArray[np.int64],
+    *,
+    seed: int = 0,
+) -> Difference | None:
+    """RMSE a minus RMSE b, from each student's summed squared errors and number of observations.
+
+    None if either has no figure, or if fewer than `FEWEST_STUDENTS` have observations.
+    """
+    return paired_differences([squared_errors_a], squared_errors_b, observations, seed=seed)[0]
+
+
+def paired_differences(
+    squared_errors: Sequence[NDArray[np.float64]],
+    baseline: NDArray[np.float64],
+    observations: NDArray[np.int64],
+    *,
+    seed: int = 0,
+) -> list[Difference | None]:
+    """`paired_difference` of many models from one baseline, on the same resamples of students.
+
+    The bootstrap gives a standard error, and Student's t the rest. Percentiles would cover too seldom with
+    few students, and could not give the tiny p-values that a correction for hundreds of models asks for.
+    """
+    students = np.flatnonzero(observations)
+    if len(students) < FEWEST_STUDENTS:
+        return [None] * len(squared_errors)
+    units = min(len(students), _MOST_UNITS)
+    unit_of_student = _deal(len(students), units, seed)
+    series = [observations, baseline, *squared_errors]
+    sums = np.array([np.bincount(unit_of_student, np.asarray(each)[students]) for each in series])
+    estimates = _from_baseline(sums.sum(axis=1))
+    resampled = _exactly_summable(sums) @ _draws(units, seed)
+    errors = _from_baseline(resampled).std(axis=1, ddof=1) * math.sqrt(units / (units - 1))
+    return [_difference(*pair, units - 1) for pair in zip(estimates.tolist(), errors.tolist(), strict=True)]
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """The p-values of one family of tests after Holm's correction, in the same order."""
+    order = np.argsort(p_values)
+    scaled = np.asarray(p_values, np.float64)[order] * np.arange(len(order), 0, -1)
+    adjusted = np.empty(len(order))
+    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return adjusted.tolist()
+
+
+def _exactly_summable(sums: NDArray[np.number]) -> NDArray[np.float64]:
+    """Rounded in the 13th digit, so that a resample's total is exact in any order of addition.
+
+    The order depends on how many models are compared at once, and so on which fits ended together.
+    """
+    step = np.ldexp(1.0, np.frexp(sums.max(axis=1, keepdims=True))[1] - 53 + _MOST_UNITS.bit_length())
+    return np.round(sums / step) * step
+
+
+def _from_baseline(totals: NDArray[np.float64]) -> NDArray[np.float64]:
+    rmse = np.sqrt(totals[1:] / totals[0])
+    return rmse[1:] - rmse[0]
+
+
+def _difference(estimate: float, error: float, freedom: int) -> Difference | None:
+    if math.isnan(estimate):
+        return None
+    if max(abs(estimate), error) < _SAME_RMSE:
+        return Difference(0.0, 0.0, 0.0, 1.0)
+    error = max(error, _SOLVER_ERROR)  # Or the solver's rounding could tell equivalent models apart.
+    margin = error * float(stdtrit(freedom, 1 - SIGNIFICANCE / 2))
+    p_value = 2 * float(stdtr(freedom, -abs(estimate) / error))
+    return Difference(estimate, estimate - margin, estimate + margin, p_value)
+
+
+def _deal(students: int, units: int, seed: int) -> NDArray[np.intp]:
+    """Random pools of students are as independent as students, and bound the work however many there are."""
+    return _generator(seed, 0).permutation(students) % units
+
+
+@lru_cache(maxsize=2)
+def _draws(units: int, seed: int) -> NDArray[np.float64]:
+    """How often each unit is drawn, by unit and resample."""
+    generator = _generator(seed, 1)
+    draws = np.empty((_RESAMPLES, units))
+    for resample in draws:
+        resample[:] = np.bincount(generator.integers(units, size=units), minlength=units)
+    return draws.T
+
+
+def _generator(seed: int, stream: int) -> np.random.Generator:
+    return np.random.default_rng([seed % 2**64, stream])

@@ -1,0 +1,64 @@
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from studentmodels.support.grouping import Integers, Selection
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column of text that holds each distinct value once, so that string work is done once."""
+
+    codes: Integers
+    values: pa.Array
+
+    @staticmethod
+    def of(texts: pa.Array) -> "Coded":
+        encoded = texts.dictionary_encode()
+        return Coded(narrow(encoded.indices.to_numpy(), len(encoded.dictionary)), encoded.dictionary)
+
+    @staticmethod
+    def concatenate(parts: Sequence["Coded"]) -> "Coded":
+        """The parts end to end, with the space around each value trimmed."""
+        merged = Coded.of(pc.utf8_trim_whitespace(pa.concat_arrays([part.values for part in parts])))
+        if len(parts) == 1 and len(merged.values) == len(parts[0].values):
+            return Coded(parts[0].codes, merged.values)
+        codes = np.empty(sum(len(part.codes) for part in parts), merged.codes.dtype)
+        row = value = 0
+        for part in parts:
+            merged.codes[value:].take(part.codes, out=codes[row : row + len(part.codes)], mode="clip")
+            row, value = row + len(part.codes), value + len(part.values)
+        return Coded(codes, merged.values)
+
+    def __getitem__(self, rows: Selection) -> "Coded":
+        return Coded(self.codes[rows], self.values)
+
+    def texts(self) -> pa.Array:
+        return self.values.take(self.codes)
+
+    def equals(self, text: str) -> NDArray[np.bool_]:
+        code = pc.index(self.values, text).as_py()
+        return self.codes == code if code >= 0 else np.zeros(len(self.codes), np.bool_)
+
+    def renamed(self, values: pa.Array) -> "Coded":
+        """With a new text for each value. Values that become equal are merged."""
+        return Coded.of(values)[self.codes]
+
+    def sorted(self) -> "Coded":
+        """With only the values in use, in order of code point."""
+        in_use = np.zeros(len(self.values), np.bool_)
+        in_use[self.codes] = True
+        used = np.flatnonzero(in_use)
+        order = used[pc.array_sort_indices(self.values.take(used)).to_numpy()]
+        ranks = np.zeros(len(self.values), np.int32)
+        ranks[order] = np.arange(len(order))
+        return Coded(ranks.take(self.codes), self.values.take(order))
+
+
+def narrow(codes: Integers, values: int) -> Integers:
+    """In the smallest type that can hold them: a wide log has hundreds of columns with few values."""
+    return codes.astype(np.int8 if values < 2**7 else np.int16 if values < 2**15 else np.int32)

@@ -1,0 +1,27 @@
+"""How this package's Numba kernels are compiled."""
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Numba notices edits to a kernel's own file only, but the solver's kernels are inlined across files.
+_SOLVER_CHECKSUM = zlib.crc32(
+    b"".join(path.read_bytes() for path in sorted(Path(__file__).parents[1].glob("solver/*.py")))
+)
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls: cached on disk, and run without the GIL."""
+    function.__qualname__ += f"_{_SOLVER_CHECKSUM:08x}"
+    return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def subroutine(function: Function) -> Function:
+    """A function that only kernels call."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, **options))

@@ -1,0 +1,67 @@
+import csv
+import io
+from dataclasses import fields
+
+import pytest
+
+from studentmodels import InputError, rank_models
+from studentmodels.fitting.figures import Figures
+from studentmodels.ranking.leaderboard import to_csv
+
+
+def row(name, aic, *, rows="all", observations=100, **figures):
+    blank = {field.name: 1 for field in fields(Figures)} | {"notes": {}}
+    return blank | {"name": name, "aic": aic, "fingerprint": rows, "observations": observations} | figures
+
+
+BOARD = [
+    row("tiny", 5, rows="few", observations=10),
+    row("b", 120, bic=130, rmse_item=None, log_likelihood=-40),
+    row("a", 100, bic=140, rmse_item=0.4, log_likelihood=-45),
+    row("same count, other rows", 1, rows="other"),
+    row("C", 100 + 1e-9, bic=150, rmse_item=0.3, log_likelihood=-50),
+]
+
+
+def column(field, ordering="aic"):
+    return [line[field] for line in rank_models(BOARD, ordering)]
+
+
+def test_groups_stay_together_largest_first():
+    assert column("name") == ["a", "C", "b", "same count, other rows", "tiny"]
+    assert column("group") == [1, 1, 1, 2, 3]
+    assert column("delta_aic") == pytest.approx([0, 0, 20, 0, 0], abs=1e-6)
+
+
+def test_rounding_error_does_not_break_a_tie():
+    assert column("rank") == [1, 1, 3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("ordering", "names", "ranks"),
+    [
+        ("bic", ["b", "a", "C"], [1, 2, 3]),
+        ("-bic", ["C", "a", "b"], [3, 2, 1]),
+        ("-log_likelihood", ["b", "a", "C"], [1, 2, 3]),
+        ("name", ["a", "b", "C"], [1, 3, 1]),
+        ("rmse_item", ["C", "a", "b"], [1, 2, None]),
+        ("-rmse_item", ["a", "C", "b"], [2, 1, None]),
+    ],
+)
+def test_sorts_and_ranks_within_a_group(ordering, names, ranks):
+    assert column("name", ordering) == [*names, "same count, other rows", "tiny"]
+    assert column("rank", ordering)[:3] == ranks
+
+
+def test_best_marks_need_a_rival():
+    assert ["bic" in best for best in column("best")] == [False, False, True, False, False]
+
+
+def test_unknown_ordering_lists_the_choices():
+    with pytest.raises(InputError, match="rmse_student"):
+        rank_models(BOARD, "rmse")
+
+
+def test_csv_keeps_digits_and_defuses_formulas():
+    (line,) = csv.DictReader(io.StringIO(to_csv(rank_models([row("=1+1", 1 / 3, log_likelihood=-2.5)]))))
+    assert (line["name"], float(line["aic"]), line["log_likelihood"]) == ("'=1+1", 1 / 3, "-2.5")
