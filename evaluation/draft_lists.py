@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from studentmodels import InputError
 from studentmodels.data.kc_model import NO_KC
+from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.editing.drafts import Draft
-from studentmodels.editing.edits import step_kc_pairs
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import quoted
 

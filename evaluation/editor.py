@@ -14,7 +14,8 @@ from registry.models import LONGEST_DESCRIPTION, KCModel
 from studentmodels import InputError
 from studentmodels.curves import learning_curves
 from studentmodels.data.kc_sets import by_step, steps_without_kc
-from studentmodels.editing.drafts import Draft, fit_draft, step_fields
+from studentmodels.data.labels import step_fields
+from studentmodels.editing.drafts import Draft, fit_draft
 from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.fitted import Fitted

@@ -21,8 +21,8 @@ from registry.memory import remembered
 from registry.models import Dataset, KCModel
 from studentmodels import InputError, Log
 from studentmodels.data import storage
-from studentmodels.data.kc_sets import steps_without_kc
-from studentmodels.editing.edits import MOST_EDITS, apply_edits, step_kc_pairs
+from studentmodels.data.kc_sets import step_kc_pairs, steps_without_kc
+from studentmodels.editing.edits import MOST_EDITS, apply_edits
 from studentmodels.fitting.figures import VERSION
 from studentmodels.fitting.fitted import fit_afm
 from studentmodels.search import Found, SearchResult, SearchSettings, search_options

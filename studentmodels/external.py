@@ -1,6 +1,6 @@
 """Analyses run elsewhere: the observations to give them, and the scoring of their held-out predictions."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -15,7 +15,7 @@ from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log, Outcome
 from studentmodels.errors import InputError
 from studentmodels.exporting.delimited import delimited
-from studentmodels.exporting.student_steps import row_batches, sets_of_rows
+from studentmodels.exporting.student_steps import joined_sets, row_batches, sets_of_rows
 from studentmodels.fitting.design import Design, build_design
 from studentmodels.fitting.estimates import Estimates
 from studentmodels.fitting.figures import ONE_OUTCOME, VERSION, Figures
@@ -23,13 +23,12 @@ from studentmodels.fitting.fitted import criteria
 from studentmodels.fitting.folds import SCHEMES, deal_folds
 from studentmodels.fitting.scoring import errors_by_student, score_figures, score_held_out
 from studentmodels.reading.headings import heading_key
-from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.source import Source
 from studentmodels.reading.values import scores_of
 from studentmodels.reading.whole_table import WholeTable, read_table
 from studentmodels.support.coded import Coded
-from studentmodels.support.wording import counted, quoted
+from studentmodels.support.wording import counted, first_of, quoted
 
 EXTERNAL = "external"
 """The `statistical_model` of a self-reported result."""
@@ -48,7 +47,7 @@ def observations_file(log: Log, model: KCModel | None = None, seed: int = 0) -> 
     design, folds = _design(log, model), deal_folds(log, seed)
     covered = np.zeros(len(log.rows), np.bool_)
     covered[design.rows] = True
-    kcs = model and pa.array(map(KC_SEPARATOR.join, model.set_names()), pa.string())
+    kcs = model and joined_sets(model)
     headings = ["observation", "student", "hierarchy", "problem", "step", "view", "correct"]
     headings += [*(["kcs"] if model else []), *(f"fold_{scheme}" for scheme in SCHEMES)]
 
@@ -56,7 +55,7 @@ def observations_file(log: Log, model: KCModel | None = None, seed: int = 0) -> 
         return [
             pa.array(rows),
             log.students.take(log.column("student")[rows]),
-            *log.steps.select(["hierarchy", "problem", "name"]).take(log.column("step")[rows]).columns,
+            *log.step_names(log.column("step")[rows]).columns,
             pa.array(log.column("view")[rows]),
             pa.array(log.column("outcome")[rows] == Outcome.CORRECT.value),
             *([kcs.take(sets_of_rows(log, model, rows))] if model and kcs else []),
@@ -162,7 +161,7 @@ def _file_rows(table: WholeTable, ids: Coded | None, design: Design, log_rows: i
     if len(missing := np.flatnonzero(expected & (counts == 0))):
         raise source.error(
             f"There is no prediction for {counted(len(missing), 'observation')}: "
-            f"{_some(missing[:_MOST_NAMED].tolist(), len(missing))}. "
+            f"{first_of(missing[:_MOST_NAMED].tolist(), len(missing))}. "
             "To cover only the rows of a KC model, name that model."
         )
     row_of = np.empty(log_rows, np.intp)
@@ -186,11 +185,6 @@ def _refuse(table: WholeTable, rows: NDArray[np.intp], cause: str, column: Coded
     lines = table.cells.table.lines_of(table.cells.file_rows[rows[:_MOST_NAMED]])
     first = quoted(column.values[column.codes[rows[0]]].as_py())
     raise table.cells.table.source.error(
-        f"{cause} in {counted(len(rows), 'row')}, starting with {first}. See line {_some(lines, len(rows))}."
-    )
-
-
-def _some(numbers: Sequence[int], total: int) -> str:
-    return ", ".join(map(str, numbers)) + (
-        f" and {total - len(numbers):,} more" if total > len(numbers) else ""
+        f"{cause} in {counted(len(rows), 'row')}, starting with {first}. "
+        f"See line {first_of(lines, len(rows))}."
     )

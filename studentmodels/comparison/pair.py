@@ -75,9 +75,8 @@ class Comparison:
         every = self._every_step[self._every_step["students"] >= self.fewest_students]
         enough = every[every["students"] >= min_students]
         top = (enough if len(enough) else every).head(limit)
-        names = self.a.log.steps.select(["hierarchy", "problem", "name"]).take(top.index.to_numpy())
-        frame = names.rename_columns(["hierarchy", "problem", "step"]).to_pandas().set_index(top.index)
         steps = top.index.to_numpy()
+        frame = self.a.log.step_names(steps).to_pandas().set_index(top.index)
         return frame.join(top).assign(kcs_a=_kcs_of_steps(self.a, steps), kcs_b=_kcs_of_steps(self.b, steps))
 
     def curves(self, kc: str = "", side: str = "a") -> ComparedCurves:
@@ -167,12 +166,9 @@ def _same_log(a: Log, b: Log) -> bool:
 
 
 def _kcs_of_steps(result: Result, steps: NDArray[np.int64]) -> list[list[str]]:
-    """Every KC on any of each step's observations."""
-    model, design = result.model, result.design
-    step = result.log.column("step")[design.rows]
-    wanted = np.isin(step, steps)
-    pairs = pd.DataFrame({"step": step[wanted], "set": design.data.row_sets[wanted]}).drop_duplicates()
-    kcs: dict[int, set[int]] = {each: set() for each in steps.tolist()}
-    for each, held in pairs.to_numpy().tolist():
-        kcs[each].update(model.set_kcs[model.set_starts[held] : model.set_starts[held + 1]].tolist())
-    return [[model.kcs[kc] for kc in sorted(found)] for found in kcs.values()]
+    owners, kcs = result.observed_pairs()
+    wanted = np.isin(owners, steps)
+    names: dict[int, list[str]] = {step: [] for step in steps.tolist()}
+    for kc, step in sorted(zip(kcs[wanted].tolist(), owners[wanted].tolist(), strict=True)):
+        names[step].append(result.model.kcs[kc])
+    return list(names.values())

@@ -6,7 +6,7 @@ import numpy as np
 
 from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.kc_sets import assign_rows
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 
 
@@ -24,8 +24,7 @@ class Coverage:
 
 
 def coverage(log: Log, a: KCModel, b: KCModel) -> Coverage:
-    graded = log.column("outcome") <= Outcome.HINT.value
-    in_a, in_b = (graded & (model.row_sets(log.column("step")) != NO_KC) for model in (a, b))
+    in_a, in_b = log.covered_by(a), log.covered_by(b)
     return Coverage(*(int(np.count_nonzero(rows)) for rows in (in_a, in_b, in_a & in_b)))
 
 

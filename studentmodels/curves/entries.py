@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.data.labels import label_column
 from studentmodels.data.log import Log
-from studentmodels.data.samples import label_column
 from studentmodels.data.small_groups import students_in
 from studentmodels.errors import InputError
 from studentmodels.fitting.fitted import Fitted
@@ -92,14 +92,10 @@ def measure_columns(log: Log, measure: str) -> tuple[str, ...] | None:
 
 
 def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
-    data, model = fitted.design.data, fitted.model
-    sets = data.row_sets.view(np.int32)
-    sizes = np.diff(model.set_starts)[sets]
-    row = np.repeat(np.arange(len(sets), dtype=np.int32), sizes)
-    shift = model.set_starts[sets] - (np.cumsum(sizes) - sizes)
-    entries = Entries(
-        fitted, row, model.set_kcs[shift[row] + np.arange(len(row))], data.counts.astype(np.int32)
-    )
+    data = fitted.design.data
+    sizes, kcs = fitted.model.kcs_of(data.row_sets.view(np.int32))
+    row = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    entries = Entries(fitted, row, kcs, data.counts.astype(np.int32))
     if max_opportunity is None:
         return entries
     if max_opportunity < 1:

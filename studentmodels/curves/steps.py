@@ -40,12 +40,10 @@ def steps_at_point(
     if values is not None:
         with np.errstate(invalid="ignore"):
             mean = np.bincount(step, np.nan_to_num(values)) / np.bincount(step, ~np.isnan(values))
-    named = fitted.log.steps.select(["hierarchy", "problem", "name"]).take(steps)
+    named = fitted.log.step_names(steps)
     table = pa.table(
         {
-            "hierarchy": named["hierarchy"],
-            "problem": named["problem"],
-            "step": named["name"],
+            **{part: named[part] for part in named.column_names},
             "observations": observations,
             "error_rate": observed,
             "predicted": predicted,

@@ -4,7 +4,11 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.support.grouping import Integers, expand_ranges
+
 NO_KC = -1
+KC_SEPARATOR = "~~"
+"""Between the KCs of one step, in files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +31,11 @@ class KCModel:
     def row_sets(self, row_steps: NDArray[np.int32]) -> NDArray[np.int32]:
         """The set of each row, given the step of each row."""
         return self.assigned[row_steps] if self.by_step else self.assigned
+
+    def kcs_of(self, sets: Integers) -> tuple[Integers, NDArray[np.int32]]:
+        """The size of each of these sets, and all their KCs end to end. None may be `NO_KC`."""
+        sizes = np.diff(self.set_starts)[sets]
+        return sizes, self.set_kcs[expand_ranges(self.set_starts[sets], sizes)]
 
     def set_names(self) -> list[tuple[str, ...]]:
         """The names of the KCs in each set."""

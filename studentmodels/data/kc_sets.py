@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.log import Log
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, expand_ranges, group_rows, run_starts
+from studentmodels.support.grouping import Integers, group_rows, run_starts
 
 SINGLE_KC = "Single-KC"
 UNIQUE_STEP = "Unique-step"
@@ -46,10 +46,9 @@ def model_from_lists(name: str, kcs_of_steps: Sequence[Sequence[str]]) -> KCMode
 def pool_sets(model: KCModel, size: int, steps: Integers, sets: Integers) -> KCModel:
     """A model of `size` steps, each with the union of the sets of `model` that are paired with it."""
     steps, sets = steps[sets != NO_KC], sets[sets != NO_KC]
-    lengths = np.diff(model.set_starts)[sets]
-    kcs = model.set_kcs[expand_ranges(model.set_starts[sets], lengths)]
+    sizes, kcs = model.kcs_of(sets)
     names = pa.array(model.kcs, pa.string())
-    return model_from_pairs(model.name, size, np.repeat(steps, lengths), Coded(kcs, names))
+    return model_from_pairs(model.name, size, np.repeat(steps, sizes), Coded(kcs, names))
 
 
 def single_kc_model(steps: pa.Table) -> KCModel:
@@ -67,6 +66,10 @@ def unique_step_model(steps: pa.Table) -> KCModel:
         numbers = pa.array(np.arange(1, len(steps) + 1)).cast(pa.string())
         names = Coded.of(pc.binary_join_element_wise(names.texts(), numbers, " #"))
     return model_from_pairs(UNIQUE_STEP, len(steps), np.arange(len(steps)), names)
+
+
+BUILT_IN_MODELS = {SINGLE_KC: single_kc_model, UNIQUE_STEP: unique_step_model}
+"""Every log has these. Each is built from its steps."""
 
 
 def _joined(left: pa.Array, right: pa.Array) -> pa.Array:
@@ -113,3 +116,10 @@ def steps_without_kc(model: KCModel, log: Log) -> Integers:
         return np.flatnonzero(model.assigned == NO_KC)
     labelled = log.column("step")[model.assigned != NO_KC]
     return np.flatnonzero(np.bincount(labelled, minlength=len(log.steps)) == 0)
+
+
+def step_kc_pairs(model: KCModel) -> tuple[Integers, Integers]:
+    """The steps, ascending, and beside each one of its KCs. The model must be held by step."""
+    steps = np.flatnonzero(model.assigned != NO_KC)
+    sizes, kcs = model.kcs_of(model.assigned[steps])
+    return np.repeat(steps, sizes), kcs

@@ -4,12 +4,14 @@ from difflib import get_close_matches
 from enum import IntEnum
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
+from studentmodels.support.grouping import Integers
 
 REQUIRED_COLUMNS = ("student", "step", "view", "outcome", "file_order")
 
@@ -57,6 +59,20 @@ class Log:
     def column(self, name: str) -> NDArray[Any]:
         """A column of `rows`, read-only."""
         return self.rows[name].to_numpy()
+
+    def graded(self) -> NDArray[np.bool_]:
+        """Which rows are observations."""
+        return self.column("outcome") <= Outcome.HINT.value
+
+    def covered_by(self, model: KCModel) -> NDArray[np.bool_]:
+        """Which rows are observations with a KC."""
+        return self.graded() & (model.row_sets(self.column("step")) != NO_KC)
+
+    def step_names(self, steps: Integers) -> pa.Table:
+        """The `hierarchy`, `problem` and `step` at these positions in `steps`."""
+        return (
+            self.steps.select(["hierarchy", "problem", "name"]).take(steps).rename_columns({"name": "step"})
+        )
 
     def kc_model(self, name: str) -> KCModel:
         if name not in self.kc_models:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import assign_rows, pool_sets
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.labels import label_column
+from studentmodels.data.log import Log
 from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers
-from studentmodels.support.wording import counted, quoted
+from studentmodels.support.grouping import Integers, count_distinct
+from studentmodels.support.wording import counted, first_of, quoted
 
 Choices = Mapping[str, Collection[str]]
 """Values by field, such as `{"class": ["A", "B"], "Level (Unit)": ["Area"]}`."""
@@ -43,10 +44,8 @@ def sample_fields(log: Log) -> dict[str, dict[str, int]]:
 
 def count_sample(log: Log, *, keep: Choices | None = None, drop: Choices | None = None) -> SampleCounts:
     chosen = _choose_rows(log, _as_lists(keep), _as_lists(drop))
-    students, steps = (
-        int(np.count_nonzero(np.bincount(log.column(name)[chosen]))) for name in ("student", "step")
-    )
-    graded = int(np.count_nonzero(log.column("outcome")[chosen] <= Outcome.HINT.value))
+    students, steps = (count_distinct(log.column(name)[chosen]) for name in ("student", "step"))
+    graded = int(np.count_nonzero(log.graded() & chosen))
     return SampleCounts(int(np.count_nonzero(chosen)), graded, students, steps)
 
 
@@ -101,16 +100,9 @@ def _describe_filters(keep: Choices, drop: Choices) -> list[str]:
             if field == "student":
                 sentences.append(f"{verb} {counted(len(set(values)), 'student')}.")
             else:
-                more = f" and {len(values) - 10:,} more" if len(values) > 10 else ""
-                sentences.append(f"{verb} {field} {', '.join(map(quoted, list(values)[:10]))}{more}.")
+                named = first_of([quoted(value) for value in list(values)[:10]], len(values))
+                sentences.append(f"{verb} {field} {named}.")
     return sentences
-
-
-def label_column(log: Log, name: str) -> Coded:
-    """A condition, class, school or custom field, with blank text where a row has none."""
-    column = log.rows[name].combine_chunks()
-    values = pa.concat_arrays([column.dictionary, pa.array([""])])
-    return Coded(column.indices.cast(pa.int32()).fill_null(len(values) - 1).to_numpy(), values)
 
 
 def _field_columns(log: Log) -> dict[str, Coded]:

@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.data.log import Log, Outcome
-from studentmodels.data.samples import label_column
-from studentmodels.editing.edits import Edit, apply_edits, step_kc_pairs
+from studentmodels.editing.edits import Edit, apply_edits
 from studentmodels.fitting.fitted import Fitted, fit_afm
 from studentmodels.support.caching import cached_property
-from studentmodels.support.coded import Coded
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +70,7 @@ class Draft:
         """Each step's observations, errors, expected errors and their variance."""
         log, success = self.fitted.log, self.fitted.predicted
         steps, outcomes, size = log.column("step"), log.column("outcome"), len(log.steps)
-        graded, covered = outcomes <= Outcome.HINT.value, steps[self.fitted.design.rows]
+        graded, covered = log.graded(), steps[self.fitted.design.rows]
         expected = np.bincount(covered, 1 - success, size)
         return (
             np.bincount(steps[graded], minlength=size),
@@ -84,20 +83,6 @@ class Draft:
 def fit_draft(log: Log, model: KCModel, edits: Sequence[Edit] = ()) -> Draft:
     """With no edits, this is the parent in the form that a draft is compared with."""
     return Draft(*fit_afm(log, apply_edits(log, model, edits)))
-
-
-def step_fields(log: Log) -> dict[str, Coded]:
-    """The custom fields that tell steps apart and never vary within one, with each step's value."""
-    steps, fields = log.column("step"), {}
-    for name in log.rows.column_names:
-        if name.startswith("CF ("):
-            rows = label_column(log, name).sorted()
-            codes = np.zeros(len(log.steps), np.int32)
-            codes[steps] = rows.codes
-            field = Coded(codes, rows.values)
-            if len(field.values) > 1 and np.array_equal(codes[steps], rows.codes):
-                fields[name] = field
-    return fields
 
 
 def _ratio(totals: NDArray[Any], counts: NDArray[Any]) -> pa.Array:

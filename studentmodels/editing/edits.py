@@ -8,12 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.data.kc_model import NO_KC, KCModel
-from studentmodels.data.kc_sets import by_step, model_from_pairs
+from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import by_step, model_from_pairs, step_kc_pairs
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, expand_ranges
 from studentmodels.support.wording import counted, quoted
 
 Edit = Mapping[str, Any]
@@ -60,14 +59,6 @@ def describe_edit(edit: Edit) -> str:
         "add": f"Added {kc} to {steps}",
         "remove": f"Removed {kc} from {steps}",
     }[edit["op"]]
-
-
-def step_kc_pairs(model: KCModel) -> tuple[Integers, Integers]:
-    """The steps, ascending, and beside each one of its KCs. The model must be held by step."""
-    steps = np.flatnonzero(model.assigned != NO_KC)
-    sets = model.assigned[steps]
-    lengths = np.diff(model.set_starts)[sets]
-    return np.repeat(steps, lengths), model.set_kcs[expand_ranges(model.set_starts[sets], lengths)]
 
 
 def changed_kcs(before: KCModel, after: KCModel) -> list[str]:

@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 from studentmodels.data.log import Log, Outcome
 from studentmodels.reading.ordering import clock
 from studentmodels.support.caching import cached_property
-from studentmodels.support.grouping import count_earlier
-from studentmodels.support.ordering import sort_rows
+from studentmodels.support.grouping import count_distinct, count_earlier, sort_rows
 
 ELO_COLUMNS = ("time", "order", "duration", "first_duration", "skipped")
 """The optional columns of a log that a study uses."""
@@ -100,7 +99,7 @@ def _in_time_order(log: Log) -> NDArray[np.int32]:
     rows = np.empty_like(turns)
     places = np.arange(len(turns), dtype=np.int32)
     rows[sort_rows(places, student[turns])] = sort_rows(places, student)
-    return rows[log.column("outcome")[rows] <= Outcome.HINT.value]
+    return rows[log.graded()[rows]]
 
 
 def report(answers: Answers) -> dict[str, Any]:
@@ -108,8 +107,8 @@ def report(answers: Answers) -> dict[str, Any]:
     correct = stream.correct == 1
     return {
         "answers": len(answers.rows),
-        "students": int(np.count_nonzero(np.bincount(stream.student))),
-        "items": int(np.count_nonzero(np.bincount(stream.item))),
+        "students": count_distinct(stream.student),
+        "items": count_distinct(stream.item),
         "skips": int(stream.skipped.sum()),
         "median_seconds": median_seconds(answers.seconds),
         "missing_times": int(untimed.sum()),

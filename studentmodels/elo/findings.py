@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from studentmodels.elo.intervals import Interval, over_runs
 from studentmodels.elo.variants import Variant
+from studentmodels.support.wording import first_of
 
 SETTLED = 0.9
 """The correlation between two samples' difficulties from which they count as settled."""
@@ -107,9 +108,8 @@ def _rivals(aucs: Runs, best: Variant) -> str:
     close.sort(key=lambda each: -np.nanmean(aucs[each]))
     if not close:
         return "Every other variant has a clearly lower AUC."
-    named = ", ".join(f"“{each.in_words}”" for each in close[:_MOST_NAMED])
-    more = f" and {len(close) - _MOST_NAMED} more" if len(close) > _MOST_NAMED else ""
-    return f"These cannot be told from the best variant: {named}{more}."
+    named = first_of([f"“{each.in_words}”" for each in close[:_MOST_NAMED]], len(close))
+    return f"These cannot be told from the best variant: {named}."
 
 
 def _claims(found: Sequence[Effect]) -> list[str]:

@@ -8,8 +8,8 @@ import numpy as np
 
 from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import NO_KC, KCModel
-from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, model_from_lists
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.kc_sets import BUILT_IN_MODELS, model_from_lists
+from studentmodels.data.log import Log
 from studentmodels.fitting.fitted import fit_afm
 from studentmodels.support.grouping import group_rows, sort_order
 
@@ -32,10 +32,7 @@ def with_levels(log: Log) -> Log:
 
 def default_concepts(log: Log, aics: Mapping[str, float] | None) -> str | None:
     """Of the log's own KC models that cover most rows, the best by AIC. Else the lowest level."""
-    graded = log.column("outcome") <= Outcome.HINT.value
-    covered = {
-        model: int(np.count_nonzero(graded & (_sets(log, model) != NO_KC))) for model in _own_models(log)
-    }
+    covered = {model: int(np.count_nonzero(log.covered_by(model))) for model in _own_models(log)}
     widest = [model for model, rows in covered.items() if rows == max(covered.values()) > 0]
     if len(widest) > 1:
         known = aics or {}
@@ -95,8 +92,9 @@ def pruned_tree(node: dict[str, Any], fewest_students: int) -> dict[str, Any]:
 
 
 def _own_models(log: Log) -> list[KCModel]:
-    built_in = (SINGLE_KC, UNIQUE_STEP)
-    return [model for name, model in log.kc_models.items() if name not in built_in and len(model.kcs) > 1]
+    return [
+        model for name, model in log.kc_models.items() if name not in BUILT_IN_MODELS and len(model.kcs) > 1
+    ]
 
 
 def _sets(log: Log, model: KCModel) -> Any:

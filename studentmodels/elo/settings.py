@@ -7,7 +7,7 @@ from itertools import product
 from typing import Any
 
 from studentmodels.data.kc_sets import UNIQUE_STEP
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.log import Log
 from studentmodels.elo.answers import Answers, median_seconds, response_seconds
 from studentmodels.elo.groupings import default_concepts, default_levels, with_levels
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
@@ -49,7 +49,7 @@ class EloSettings:
 
 
 def elo_options(log: Log) -> dict[str, Any]:
-    median = median_seconds(response_seconds(log)[log.column("outcome") <= Outcome.HINT.value])
+    median = median_seconds(response_seconds(log)[log.graded()])
     return {
         "groupings": list(with_levels(log).kc_models),
         "has_times": median is not None,

@@ -26,8 +26,9 @@ from studentmodels.elo.tables import difficulties_table, skills_table
 from studentmodels.elo.variants import Variant
 from studentmodels.errors import InputError
 from studentmodels.fitting.design import build_design
-from studentmodels.fitting.metrics import standard_ranks
+from studentmodels.fitting.metrics import spearman_matrix
 from studentmodels.ranking.leaderboard import Row
+from studentmodels.support.grouping import count_distinct
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.threads import thread_pool, usable_cores
 
@@ -156,13 +157,10 @@ def _comparisons(
             | _rates(each, results)
         )
     seen = results[variants[0].domain].whole.item_answers > 0
-    ranks = standard_ranks(
+    correlations = spearman_matrix(
         np.array([results[each.domain].whole.difficulties[seen, each.lane] for each in variants])
     )
-    spearman = [
-        [None if math.isnan(value) else value for value in row]
-        for row in np.clip(ranks @ ranks.T, -1, 1).tolist()
-    ]
+    spearman = [[None if math.isnan(value) else value for value in row] for row in correlations.tolist()]
     return {
         "rows": order_rows(rows),
         "impact": {"variants": [each.as_row() for each in variants], "spearman": spearman},
@@ -176,7 +174,7 @@ def _comparisons(
         ],
         "effects": [effect.as_row() for effect in effects],
         "findings": findings.sentences(
-            aucs, effects, sizes, stabilities, int(np.count_nonzero(np.bincount(answers.stream.student)))
+            aucs, effects, sizes, stabilities, count_distinct(answers.stream.student)
         ),
     }
 

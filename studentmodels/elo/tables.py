@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.kc_sets import by_step
 from studentmodels.data.log import Log
 from studentmodels.data.small_groups import students_in
@@ -30,10 +30,10 @@ def difficulties_table(
         names = [*model.set_names(), ()]
         for own, kc_set in zip(kcs, model.assigned[seen].tolist(), strict=True):
             own.update(dict.fromkeys(names[kc_set]))
-    steps = log.steps.select(["hierarchy", "problem", "name"]).take(seen)
-    columns = dict(zip(("hierarchy", "problem", "step"), steps.columns, strict=True))
+    steps = log.step_names(seen)
+    columns = dict(zip(steps.column_names, steps.columns, strict=True))
     columns |= {"answers": answers[seen].astype(np.int64), "students": students[seen]}
-    columns["kcs"] = ["~~".join(own) for own in kcs]
+    columns["kcs"] = [KC_SEPARATOR.join(own) for own in kcs]
     return pa.table(
         columns | {each.name: passes[each.domain][1].difficulties[seen, each.lane] for each in variants}
     )

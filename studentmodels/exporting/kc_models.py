@@ -13,13 +13,12 @@ import pyarrow as pa
 
 from studentmodels.data.hierarchy import exported_hierarchies, step_ids
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import by_step
+from studentmodels.data.kc_sets import by_step, step_kc_pairs
 from studentmodels.data.log import Log
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.step_statistics import step_statistics
 from studentmodels.reading.kc_headings import NAME_HEADINGS, matrix_headings
 from studentmodels.reading.kc_import import unique_name
-from studentmodels.support.grouping import Integers, expand_ranges
 
 TEMPLATE_MODEL = "new KC model name"
 _LONGEST_DATASHOP_NAME = 50
@@ -31,7 +30,7 @@ def kc_model_file(log: Log, models: Iterable[KCModel]) -> Iterator[bytes]:
     models = list(models)
     headings, columns = [], []
     for name, model in zip(datashop_names([model.name for model in models]), models, strict=True):
-        kcs = _kc_columns(by_step(model, log)[0])
+        kcs = kc_columns(by_step(model, log)[0])
         headings += [f"KC ({name})"] * len(kcs)
         columns += kcs
     yield from _datashop_file(log, headings, columns)
@@ -93,10 +92,10 @@ def _datashop_file(log: Log, headings: Sequence[str], kcs: Sequence[pa.Array]) -
     return delimited([*columns, *headings], [[*columns.values(), *kcs]], "\t", keep_spelling=True)
 
 
-def _kc_columns(model: KCModel) -> list[pa.Array]:
-    """The first KC of each step, then the second, and so on."""
+def kc_columns(model: KCModel) -> list[pa.Array]:
+    """The first KC of each step (or row), then the second, and so on."""
     names = pa.array(model.kcs, pa.string())
-    starts, sizes = model.set_starts[model.assigned], _sizes(model)
+    starts, sizes = model.set_starts[model.assigned], np.append(np.diff(model.set_starts), 0)[model.assigned]
     kcs = np.append(model.set_kcs, np.int32(0))
     return [
         pa.DictionaryArray.from_arrays(kcs.take(starts + place, mode="clip"), names, mask=sizes <= place)
@@ -104,16 +103,12 @@ def _kc_columns(model: KCModel) -> list[pa.Array]:
     ]
 
 
-def _sizes(model: KCModel) -> Integers:
-    return np.append(np.diff(model.set_starts), 0)[model.assigned]
-
-
 def _matrix_batches(model: KCModel, names: Sequence[pa.Array]) -> Iterator[list[pa.Array]]:
-    starts, sizes = model.set_starts[model.assigned], _sizes(model)
+    (steps, kcs), total = step_kc_pairs(model), len(model.assigned)
     size = max(_MATRIX_CELLS_PER_BATCH // max(len(model.kcs), 1), 1)
-    for first in range(0, len(sizes), size):
-        batch = slice(first, first + size)
-        matrix = np.zeros((len(model.kcs), len(sizes[batch])), np.int8)
-        steps = np.repeat(np.arange(matrix.shape[1]), sizes[batch])
-        matrix[model.set_kcs[expand_ranges(starts[batch], sizes[batch])], steps] = 1
-        yield [*(column[batch] for column in names), *map(pa.array, matrix)]
+    for first in range(0, total, size):
+        end = min(first + size, total)
+        pairs = slice(*np.searchsorted(steps, [first, end]))
+        matrix = np.zeros((len(model.kcs), end - first), np.int8)
+        matrix[kcs[pairs], steps[pairs] - first] = 1
+        yield [*(column[first:end] for column in names), *map(pa.array, matrix)]

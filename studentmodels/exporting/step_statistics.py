@@ -12,7 +12,7 @@ from studentmodels.data.small_groups import students_in
 def step_statistics(log: Log) -> dict[str, pa.Array]:
     """Columns by heading. A figure that the log cannot give is NaN."""
     steps, outcomes, size = log.column("step"), log.column("outcome"), len(log.steps)
-    graded, correct = outcomes <= Outcome.HINT, outcomes == Outcome.CORRECT
+    graded, correct = log.graded(), outcomes == Outcome.CORRECT
 
     def mean(
         values: NDArray[np.floating] | NDArray[np.bool_], rows: NDArray[np.bool_]

@@ -7,14 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting.delimited import delimited
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.estimates import Estimates
 from studentmodels.fitting.folds import SCHEMES
 from studentmodels.fitting.result import prediction_columns
-from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.layouts import LABEL_ROLES, STUDENT_STEPS, Layout
 from studentmodels.support.grouping import Integers, expand_ranges
 
@@ -27,13 +26,13 @@ _OUTCOME_NAMES = pa.array([outcome.name.lower() for outcome in Outcome])
 
 def student_steps_file(log: Log, models: Iterable[KCModel]) -> Iterator[bytes]:
     """Every row, graded or not, with its KCs in each model."""
-    sets = {model: _joined_sets(model) for model in models}
+    sets = {model: joined_sets(model) for model in models}
     return tab_separated(_log_columns(log, places, sets) for places in row_batches(log))
 
 
 def predictions_file(log: Log, model: KCModel, estimates: Estimates, seed: int) -> Iterator[bytes]:
     """Also with opportunities (from 1), predicted error rates and folds, where the model covers a row."""
-    design, sets = build_design(log, model), {model: _joined_sets(model)}
+    design, sets = build_design(log, model), {model: joined_sets(model)}
     predictions = prediction_columns(log, design, estimates, seed)
     place_in_design = np.full(len(log.rows), -1, np.int32)
     place_in_design[design.rows] = np.arange(len(design.rows))
@@ -98,7 +97,7 @@ def tab_separated(batches: Iterable[Batch]) -> Iterator[bytes]:
     return delimited([heading for heading, _ in first], columns, "\t", keep_spelling=True)
 
 
-def _joined_sets(model: KCModel) -> pa.Array:
+def joined_sets(model: KCModel) -> pa.Array:
     return pa.array(map(KC_SEPARATOR.join, model.set_names()), pa.string())
 
 

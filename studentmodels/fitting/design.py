@@ -13,7 +13,7 @@ from studentmodels.fitting.statistical_models import AFM, StatisticalModel
 from studentmodels.solver import Observations
 from studentmodels.solver.structure import feature
 from studentmodels.support.compiled import kernel
-from studentmodels.support.ordering import sort_rows
+from studentmodels.support.grouping import sort_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +32,7 @@ class Design:
 
 def build_design(log: Log, model: KCModel, kind: StatisticalModel = AFM) -> Design:
     outcome, sets = log.column("outcome"), model.row_sets(log.column("step"))
-    graded, correct = outcome <= Outcome.HINT.value, outcome == Outcome.CORRECT.value
+    graded, correct = log.graded(), outcome == Outcome.CORRECT.value
     covered = graded & (sets != NO_KC)
     if not covered.any():
         raise InputError(
@@ -99,7 +99,7 @@ def _count_earlier(
                 tally[kc, 0] = student
 
 
-def fitted(design: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+def predict_all(design: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
     """Each row's chance of success under one fit."""
     return predict(design.data, parameters[None], np.zeros(len(design.rows), np.uint8), np.zeros(1))[0]
 

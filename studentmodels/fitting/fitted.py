@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
-from studentmodels.fitting.design import Design, build_design, fitted
+from studentmodels.fitting.design import Design, build_design, predict_all
 from studentmodels.fitting.statistical_models import AFM, StatisticalModel
 from studentmodels.solver import Fit, Solver
 from studentmodels.support.caching import cached_property
+from studentmodels.support.grouping import Integers, group_rows
 
 FIT_TOLERANCE = 1e-5
 
@@ -38,7 +39,16 @@ class Fitted:
     @cached_property
     def predicted(self) -> NDArray[np.float64]:
         """The chance of success in each row of `design`."""
-        return fitted(self.design, self.coefficients)
+        return predict_all(self.design, self.coefficients)
+
+    def observed_pairs(self) -> tuple[Integers, Integers]:
+        """Steps, and beside each a KC that it has in some observation. Each pair comes once."""
+        steps, sets = self.log.column("step")[self.design.rows], self.design.data.row_sets
+        first = group_rows(steps, sets).first_rows()
+        sizes, kcs = self.model.kcs_of(sets[first])
+        steps = np.repeat(steps[first], sizes)
+        first = group_rows(steps, kcs).first_rows()
+        return steps[first], kcs[first]
 
     @property
     def slopes(self) -> NDArray[np.float64]:

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.support.compiled import kernel
-from studentmodels.support.ordering import sort_rows
+from studentmodels.support.grouping import run_starts, sort_rows
 
 FOLDS = 10
 UNITS = {
@@ -51,11 +51,10 @@ def _deal_schemes(log: Log, seed: int) -> dict[str, Folds]:
     student, step, view = (log.column(name) for name in ("student", "step", "view"))
     if view.max(initial=0) > len(view):
         view = np.unique(view, return_inverse=True)[1].astype(np.int32)
-    graded = np.flatnonzero(log.column("outcome") <= Outcome.HINT.value).astype(np.int32)
+    graded = np.flatnonzero(log.graded()).astype(np.int32)
     rows = sort_rows(graded, student, step, view)
     student, step = student.take(rows), step.take(rows)
-    new_student = np.append(True, student[1:] != student[:-1])
-    new_pair = new_student | np.append(True, step[1:] != step[:-1])
+    new_student, new_pair = run_starts(student), run_starts(student, step)
     step_is_graded = np.zeros(len(log.steps), np.bool_)
     step_is_graded[step] = True
     unit_numbers = {

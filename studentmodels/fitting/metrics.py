@@ -41,3 +41,9 @@ def standard_ranks(series: NDArray[np.float64]) -> NDArray[np.float64]:
     np.put_along_axis(ranks, order, first + last - (len(places) - 1), axis=1)
     with np.errstate(invalid="ignore"):
         return ranks / np.linalg.norm(ranks, axis=1, keepdims=True)
+
+
+def spearman_matrix(series: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Spearman's ρ between each two rows. NaN for a row whose values all tie."""
+    ranks = standard_ranks(series)
+    return np.clip(ranks @ ranks.T, -1, 1)

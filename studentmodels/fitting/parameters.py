@@ -18,7 +18,6 @@ from studentmodels.fitting.curvature import (
 )
 from studentmodels.fitting.fitted import Fitted
 from studentmodels.solver import Solver
-from studentmodels.support.grouping import expand_ranges, group_rows
 
 WITHHELD = "withheld"
 STATUSES = {
@@ -88,7 +87,7 @@ def model_values(fitted: Fitted) -> ModelValues:
     limits = np.select([status == "+infinite", status == "-infinite"], [1.0, 0.0], expit(values))
     kcs: dict[str, Any] = {
         "kc": fitted.model.kcs,
-        "steps": _steps_per_kc(fitted),
+        "steps": np.bincount(fitted.observed_pairs()[1], minlength=data.kcs),
         "observations": observations,
     }
     for place, name in enumerate(("intercept", "slope")):
@@ -112,20 +111,6 @@ def _per_kc(fitted: Fitted, sets: NDArray[Any]) -> NDArray[np.int64]:
     model = fitted.model
     uses = np.repeat(np.bincount(sets, minlength=len(model.set_starts) - 1), np.diff(model.set_starts))
     return np.bincount(model.set_kcs, uses, len(model.kcs)).astype(np.int64)
-
-
-def _steps_per_kc(fitted: Fitted) -> NDArray[np.int64]:
-    model, steps, sets = (
-        fitted.model,
-        fitted.log.column("step")[fitted.design.rows],
-        fitted.design.data.row_sets,
-    )
-    firsts = group_rows(steps, sets).first_rows()
-    sizes = np.diff(model.set_starts)[sets[firsts]]
-    kcs = model.set_kcs[expand_ranges(model.set_starts[sets[firsts]], sizes)]
-    return np.bincount(
-        kcs[group_rows(np.repeat(steps[firsts], sizes), kcs).first_rows()], minlength=len(model.kcs)
-    )
 
 
 def _notes(complete: bool, has_errors: bool) -> tuple[str, ...]:

@@ -6,15 +6,14 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.fitting.cross_validation import Scheme
-from studentmodels.fitting.design import Design, build_design, fitted
+from studentmodels.fitting.design import Design, predict_all
 from studentmodels.fitting.estimates import Estimates
 from studentmodels.fitting.figures import Figures
 from studentmodels.fitting.fitted import Fitted
 from studentmodels.fitting.folds import SCHEMES, deal_folds
-from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
+from studentmodels.fitting.statistical_models import STATISTICAL_MODELS, StatisticalModel
 from studentmodels.support.caching import cached_property
 
 
@@ -31,27 +30,22 @@ class Result(Fitted, Figures):
     @cached_property
     def predictions(self) -> pd.DataFrame:
         """A row for each observation, in practice order, indexed by its position in `log.rows`."""
-        return predictions_frame(self.log, self.model, self.estimates, self.seed, self.kind)
-
-
-def predictions_frame(
-    log: Log, model: KCModel, estimates: Estimates, seed: int, kind: StatisticalModel = AFM
-) -> pd.DataFrame:
-    design = build_design(log, model, kind)
-    rows, names = design.rows, [log.steps[name] for name in ("hierarchy", "problem", "name")]
-    columns = {
-        "student": log.students.take(log.column("student")[rows]).to_pandas().array,
-        "step": pc.binary_join_element_wise(*names, ";").take(log.column("step")[rows]).to_pandas().array,
-        "correct": design.data.correct.astype(np.int64),
-        **prediction_columns(log, design, estimates, seed),
-    }
-    frame = pd.DataFrame(columns, index=rows.astype(np.int64)).sort_index()
-    return frame.astype({f"fold_{name}": np.int64 for name in SCHEMES})
+        log, design = self.log, self.design
+        rows, names = design.rows, [log.steps[name] for name in ("hierarchy", "problem", "name")]
+        steps = pc.binary_join_element_wise(*names, ";")
+        columns = {
+            "student": log.students.take(log.column("student")[rows]).to_pandas().array,
+            "step": steps.take(log.column("step")[rows]).to_pandas().array,
+            "correct": design.data.correct.astype(np.int64),
+            **prediction_columns(log, design, self.estimates, self.seed),
+        }
+        frame = pd.DataFrame(columns, index=rows.astype(np.int64)).sort_index()
+        return frame.astype({f"fold_{name}": np.int64 for name in SCHEMES})
 
 
 def prediction_columns(log: Log, design: Design, estimates: Estimates, seed: int) -> dict[str, NDArray[Any]]:
     """`fitted`, and each scheme's `fold_…` and `held_out_…`, in the order of the design's rows."""
-    columns: dict[str, NDArray[Any]] = {"fitted": fitted(design, estimates.parameters)}
+    columns: dict[str, NDArray[Any]] = {"fitted": predict_all(design, estimates.parameters)}
     for name, fold_parameters in zip(SCHEMES, estimates.fold_parameters, strict=True):
         scheme = Scheme(name, deal_folds(log, seed)[name], design)
         columns[f"fold_{name}"] = scheme.fold_of_row

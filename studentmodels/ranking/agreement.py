@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.fitting.figures import ONE_OUTCOME
+from studentmodels.fitting.metrics import spearman_matrix
 from studentmodels.ranking.leaderboard import COLUMNS, Row
 
 SCHEME_METRICS = tuple(field for field in COLUMNS if field.startswith("rmse_"))
@@ -155,7 +156,7 @@ class _Correlations:
             self.constant = (np.ptp(values, axis=1) <= _TIES).tolist()
             with np.errstate(invalid="ignore", divide="ignore"):
                 self.pearson: Any = np.corrcoef(values).tolist()
-                self.spearman: Any = np.corrcoef([_mean_ranks(each) for each in values]).tolist()
+                self.spearman: Any = spearman_matrix(values).tolist()
 
     def why_absent(self, *metrics: int) -> str:
         if self.models < FEWEST_MODELS:
@@ -164,8 +165,3 @@ class _Correlations:
             if self.constant[metric]:
                 return f"“{COLUMNS[METRICS[metric]].label}” is the same for every model."
         return ""
-
-
-def _mean_ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    ordered = np.sort(values)
-    return (ordered.searchsorted(values, "left") + ordered.searchsorted(values, "right") + 1) / 2

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP
+from studentmodels.data.kc_sets import BUILT_IN_MODELS
 
 _REPEAT = r"(?:\.+\d+)?"
 _FAMILY = r"(kc|level|cf)(?:[ _.]?model)?"
@@ -11,7 +11,7 @@ _BRACKETED = re.compile(rf"{_FAMILY}[\s_]*[(（](.*)[)）]{_REPEAT}", re.IGNOREC
 _DOTTED = re.compile(rf"{_FAMILY}\.\.?(?!category\.\.)(.+)\.(?:\.\d+)?", re.IGNORECASE)
 _DOTTED_COLUMNS = {"anon.student.id", "problem.name", "step.name", "step.id"}
 _NOT_IN_KEY = re.compile(r"\.\d+$|[\W_]")
-_BUILT_IN = {name.lower().replace("-", "."): name for name in (SINGLE_KC, UNIQUE_STEP)}
+_BUILT_IN = {name.lower().replace("-", "."): name for name in BUILT_IN_MODELS}
 
 
 def heading_key(heading: str) -> str:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.kc_sets import assign_rows, model_from_pairs, pool_sets
 from studentmodels.data.log import Outcome
 from studentmodels.reading.cells import Cells
@@ -19,7 +19,6 @@ from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import Groups, Integers, Selection, group_rows
 from studentmodels.support.wording import quoted
 
-KC_SEPARATOR = "~~"
 _BLANKS = pa.array(list(BLANK_LABELS), pa.string())
 
 

@@ -10,11 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.kc_sets import model_from_pairs
 from studentmodels.errors import InputError
 from studentmodels.reading.headings import split_family
-from studentmodels.reading.kc_columns import KC_SEPARATOR
 from studentmodels.reading.kc_headings import MATRIX_PREFIX
 from studentmodels.reading.kc_matching import Matches
 from studentmodels.reading.kc_table import KCTable

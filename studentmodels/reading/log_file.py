@@ -7,7 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, single_kc_model, unique_step_model
+from studentmodels.data.kc_sets import (
+    BUILT_IN_MODELS,
+)
 from studentmodels.data.log import Log, Outcome
 from studentmodels.data.report import ImportReport
 from studentmodels.reading import values
@@ -202,7 +204,7 @@ def _kc_models(
             models[name] = model
         else:
             notes.append(empty_model_note(name))
-    for name, build in ((SINGLE_KC, single_kc_model), (UNIQUE_STEP, unique_step_model)):
+    for name, build in BUILT_IN_MODELS.items():
         if name not in models:
             models[name] = build(steps.table)
     return models

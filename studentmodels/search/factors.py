@@ -9,10 +9,9 @@ from scipy.sparse import csr_array
 
 from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import UNIQUE_STEP, by_step, steps_without_kc
+from studentmodels.data.kc_sets import UNIQUE_STEP, by_step, step_kc_pairs, steps_without_kc
+from studentmodels.data.labels import step_fields
 from studentmodels.data.log import Log
-from studentmodels.editing.drafts import step_fields
-from studentmodels.editing.edits import step_kc_pairs
 from studentmodels.errors import InputError
 from studentmodels.search.settings import SearchSettings
 from studentmodels.support.coded import Coded

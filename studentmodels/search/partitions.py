@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.data.log import Log
-from studentmodels.editing.edits import step_kc_pairs
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.fitted import FIT_TOLERANCE, information_criteria
 from studentmodels.search.factors import Factors

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import SINGLE_KC, by_step, single_kc_model
-from studentmodels.data.log import Log, Outcome
+from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.fitting.fitted import fit_afm
 from studentmodels.search.clock import Clock
@@ -41,11 +41,10 @@ def choose_start(
     log: Log, criterion: str, scores: Mapping[str, float], has_time: Callable[[], bool]
 ) -> KCModel:
     """The best of the models that cover most rows. Those with no known score are fitted while time lasts."""
-    graded, steps = log.column("outcome") <= Outcome.HINT.value, log.column("step")
     groups: dict[tuple[int, bytes], list[KCModel]] = {}
     for model in log.kc_models.values():
         if len(model.kcs) > 1 and not names_single_steps(log, model):
-            covered = graded & (model.row_sets(steps) != NO_KC)
+            covered = log.covered_by(model)
             if rows := int(np.count_nonzero(covered)):
                 groups.setdefault((rows, np.packbits(covered).tobytes()), []).append(model)
     if not groups:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import by_step
+from studentmodels.data.labels import step_fields
 from studentmodels.data.log import Log
-from studentmodels.editing.drafts import step_fields
 from studentmodels.editing.edits import Edit
 from studentmodels.errors import InputError
 from studentmodels.search.factors import gather_factors, names_single_steps

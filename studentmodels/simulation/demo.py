@@ -8,13 +8,7 @@ from numpy.typing import NDArray
 
 from studentmodels.data.hierarchy import levels_column, plain_spelling
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import (
-    SINGLE_KC,
-    UNIQUE_STEP,
-    model_from_lists,
-    single_kc_model,
-    unique_step_model,
-)
+from studentmodels.data.kc_sets import BUILT_IN_MODELS, SINGLE_KC, UNIQUE_STEP, model_from_lists
 from studentmodels.data.log import Log, Outcome
 from studentmodels.data.report import ImportReport
 from studentmodels.simulation import fractions_course as course
@@ -94,7 +88,7 @@ def demo_log(seed: int = 0) -> Log:
     }
     rows |= {name: column.dictionary_encode() for name, column in labels.items()}
     table = _step_table(steps)
-    models += [single_kc_model(table), unique_step_model(table)]
+    models += [build(table) for build in BUILT_IN_MODELS.values()]
     report = ImportReport("demo", "Simulated log", len(step))
     students = numbered_names("simulated-student-", _STUDENTS)
     return Log(pa.table(rows), students, table, {model.name: model for model in models}, report)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from studentmodels.data.hierarchy import levels_column
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import model_from_pairs, single_kc_model, unique_step_model
+from studentmodels.data.kc_sets import BUILT_IN_MODELS, model_from_pairs
 from studentmodels.data.log import Log
 from studentmodels.data.report import ImportReport
 from studentmodels.errors import InputError
@@ -83,7 +83,7 @@ def simulate_log(
             batches.setdefault(name, []).append(column)
     table = pa.table({name: pa.concat_arrays(batches.pop(name)) for name in list(batches)})
     step_table = _step_table(steps)
-    models = {each.name: each for each in (model, single_kc_model(step_table), unique_step_model(step_table))}
+    models = {TRUE_MODEL: model} | {name: build(step_table) for name, build in BUILT_IN_MODELS.items()}
     report = ImportReport("simulated", "Simulated log", rows)
     return Simulation(Log(table, numbered_names("sim-", students), step_table, models, report), truth)
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Outcome
-from studentmodels.support.grouping import Integers, count_earlier, expand_ranges, run_starts
+from studentmodels.support.grouping import Integers, count_earlier, run_starts
 
 _FIRST_DAY = np.datetime64("2024-09-16T09:00:00", "ms")
 _HINT_SHARE = 0.25
@@ -34,9 +34,7 @@ def numbered_names(prefix: str, count: int) -> pa.Array:
 def true_logits(
     model: KCModel, truth: TrueParameters, student: Integers, step: Integers
 ) -> NDArray[np.float64]:
-    sets = model.assigned[step]
-    sizes = np.diff(model.set_starts)[sets]
-    kc = model.set_kcs[expand_ranges(model.set_starts[sets], sizes)]
+    sizes, kc = model.kcs_of(model.assigned[step])
     row = np.repeat(np.arange(len(step)), sizes)
     terms = truth.beta[kc] + truth.gamma[kc] * count_earlier(student[row], kc)
     return truth.theta[student] + np.bincount(row, terms)

@@ -7,11 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from studentmodels.data.hierarchy import levels_of_steps
+from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP
+from studentmodels.data.kc_sets import BUILT_IN_MODELS
 from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting import save, student_steps_file
+from studentmodels.exporting.kc_models import kc_columns
 from studentmodels.exporting.student_steps import Batch, headed, row_batches, sets_of_rows, tab_separated
 from studentmodels.reading.layouts import TRANSACTIONS
 from studentmodels.support.grouping import Integers, count_earlier
@@ -26,10 +27,8 @@ def write_student_steps(log: Log, path: str | PathLike[str]) -> None:
 
 def write_transactions(log: Log, path: str | PathLike[str]) -> None:
     """A row's errors and hints become transactions between its first and last times."""
-    levels = [dict(each) for each in levels_of_steps(log.steps)]
-    titles = dict.fromkeys(title for each in levels for title in each)
-    level_names = {title: pa.array([each.get(title) for each in levels]) for title in titles}
-    kc_columns = [(model, column) for model in _own_models(log) for column in _kc_columns(model)]
+    levels = level_names(log.steps)
+    kcs = [(model, column) for model in _own_models(log) for column in kc_columns(model)]
 
     def batches() -> Iterator[Batch]:
         for places in row_batches(log):
@@ -39,10 +38,10 @@ def write_transactions(log: Log, path: str | PathLike[str]) -> None:
             columns = {name: rows[name] for name in rows.column_names} | attempts
             yield (
                 headed(TRANSACTIONS, log, columns)
-                + [(f"Level ({title})", names.take(rows["step"])) for title, names in level_names.items()]
+                + [(heading, names.take(rows["step"])) for heading, names in levels.items()]
                 + [
-                    (f"KC ({model.name})", kcs.take(sets_of_rows(log, model, places)))
-                    for model, kcs in kc_columns
+                    (f"KC ({model.name})", column.take(rows["step"] if model.by_step else places))
+                    for model, column in kcs
                 ]
             )
 
@@ -97,11 +96,4 @@ def _transactions(rows: pa.Table) -> tuple[Integers, dict[str, pa.Array]]:
 
 
 def _own_models(log: Log) -> list[KCModel]:
-    return [model for name, model in log.kc_models.items() if name not in (SINGLE_KC, UNIQUE_STEP)]
-
-
-def _kc_columns(model: KCModel) -> list[pa.Array]:
-    """The first KC of each set, the second, and so on."""
-    sets = model.set_names()
-    places = range(max(map(len, sets)))
-    return [pa.array([kcs[place] if place < len(kcs) else "" for kcs in sets]) for place in places]
+    return [model for name, model in log.kc_models.items() if name not in BUILT_IN_MODELS]

@@ -7,6 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from studentmodels.support.compiled import kernel
+
 Integers = NDArray[np.integer[Any]]
 Selection = Integers | NDArray[np.bool_] | slice
 ALL = slice(None)
@@ -66,6 +68,31 @@ def sort_order(*keys: Integers) -> Integers | slice:
     return ALL if (packed[1:] >= packed[:-1]).all() else np.argsort(packed, kind="stable")
 
 
+def sort_rows(rows: NDArray[np.int32], *keys: NDArray[np.int32]) -> NDArray[np.int32]:
+    """`rows` in stable order of some columns of small codes, the first key foremost, in linear time."""
+    for key in reversed(keys):
+        ordered = np.empty_like(rows)
+        # One signature for the kernel, whether or not the column came from Arrow.
+        key = key.view()
+        key.flags.writeable = False
+        _counting_sort(rows, key, np.zeros(int(key.max(initial=0)) + 2, np.int32), ordered)
+        rows = ordered
+    return rows
+
+
+@kernel
+def _counting_sort(
+    rows: NDArray[np.int32], key: NDArray[np.int32], starts: NDArray[np.int32], ordered: NDArray[np.int32]
+) -> None:
+    for row in rows:
+        starts[key[row] + 1] += 1
+    for code in range(1, len(starts)):
+        starts[code] += starts[code - 1]
+    for row in rows:
+        ordered[starts[key[row]]] = row
+        starts[key[row]] += 1
+
+
 def run_starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:
     """Marks each row that differs from the one before it."""
     starts = np.zeros(len(keys[0]), np.bool_)
@@ -73,6 +100,11 @@ def run_starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:
     for key in keys:
         starts[1:] |= key[1:] != key[:-1]
     return starts
+
+
+def count_distinct(codes: Integers) -> int:
+    """Of small codes, none negative."""
+    return int(np.count_nonzero(np.bincount(codes)))
 
 
 def count_earlier(*keys: Integers) -> NDArray[np.int32]:

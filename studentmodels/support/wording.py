@@ -1,5 +1,7 @@
 """Parts of messages."""
 
+from collections.abc import Sequence
+
 
 def counted(number: int, noun: str) -> str:
     """Such as "1 row" or "1,200 rows"."""
@@ -9,3 +11,8 @@ def counted(number: int, noun: str) -> str:
 def quoted(text: str) -> str:
     """A user's text in a message, cut short if it is long."""
     return f"“{text if len(text) <= 80 else text[:80] + '…'}”"
+
+
+def first_of(shown: Sequence[object], total: int) -> str:
+    """Such as "a, b and 12 more", given the first few of `total`."""
+    return ", ".join(map(str, shown)) + (f" and {total - len(shown):,} more" if total > len(shown) else "")

@@ -7,7 +7,8 @@ import pytest
 from studentmodels import InputError, evaluate
 from studentmodels.data.kc_model import NO_KC
 from studentmodels.data.kc_sets import assign_rows, model_from_lists
-from studentmodels.editing.drafts import fit_draft, step_fields
+from studentmodels.data.labels import step_fields
+from studentmodels.editing.drafts import fit_draft
 from studentmodels.editing.edits import apply_edits, changed_kcs, describe_edit
 from studentmodels.simulation import simulate_log
 from studentmodels.simulation.demo import demo_log

@@ -1,5 +1,6 @@
 import io
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,6 @@ from scipy.special import expit, logit
 from studentmodels import InputError, evaluate, evaluate_models, read_log
 from studentmodels.fitting.estimates import load_estimates, write_estimates
 from studentmodels.fitting.folds import SCHEMES
-from studentmodels.fitting.result import predictions_frame
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
@@ -231,7 +231,7 @@ def test_stored_estimates_give_the_predictions_again(read):
     result, file = evaluate(read(simulate()), "M", seed=3), io.BytesIO()
     write_estimates(result.estimates, file)
     file.seek(0)
-    assert predictions_frame(result.log, result.model, load_estimates(file), 3).equals(result.predictions)
+    assert replace(result, estimates=load_estimates(file)).predictions.equals(result.predictions)
 
 
 @pytest.mark.parametrize("kcs_per_step", [(1, 1), (1, 3)])
