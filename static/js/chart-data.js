@@ -1,12 +1,8 @@
 // A chart's rows as a table, a tooltip and a CSV file. Text is only ever set as text.
+import { element } from "./dom.js";
+
 const ROWS_AT_A_TIME = 200;
 const POINTER_GAP = 14;
-
-export function element(tag, properties = {}, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
-}
 
 export function button(label, onclick, className = "button quiet") {
   return element("button", { type: "button", className, onclick }, label);

@@ -1,7 +1,8 @@
 // Vega-Lite charts with tooltips, a table view and downloads. The page includes chart_scripts.html.
 import { expressionInterpreter } from "../vendor/vega-interpreter/vega-interpreter-2.3.2.js";
-import { button, csvOf, describe, element, hideTooltip, showTooltip, tableOf } from "./chart-data.js";
+import { button, csvOf, describe, hideTooltip, showTooltip, tableOf } from "./chart-data.js";
 import { chartTheme, darkScheme, vegaConfig } from "./chart-theme.js";
+import { element } from "./dom.js";
 
 const PAPER_WIDTH = 640;
 const PNG_SCALE = 3;

@@ -1,10 +1,9 @@
 // The curves page. The address holds all its state, and the server renders it.
 import { drawCurve } from "./curve-chart.js";
+import { afterPause, whenPresent } from "./dom.js";
 
-const TYPING_PAUSE_MS = 250;
 const region = document.getElementById("live");
 let drawn;
-let typing;
 
 const nearView = new IntersectionObserver(
   (entries) => {
@@ -72,20 +71,11 @@ function apply({ form, name }) {
 }
 
 region.addEventListener("change", ({ target }) => apply(target));
-region.addEventListener("input", ({ target }) => {
-  clearTimeout(typing);
-  if (target.name === "search") typing = setTimeout(apply, TYPING_PAUSE_MS, target);
-});
+const applySoon = afterPause(apply, 250);
+region.addEventListener("input", ({ target }) => target.name === "search" && applySoon(target));
 region.addEventListener("submit", (event) => {
   if (event.target.id === "curve-options") event.preventDefault(); // its fields apply as they change
 });
 addEventListener("popstate", refresh);
 
-// While the model is being fitted, live.js refreshes the page.
-const fitting = new MutationObserver(() => {
-  if (!document.getElementById("curve-data")) return;
-  fitting.disconnect();
-  drawAll();
-});
-if ("live" in region.dataset) fitting.observe(region, { childList: true, subtree: true });
-drawAll();
+whenPresent("curve-data", drawAll);

@@ -1,4 +1,6 @@
 // Moves each role's badge to its column as it is chosen. Without this, "Update the preview" does.
+import { element } from "./dom.js";
+
 const form = document.getElementById("mapping");
 
 function showRoles() {
@@ -6,7 +8,7 @@ function showRoles() {
   for (const column of document.querySelectorAll("#preview th")) {
     const badges = chosen
       .filter(({ value }) => value && value === column.dataset.heading)
-      .map((field) => Object.assign(document.createElement("span"), { className: "badge accent", textContent: field.dataset.role }));
+      .map((field) => element("span", { className: "badge accent", textContent: field.dataset.role }));
     column.querySelector(".roles").replaceChildren(...badges);
   }
 }

@@ -1,7 +1,9 @@
 // Keeps the counts of a sample in step with its filters, and narrows long lists of values.
-const PAUSE_MS = 200;
+import { afterPause } from "./dom.js";
+
 const form = document.getElementById("sample");
-let timer, latest;
+const recountSoon = afterPause(recount);
+let latest;
 
 async function recount() {
   const request = (latest = fetch(location.href, { method: "POST", body: new FormData(form) }));
@@ -16,8 +18,7 @@ form.addEventListener("input", ({ target }) => {
       name.parentElement.hidden = !name.textContent.toLowerCase().includes(target.value.toLowerCase());
     }
   } else if (target.name !== "name") {
-    clearTimeout(timer);
-    timer = setTimeout(recount, PAUSE_MS);
+    recountSoon();
   }
 });
 

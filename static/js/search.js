@@ -1,10 +1,7 @@
 // A search's chart of the score by move, and each move's curves, fetched when it is opened.
-import { element } from "./chart-data.js";
 import { drawChart } from "./charts.js";
 import { drawCurve } from "./curve-chart.js";
-
-const byId = (id) => document.getElementById(id);
-const arrival = new MutationObserver(start);
+import { byId, element, isolated, whenPresent } from "./dom.js";
 
 function drawScores({ label, rows }) {
   const encoding = {
@@ -37,7 +34,7 @@ function side(heading, curves) {
   const column = element("div", { className: "stack tight" }, element("h3", {}, heading));
   for (const curve of curves) {
     const chart = element("div");
-    column.append(element("h4", {}, element("bdi", {}, curve.kc)), chart);
+    column.append(element("h4", {}, isolated(curve.kc)), chart);
     drawCurve(chart, curve, { compact: true, subtitle: heading });
   }
   return column;
@@ -53,16 +50,10 @@ async function showCurves(details) {
   else place.replaceChildren(element("p", { className: "notice error", role: "alert" }, answer?.detail ?? "The curves did not load. Close this move and open it again."));
 }
 
-// The results may arrive with a live refresh.
-function start() {
-  if (!byId("score-data")) return;
-  arrival.disconnect();
-  drawScores(JSON.parse(byId("score-data").textContent));
+whenPresent("score-data", (source) => {
+  drawScores(JSON.parse(source.textContent));
   for (const details of document.querySelectorAll(".moves details")) {
     details.addEventListener("toggle", () => showCurves(details));
     showCurves(details);
   }
-}
-
-arrival.observe(byId("live"), { childList: true, subtree: true });
-start();
+});

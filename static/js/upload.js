@@ -1,4 +1,6 @@
 // Adds drag and drop, progress and errors in place to an upload form, which also works without it.
+import { element } from "./dom.js";
+
 const form = document.querySelector("form[data-upload]");
 const zone = form.querySelector(".dropzone");
 const input = zone.querySelector("input");
@@ -21,7 +23,7 @@ function showChoice() {
 }
 
 function showErrors(messages) {
-  const paragraphs = messages.map((text) => Object.assign(document.createElement("p"), { textContent: text }));
+  const paragraphs = messages.map((text) => element("p", { textContent: text }));
   part("errors").replaceChildren(...paragraphs);
   part("errors").hidden = !messages.length;
 }

@@ -1,6 +1,7 @@
 // The curves of the open KC and of the changed ones, in the parent and in the draft.
 import { drawCurve } from "../curve-chart.js";
-import { byId, counted, element, isolated } from "./dom.js";
+import { byId, element, isolated } from "../dom.js";
+import { counted } from "./numbers.js";
 import { session } from "./session.js";
 
 const drawn = new Map();

@@ -1,5 +1,6 @@
 // The editor's actions. Each asks in a dialog, where a refusal is shown too.
-import { byId, counted, element, onTyping } from "./dom.js";
+import { byId, element, onTyping } from "../dom.js";
+import { counted } from "./numbers.js";
 import { session } from "./session.js";
 
 const MOST_NAMES_SHOWN = 20;

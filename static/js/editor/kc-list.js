@@ -1,5 +1,6 @@
 // The list of KCs: a name opens one, and ticks gather some for a merge.
-import { byId, element, isolated, number, onTyping } from "./dom.js";
+import { byId, element, isolated, onTyping } from "../dom.js";
+import { number } from "./numbers.js";
 import { numberCell, pagedTable, tickCell } from "./paged-table.js";
 import { session } from "./session.js";
 

@@ -5,7 +5,7 @@ import "./kc-list.js";
 import "./step-list.js";
 import "./suggestions.js";
 import "./summary.js";
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
 import { session } from "./session.js";
 
 byId("undo").addEventListener("click", () => session.move(-1));

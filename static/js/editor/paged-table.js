@@ -1,5 +1,6 @@
 // What the lists of KCs and of steps share: sorting, paging and redrawing without losing the focus.
-import { byId, element, number } from "./dom.js";
+import { byId, element } from "../dom.js";
+import { number } from "./numbers.js";
 import { PAGE_SIZE, session } from "./session.js";
 
 export const numberCell = (...content) => element("td", { className: "number" }, ...content);

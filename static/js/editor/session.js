@@ -1,5 +1,5 @@
 // The editor's state. Views listen for "answer" (from the server) and "change" (anything at all).
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
 import { History } from "./history.js";
 
 export const PAGE_SIZE = 50;

@@ -1,5 +1,6 @@
 // The table of steps, with its filters and its selection.
-import { byId, counted, element, isolated, number, onTyping, percent, signed } from "./dom.js";
+import { byId, element, isolated, onTyping } from "../dom.js";
+import { counted, number, percent, signed } from "./numbers.js";
 import { numberCell, pagedTable, tickCell } from "./paged-table.js";
 import { session } from "./session.js";
 

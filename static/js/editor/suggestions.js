@@ -1,5 +1,6 @@
 // "Suggest splits": the best single moves for the open KC. They go when the draft or the open KC changes.
-import { byId, counted, element, isolated } from "./dom.js";
+import { byId, element, isolated } from "../dom.js";
+import { counted } from "./numbers.js";
 import { session } from "./session.js";
 import { changeBadge } from "./summary.js";
 

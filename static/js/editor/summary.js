@@ -1,5 +1,6 @@
 // The draft's figures, its list of edits and its notices.
-import { byId, counted, element, number, signed } from "./dom.js";
+import { byId, element } from "../dom.js";
+import { counted, number, signed } from "./numbers.js";
 import { session } from "./session.js";
 
 const badge = (text, tone = "") => element("span", { className: `badge ${tone}` }, text);

@@ -1,16 +1,16 @@
 // The heat map of correlations between difficulties, and the scatter plot of the chosen cell.
 import { drawChart, removeChart } from "../charts.js";
+import { afterPause, byId } from "../dom.js";
 
-const TYPING_MS = 200;
 const MOVES = { ArrowLeft: ["x", -1], ArrowRight: ["x", 1], ArrowUp: ["y", -1], ArrowDown: ["y", 1] };
 const LABELS_WIDTH = 215;
 
 export function showImpact(section, { variants, spearman }) {
   const form = section.querySelector("form");
   const { x, y, family } = form.elements;
-  const [map, plot, status] = ["heat-map", "item-plot", "item-status"].map((id) => document.getElementById(id));
+  const [map, plot, status] = ["heat-map", "item-plot", "item-status"].map(byId);
   const names = variants.map((variant) => variant.label);
-  let request, typing;
+  let request;
 
   function drawMap() {
     const rows = spearman.flatMap((line, down) => line.map((rho, across) => ({ a: names[across], b: names[down], rho, chosen: across === x.selectedIndex && down === y.selectedIndex })));
@@ -47,10 +47,7 @@ export function showImpact(section, { variants, spearman }) {
     }
   }
 
-  function drawItemsSoon() {
-    clearTimeout(typing);
-    typing = setTimeout(drawItems, TYPING_MS);
-  }
+  const drawItemsSoon = afterPause(drawItems);
 
   map.addEventListener("keydown", (event) => {
     if (event.target !== map || !MOVES[event.key] || event.altKey) return;
