@@ -25,7 +25,7 @@ from studentmodels.fitting.scoring import errors_by_student, score_figures, scor
 from studentmodels.reading.headings import heading_key
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.source import Source
-from studentmodels.reading.values import scores_of
+from studentmodels.reading.values import scores_by_row
 from studentmodels.reading.whole_table import WholeTable, read_table
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import counted, first_of, quoted
@@ -83,7 +83,7 @@ def score_predictions(
     if parameters is not None and not 0 <= parameters < 2**53:
         raise InputError("The number of parameters cannot be negative, or that large.")
     design, source = _design(log, model), Source(Path(path), file_name or Path(path).name, limits)
-    table = read_table(source, lambda headings: float(not _KEYS.isdisjoint(map(heading_key, headings))))
+    table = read_table(source, lambda headings: float(not _KEYS.isdisjoint(map(heading_key, headings))), [])
     columns = dict(zip(map(heading_key, table.headings), table.columns, strict=True))
     # A scheme with no figure leaves its column of `Result.predictions` blank.
     given = {
@@ -99,7 +99,7 @@ def score_predictions(
     _check_same_data(table, columns, order, log, design, seed)
     scores = {}
     for scheme, column in given.items():
-        chances = _numbers(column)
+        chances = scores_by_row(column)
         if (bad := ~((chances >= 0) & (chances <= 1))).any():
             _refuse(
                 table, np.flatnonzero(bad), f"held_out_{scheme} is missing or not between 0 and 1", column
@@ -139,16 +139,12 @@ def _design(log: Log, model: KCModel | None) -> Design:
     return build_design(log, model or single_kc_model(log.steps))
 
 
-def _numbers(column: Coded) -> NDArray[np.float64]:
-    return scores_of(column.values).take(column.codes)
-
-
 def _file_rows(table: WholeTable, ids: Coded | None, design: Design, log_rows: int) -> NDArray[np.intp]:
     """For each row of the design, its row of the file."""
     source = table.cells.table.source
     if ids is None:
         raise source.error("There is no column “observation”. Keep it from the downloaded observations.")
-    numbers, expected = _numbers(ids), np.zeros(log_rows + 1, np.bool_)
+    numbers, expected = scores_by_row(ids), np.zeros(log_rows + 1, np.bool_)
     expected[design.rows] = True
     positions = np.where(
         (numbers >= 0) & (numbers < log_rows) & (numbers % 1 == 0), numbers, log_rows
@@ -176,7 +172,7 @@ def _check_same_data(
     ours = {f"fold_{scheme}": folds.of_row[design.rows] for scheme, folds in deal_folds(log, seed).items()}
     for heading, values in ({"correct": design.data.correct} | ours).items():
         if column := columns.get(heading_key(heading)):
-            theirs = _numbers(column)[order]
+            theirs = scores_by_row(column)[order]
             if (differs := (theirs != values) & ~np.isnan(theirs)).any():
                 _refuse(table, np.sort(order[differs]), f"{heading} differs from this dataset's", column)
 

@@ -18,6 +18,7 @@ from studentmodels.reading.kc_import import (
     models_of_steps,
     spelled,
     step_names,
+    supplied_ids,
 )
 from studentmodels.reading.kc_matching import NO_MATCH, match_rows
 from studentmodels.support.wording import counted, quoted
@@ -57,12 +58,11 @@ def copy_kc_models(
     if not copied:
         raise InputError(f"{name}: The steps that match have no KC in the chosen models.")
     shown = (step_names(source, step) for step in unmatched[:MOST_UNMATCHED_ROWS].tolist())
-    ids = matches.one_to_one(keys["step_id"], len(steps)) if "step_id" in keys else pa.nulls(len(steps))
     return KCModelImport(
         copied,
         ImportReport(name, "copy from another dataset", len(source), tuple(notes)),
         coverage(copied),
         tuple(UnmatchedRow(None, " / ".join(filter(None, names))) for names in shown),
         len(unmatched),
-        tuple(ids.to_pylist()),
+        supplied_ids(keys, matches, steps),
     )

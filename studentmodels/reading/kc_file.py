@@ -22,23 +22,14 @@ from studentmodels.reading.kc_import import (
     models_of_steps,
     spelled,
     step_names,
-    unique_name,
+    supplied_ids,
 )
-from studentmodels.reading.kc_kinds import KC_KINDS, AmbiguousKindError, find_kind, read_listed_models
+from studentmodels.reading.kc_kinds import KC_KINDS, find_kind, read_listed_models
 from studentmodels.reading.kc_matching import NO_MATCH, Keys, Matches, match_rows
 from studentmodels.reading.kc_table import KCTable, read_kc_table
 from studentmodels.reading.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.source import Source
 from studentmodels.support.wording import counted, quoted
-
-__all__ = [
-    "KC_KINDS",
-    "AmbiguousKindError",
-    "KCModelImport",
-    "add_kc_models",
-    "read_kc_models",
-    "unique_name",
-]
 
 _NAME_ROLES = ("hierarchy", "problem", "item", "step")
 _ID_ADVICE = (
@@ -79,10 +70,10 @@ def read_kc_models(
     models = models_of_steps(listed, matches, steps, taken, notes, partial(_check_set_sizes, table))
     if not models:
         raise source.error("Every KC model column is empty in the rows that match a step.")
-    ids = matches.one_to_one(keys["step_id"], len(steps)) if "step_id" in keys else pa.nulls(len(steps))
+    ids = supplied_ids(keys, matches, steps)
     report = ImportReport(source.name, KC_KINDS[kind], len(table), tuple(notes))
     left_out = len(table) - len(matches.rows)
-    return KCModelImport(models, report, coverage(models), unmatched, left_out, tuple(ids.to_pylist()))
+    return KCModelImport(models, report, coverage(models), unmatched, left_out, ids)
 
 
 def add_kc_models(

@@ -11,7 +11,7 @@ from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.kc_sets import pool_sets
 from studentmodels.data.report import ImportReport
 from studentmodels.reading.kc_columns import empty_model_note
-from studentmodels.reading.kc_matching import Matches
+from studentmodels.reading.kc_matching import Keys, Matches
 from studentmodels.support.wording import counted, quoted
 
 MOST_UNMATCHED_ROWS = 1000
@@ -70,6 +70,12 @@ def models_of_steps(
         models.append(model)
         notes.append(f"{quoted(model.name)} matched {_covered(model):,} of {counted(len(steps), 'step')}.")
     return tuple(models)
+
+
+def supplied_ids(keys: Keys, matches: Matches, steps: pa.Table) -> tuple[str | None, ...]:
+    if "step_id" not in keys:
+        return (None,) * len(steps)
+    return tuple(matches.one_to_one(keys["step_id"], len(steps)).to_pylist())
 
 
 def coverage(models: Iterable[KCModel]) -> dict[str, int]:

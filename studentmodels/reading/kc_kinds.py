@@ -17,6 +17,7 @@ from studentmodels.reading.headings import split_family
 from studentmodels.reading.kc_headings import MATRIX_PREFIX
 from studentmodels.reading.kc_matching import Matches
 from studentmodels.reading.kc_table import KCTable
+from studentmodels.reading.layouts import LONGEST_MODEL_NAME, check_model_name
 from studentmodels.reading.values import BLANK_LABELS, matches
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import Integers, expand_ranges
@@ -28,7 +29,7 @@ KC_KINDS = {
     "pairs": "list of items and KCs",
     "columns": "table with a column for each model",
 }
-LONGEST_MODEL_NAME = 200
+
 _ONE = r"(?i)^(1([.,]0+)?(e[+-]?0+)?|true|yes|y|x|✓)$"
 _ZERO = r"(?i)^(0([.,]0+)?(e[+-]?0+)?|false|no|n)$"
 _BLANK = r"(?i)^(|\.|-|na|nan)$"
@@ -86,9 +87,7 @@ def read_listed_models(table: KCTable, kind: str, notes: list[str]) -> list[KCMo
     columns = defaultdict(list)
     for at in table.having("model") if kind == "datashop" else _value_columns(table):
         name = split_family(table.headings[at])[1] if table.roles[at] == "model" else table.headings[at]
-        if len(name) > LONGEST_MODEL_NAME:
-            cause = f"The KC model's name is longer than the limit of {LONGEST_MODEL_NAME} characters."
-            raise table.source.error(cause, table.header_line, quoted(table.headings[at]))
+        check_model_name(table.source, table.cells.table.header, name, at)
         columns[name].append(at)
     return [_read_names(table, name, positions, np.arange(len(table))) for name, positions in columns.items()]
 

@@ -13,10 +13,10 @@ from studentmodels.reading.kc_headings import KEY_ROLES, role_of
 from studentmodels.reading.kc_matching import Keys, match_rows
 from studentmodels.reading.source import Source
 from studentmodels.reading.steps import read_hierarchies
-from studentmodels.reading.values import matches, scores_of
+from studentmodels.reading.values import matches, scores_by_row
 from studentmodels.reading.whole_table import read_table
 from studentmodels.support.coded import Coded
-from studentmodels.support.wording import counted, quoted
+from studentmodels.support.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,12 +62,11 @@ class KCTable:
 
 
 def read_kc_table(source: Source, steps: pa.Table, notes: list[str]) -> KCTable:
-    whole = read_table(source, _score_headings)
+    whole = read_table(source, _score_headings, notes)
     headings, columns = list(whole.headings), list(whole.columns)
     if whole.index is not None:
         headings, columns = ["", *headings], [whole.index, *columns]
     table = KCTable(whole.cells, headings, columns, _roles(headings, columns))
-    table = _without_repeated_headings(table, notes)
     for role in ("step_id", "hierarchy", "step"):
         if len(found := table.having(role)) > 1:
             cause = f"Columns {found[0] + 1} and {found[1] + 1} are both {quoted(headings[found[0]])}."
@@ -83,14 +82,16 @@ def _roles(headings: Sequence[str], columns: Sequence[Coded]) -> list[str]:
     roles = list(map(role_of, headings))
     after_items = next((at + 1 for at, role in enumerate(roles) if role in KEY_ROLES), 1)
     for at in range(after_items, len(roles)):
-        if headings[at] and roles[at] in ("index", "item", "student", "remark") and _is_binary(columns[at]):
+        if (
+            headings[at]
+            and roles[at] in ("index", "item", "student", "remark")
+            and _is_zeros_and_ones(columns[at])
+        ):
             roles[at] = ""
     marks = columns[after_items:-1]
-    if heading_key(headings[-1]) in ("total", "sum") and marks and all(map(_is_binary, marks)):
+    if heading_key(headings[-1]) in ("total", "sum") and marks and all(map(_is_zeros_and_ones, marks)):
         sums = sum(matches(each.values, "^1")[each.codes] for each in marks)
-        roles[-1] = (
-            "remark" if (scores_of(columns[-1].values)[columns[-1].codes] == sums).all() else roles[-1]
-        )
+        roles[-1] = "remark" if (scores_by_row(columns[-1]) == sums).all() else roles[-1]
     return roles
 
 
@@ -106,27 +107,13 @@ def _score_headings(headings: Sequence[str]) -> float:
     return (1 + score_width(headings)) / 2 if known else score_width(headings) / 2
 
 
-def _without_repeated_headings(table: KCTable, notes: list[str]) -> KCTable:
-    """Two files pasted end to end have them."""
-    repeats = np.ones(len(table), np.bool_)
-    for heading, column in zip(table.headings, table.columns, strict=True):
-        if not (repeats := repeats & column.equals(heading)).any():
-            return table
-    if repeats.all():
-        raise table.source.error("There are no rows below the headings.", table.header_line)
-    notes.append(f"Left out {counted(int(repeats.sum()), 'repeat')} of the line of headings.")
-    return replace(
-        table, cells=table.cells.without(repeats), columns=[each[~repeats] for each in table.columns]
-    )
-
-
 def _with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
     """Of the columns that might name items, the one with most names that match. A tie goes to a heading."""
     named = table.having("problem", "item")
     vague = [at for at in named if heading_key(table.headings[at]) == "id"]  # It may only number the rows.
     if (len(named) == 1 and not vague) or (not named and table.having("step_id", "step")):
         return table
-    leading = [at for at in table.having("", "index") if at < 2 and not _is_binary(table.columns[at])]
+    leading = [at for at in table.having("", "index") if at < 2 and not _is_zeros_and_ones(table.columns[at])]
     if not (candidates := named + leading if named == vague else named):
         cause = "No column names the items. Add “Item”, “Step ID”, or “Problem Name” and “Step Name”."
         raise table.source.error(cause, table.header_line)
@@ -153,6 +140,6 @@ def _with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
     return replace(table, roles=roles)
 
 
-def _is_binary(column: Coded) -> bool:
+def _is_zeros_and_ones(column: Coded) -> bool:
     """More than two rows of 0 and 1 are no row names."""
     return len(column.codes) > 2 and bool(matches(column.values, r"^(?:[01](?:\.0)?)?$")[column.codes].all())

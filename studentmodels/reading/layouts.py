@@ -13,7 +13,7 @@ from studentmodels.support.wording import quoted
 TIME_ROLES = ("time", "start_time", "first_time", "correct_time", "end_time", "problem_start")
 COUNT_ROLES = ("incorrects", "hints", "corrects")
 LABEL_ROLES = ("condition", "class", "school")
-_LONGEST_MODEL_NAME = 200
+LONGEST_MODEL_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -165,8 +165,8 @@ def nearest_layout(layouts: Sequence[Layout], keys: set[str]) -> Layout:
 
 
 def check_model_name(source: Source, header: Header, name: str, at: int) -> None:
-    if len(name) > _LONGEST_MODEL_NAME:
-        cause = f"The KC model's name is longer than the limit of {_LONGEST_MODEL_NAME} characters."
+    if len(name) > LONGEST_MODEL_NAME:
+        cause = f"The KC model's name is longer than the limit of {LONGEST_MODEL_NAME} characters."
         raise source.error(cause, header.line, quoted(header.headings[at]))
 
 

@@ -48,6 +48,10 @@ def scores_of(texts: pa.Array) -> NDArray[np.float64]:
     return pc.replace_substring(plain, ",", ".").cast(pa.float64()).to_numpy()
 
 
+def scores_by_row(column: Coded) -> NDArray[np.float64]:
+    return scores_of(column.values).take(column.codes)
+
+
 def outcomes_of(texts: pa.Array, correct_from: float | None = None) -> NDArray[np.int8]:
     """Partial credit is ungraded, unless `correct_from` says where to cut it."""
     words = (unicodedata.normalize("NFKC", text).lower().rstrip(".!") for text in texts.to_pylist())

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from studentmodels.reading.cells import Cells, read_fields
-from studentmodels.reading.dialect import find_header, score_width
+from studentmodels.reading.dialect import find_header
 from studentmodels.reading.headings import is_index
 from studentmodels.reading.layouts import LONG_TABLE, Fields
 from studentmodels.reading.source import Source
-from studentmodels.reading.values import scores_of
+from studentmodels.reading.values import scores_by_row
 from studentmodels.support.coded import Coded
 
 
@@ -20,31 +20,23 @@ class WholeTable:
     columns: tuple[Coded, ...]
     """One for each heading."""
     cells: Cells
-    positions: tuple[int, ...]
-    """Of each column among the `cells`."""
     index: Coded | None = None
     """The row numbers that were dropped. They may be the only names that the rows have."""
 
-    def __len__(self) -> int:
-        return len(self.cells)
 
-    @property
-    def header_line(self) -> int:
-        return self.cells.table.header.line
-
-    def line(self, row: int) -> int:
-        return self.cells.line(row)
-
-
-def read_table(source: Source, score_headings: Callable[[Sequence[str]], float] = score_width) -> WholeTable:
+def read_table(
+    source: Source, score_headings: Callable[[Sequence[str]], float], notes: list[str]
+) -> WholeTable:
     """The headings are the first line to score 1, or else the best. Drops empty rows and row numbers."""
     header = find_header(source, score_headings)
     positions = list(range(len(header.headings)))
-    cells = read_fields(source, header, Fields(LONG_TABLE, {}, {}, [], {}, others=positions), [])
+    cells = read_fields(source, header, Fields(LONG_TABLE, {}, {}, [], {}, others=positions), notes)
     index = None
-    if len(positions) > 1 and is_index(header.headings[0], 0):
-        numbers = scores_of(cells.text(0).values).take(cells.text(0).codes)
-        if np.all(numbers % 1 == 0):
-            positions, index = positions[1:], cells.text(0)
+    if (
+        len(positions) > 1
+        and is_index(header.headings[0], 0)
+        and np.all(scores_by_row(cells.text(0)) % 1 == 0)
+    ):
+        positions, index = positions[1:], cells.text(0)
     headings = tuple(header.headings[at] for at in positions)
-    return WholeTable(headings, tuple(map(cells.text, positions)), cells, tuple(positions), index)
+    return WholeTable(headings, tuple(map(cells.text, positions)), cells, index)

@@ -6,7 +6,7 @@ from studentmodels.data.hierarchy import datashop_step_ids, with_step_ids
 from studentmodels.data.kc_sets import by_step, steps_without_kc
 from studentmodels.reading import read_kc_models
 from studentmodels.reading.kc_copy import copy_kc_models
-from studentmodels.reading.kc_file import AmbiguousKindError
+from studentmodels.reading.kc_kinds import AmbiguousKindError
 
 HEADER = "Anon Student Id | First Attempt | Problem Name | Step Name"
 MODEL = [("a",), ("a", "b"), ()]
@@ -104,6 +104,12 @@ def test_an_item_covers_its_problem_but_a_shared_step_name_is_no_item(read, writ
     assert sets(added.models[0]) == [("a",), ("a",), ()]
     assert steps_without_kc(added.models[0], log).tolist() == [2]
     assert [(row.line, row.text) for row in added.unmatched_rows] == [(3, "x")]
+
+
+def test_the_headings_of_a_second_file_are_left_out_and_reported(add):
+    added = add("item,skill", "007,a", "item,skill", "7,a~~b")
+    assert sets(added.models[0]) == MODEL
+    assert "Left out 1 repeat of the line of headings." in added.report.notes
 
 
 def test_unmatched_rows_are_counted_and_the_first_are_listed(add):
