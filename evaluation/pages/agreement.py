@@ -13,13 +13,12 @@ from evaluation.templatetags.figures import full_label
 from studentmodels.ranking.agreement import (
     FEWEST_MODELS,
     METRICS,
-    SCHEME_METRICS,
     TOO_FEW_OBSERVATIONS,
     AveragePair,
     GroupAgreement,
     Pair,
 )
-from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.ranking.leaderboard import COLUMNS, RMSE_FIELDS
 
 _GROUPS_PER_PAGE = 50
 _PAPERS_SCHEMES = ("rmse_student", "rmse_student_step", "rmse_unstratified")
@@ -61,7 +60,7 @@ def study(request: HttpRequest) -> HttpResponse:
             "plotted_pair": next((p for p in plotted.agreement.pairs if {p.a, p.b} == {x, y}), None),
             "scatter": _scatter(plotted.agreement, x, y),
             "metrics": [COLUMNS[metric] for metric in METRICS],
-            "schemes": [COLUMNS[metric] for metric in SCHEME_METRICS],
+            "schemes": [COLUMNS[metric] for metric in RMSE_FIELDS],
             "beside_paper": _beside_paper(found),
             "matrices": {title: _matrix(pairs, figure) for figure, title in _MATRICES.items()},
             "notes": list(dict.fromkeys(filter(None, (_note(pair, len(found.groups)) for pair in pairs)))),

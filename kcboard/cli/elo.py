@@ -1,17 +1,13 @@
-import csv
-import io
-from collections.abc import Collection
 from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
 from kcboard.cli import output
-from kcboard.cli.evaluate import FormatOption
-from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
-from kcboard.cli.output import Format
+from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, parse_names, read_inputs
+from kcboard.cli.output import Format, FormatOption
 from studentmodels.elo import EloSettings, elo_options, elo_study
-from studentmodels.elo.listing import ELO_LISTING
+from studentmodels.elo.listing import ELO_LISTING, rows_table
 from studentmodels.elo.settings import PROTOCOLS
 from studentmodels.ranking.leaderboard import Column, Row
 
@@ -45,7 +41,7 @@ def elo(
         log = read_inputs(log_file, mapping, kc_models, kind)
         settings = EloSettings(
             concepts=concepts,
-            levels=None if levels is None else _level_names(levels, elo_options(log)["groupings"]),
+            levels=None if levels is None else parse_names(levels, elo_options(log)["groupings"]),
             fast_seconds=fast_seconds,
             protocol=protocol.value,
             tune=tune,
@@ -56,31 +52,16 @@ def elo(
     if output_format is Format.JSON:
         output.print_json(study.rows)
     elif output_format is Format.CSV:
-        output.print_csv(_as_csv(study.rows))
+        output.print_as_csv(rows_table(study.rows))
     else:
         _print_rows(study.rows, tune)
     for sentence in (*_notes(study.summary), *study.summary["left_out"], *study.summary["findings"]):
         output.note(sentence)
 
 
-def _level_names(text: str, groupings: Collection[str]) -> tuple[str, ...]:
-    return (text,) if text in groupings else tuple(filter(None, map(str.strip, text.split(","))))
-
-
-def _as_csv(rows: list[Row]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, rows[0])
-    writer.writeheader()
-    writer.writerows(
-        row | {field: str(value).lower() for field, value in row.items() if isinstance(value, bool)}
-        for row in rows
-    )
-    return text.getvalue()
-
-
 def _print_rows(rows: list[Row], tuned: bool) -> None:
-    shown = [row | {"skips": "yes" if row["skips"] else "no"} for row in rows]
-    columns = [Column("rank", "Rank", "", 0)]
+    shown = [dict(row) for row in rows]
+    columns = [output.RANK]
     for field, column in ELO_LISTING.items():
         columns.append(column)
         if rows[0].get(f"{field}_low") is not None:

@@ -5,13 +5,18 @@ import typer
 
 from kcboard.cli import output
 from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
-from kcboard.cli.output import Format
+from kcboard.cli.output import Format, FormatOption
 from studentmodels import evaluate_models
 from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
-from studentmodels.ranking.leaderboard import COLUMNS, Column, Row, is_close_to_best, show_gap, to_csv
-
-SeedOption = Annotated[int, typer.Option(help="Decides the folds.")]
-FormatOption = Annotated[Format, typer.Option("--format")]
+from studentmodels.ranking.leaderboard import (
+    COLUMNS,
+    RMSE_FIELDS,
+    Column,
+    Row,
+    is_close_to_best,
+    show_gap,
+    to_csv,
+)
 
 
 def evaluate(
@@ -23,7 +28,7 @@ def evaluate(
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
     statistical_model: Annotated[str, typer.Option(metavar="afm|pfa|ifa")] = "afm",
-    seed: SeedOption = 0,
+    seed: Annotated[int, typer.Option(help="Decides the folds.")] = 0,
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Also print each RMSE's gap to the best, with its interval.")
     ] = False,
@@ -53,18 +58,16 @@ def evaluate(
 
 
 def _print_groups(listing: list[Row], intervals: bool) -> None:
-    columns = [Column("rank", "Rank", "", 0), *(column for column in COLUMNS.values() if not column.optional)]
+    columns = [output.RANK, *(column for column in COLUMNS.values() if not column.optional)]
     for group, rows in groupby(listing, key=lambda row: row["group"]):
-        shown = [
-            row | {"name": row["name"] + ("" if row["converged"] else " (not converged)")} for row in rows
-        ]
+        shown = [row | {"name": output.marked_name(row)} for row in rows]
         output.print_table(f"Group {group}: models on the same rows (* best in group)", columns, shown)
         if len(shown) > 1:
             _print_leads(shown, intervals)
 
 
 def _print_leads(rows: list[Row], intervals: bool) -> None:
-    schemes = [column for column in COLUMNS.values() if column.field.startswith("rmse_")]
+    schemes = [COLUMNS[field] for field in RMSE_FIELDS]
     for scheme in schemes:
         if close := [row["name"] for row in rows if is_close_to_best(row, scheme.field)]:
             print(output.printable(f"{scheme.label}: cannot be told from the best: {', '.join(close)}"))

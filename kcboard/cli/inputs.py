@@ -1,7 +1,7 @@
 """The arguments that name a log and its KC models, for every command that reads them."""
 
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -69,6 +69,11 @@ def read_inputs(
     for sentence in log.report.notes:
         output.note(f"  {sentence}")
     return log
+
+
+def parse_names(text: str, known: Collection[str]) -> tuple[str, ...]:
+    """Split at commas, unless the whole text is one known name."""
+    return (text,) if text in known else tuple(filter(None, map(str.strip, text.split(","))))
 
 
 def parse_mapping(pairs: Sequence[str]) -> ColumnMapping:

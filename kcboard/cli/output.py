@@ -6,8 +6,9 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any
+from typing import Annotated
 
+import pyarrow as pa
 import typer
 from rich import box
 from rich.console import Console
@@ -16,7 +17,8 @@ from rich.table import Table
 from rich.text import Text
 
 from studentmodels.errors import InputError
-from studentmodels.ranking.leaderboard import Column
+from studentmodels.exporting.delimited import delimited
+from studentmodels.ranking.leaderboard import Column, Row
 from studentmodels.support.progress import Progress
 
 _UNWRAPPED = 10_000
@@ -26,6 +28,10 @@ class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format")]
+RANK = Column("rank", "Rank", "", 0)
 
 
 def printable(text: str) -> str:
@@ -71,7 +77,7 @@ def progress_bar(label: str) -> Iterator[Progress]:
             signal.signal(signal.SIGINT, usual)
 
 
-def print_json(rows: Sequence[dict[str, Any]]) -> None:
+def print_json(rows: Sequence[Row]) -> None:
     print(json.dumps(rows, indent=2))
 
 
@@ -79,7 +85,15 @@ def print_csv(text: str) -> None:
     sys.stdout.buffer.write(text.encode())
 
 
-def print_table(title: str, columns: Sequence[Column], rows: Sequence[dict[str, Any]]) -> None:
+def print_as_csv(table: pa.Table) -> None:
+    sys.stdout.buffer.writelines(delimited(table.column_names, [table], ","))
+
+
+def marked_name(row: Row) -> str:
+    return row["name"] + ("" if row["converged"] else " (not converged)")
+
+
+def print_table(title: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
     """Figures are never cut to fit the terminal. Those in a row's `best` are starred."""
     table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for column in columns:

@@ -11,11 +11,10 @@ import pyarrow as pa
 import typer
 
 from kcboard.cli import output
-from kcboard.cli.evaluate import FormatOption
-from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
-from kcboard.cli.output import Format
+from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, parse_names, read_inputs
+from kcboard.cli.output import Format, FormatOption
 from studentmodels import InputError, Log
-from studentmodels.exporting.delimited import delimited, save
+from studentmodels.exporting.delimited import save
 from studentmodels.exporting.kc_models import kc_model_file
 from studentmodels.ranking.leaderboard import COLUMNS, Column, Row
 from studentmodels.search import Ending, SearchResult, SearchSettings
@@ -71,8 +70,7 @@ def search(
             _check_destination(save_to, [log_file, *(kc_models or ())])
         log = read_inputs(log_file, mapping, kc_models, kind)
         if factors is not None:
-            names = [factors] if factors in log.kc_models else map(str.strip, factors.split(","))
-            settings = replace(settings, factors=tuple(filter(None, names)))
+            settings = replace(settings, factors=parse_names(factors, log.kc_models))
         with output.progress_bar("Searching") as progress, _stop_on_ctrl_c() as should_stop:
             result = run_search(
                 log, settings, progress=progress, on_improvement=_tell, should_stop=should_stop
@@ -109,7 +107,7 @@ def _stop_on_ctrl_c() -> Iterator[Callable[[], bool]]:
 
 
 def _tell(result: SearchResult) -> None:
-    best = result.found[0].figures
+    best = result.winner.figures
     output.note(
         f"So far: {result.criterion.upper()} {best[result.criterion]:,.2f}, {counted(best['kcs'], 'KC')}."
     )
@@ -131,14 +129,11 @@ def _print(result: SearchResult, output_format: Format) -> None:
         honest = [summary["honest_gain"], *[None] * (len(rows) - 1)]
         output.print_json([row | {"honest_gain": gain} for row, gain in zip(rows, honest, strict=True)])
     elif output_format is Format.CSV:
-        table = pa.Table.from_pylist(rows)
-        output.print_csv(b"".join(delimited(table.column_names, [table], ",")).decode())
+        output.print_as_csv(pa.Table.from_pylist(rows))
     else:
-        shown = [
-            row | {"name": row["name"] + ("" if row["converged"] else " (not converged)")} for row in rows
-        ]
+        shown = [row | {"name": output.marked_name(row)} for row in rows]
         output.print_table(f"The best models found, by {criterion}", _COLUMNS, shown)
-        for number, move in enumerate(result.found[0].moves if result.found else (), 1):
+        for number, move in enumerate(result.winner.moves, 1):
             print(output.printable(f"{number:3}. {criterion} {-move.gain:+8.2f}  {move.sentence}"))
     score = result.start.figures[result.criterion]
     output.note(
@@ -153,6 +148,5 @@ def _print(result: SearchResult, output_format: Format) -> None:
 
 def _save(log: Log, result: SearchResult, path: Path) -> None:
     (name,) = unused_model_names(log.kc_models, 1)
-    winner = (result.found or [result.start])[0].model
-    save(kc_model_file(log, [replace(winner, name=name)]), path)
+    save(kc_model_file(log, [replace(result.winner.model, name=name)]), path)
     output.note(f"Saved {quoted(name)} to {path}.")

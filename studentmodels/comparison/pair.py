@@ -18,7 +18,7 @@ from studentmodels.errors import InputError
 from studentmodels.fitting.evaluation import evaluate
 from studentmodels.fitting.folds import SCHEMES
 from studentmodels.fitting.result import Result
-from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.ranking.leaderboard import RMSE_FIELDS
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.support.caching import cached_property
 
@@ -56,8 +56,7 @@ class Comparison:
     @cached_property
     def differences(self) -> dict[str, FigureDifference]:
         """By leaderboard field. The RMSEs have unadjusted 95% intervals."""
-        rmses = [field for field in COLUMNS if field.startswith("rmse_")]
-        return {field: self._difference(field) for field in (*_CRITERIA, *rmses)}
+        return {field: self._difference(field) for field in (*_CRITERIA, *RMSE_FIELDS)}
 
     @property
     def verdict(self) -> Verdict:

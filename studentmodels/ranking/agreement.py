@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 
 from studentmodels.fitting.figures import ONE_OUTCOME
 from studentmodels.fitting.metrics import spearman_matrix
-from studentmodels.ranking.leaderboard import COLUMNS, Row
+from studentmodels.ranking.leaderboard import COLUMNS, RMSE_FIELDS, Row
 
-SCHEME_METRICS = tuple(field for field in COLUMNS if field.startswith("rmse_"))
-METRICS = ("aic", "aicc", "bic", *SCHEME_METRICS)
+METRICS = ("aic", "aicc", "bic", *RMSE_FIELDS)
 PAIRS = tuple(combinations(METRICS, 2))
 FEWEST_MODELS = 3
 TOO_FEW_OBSERVATIONS = 800
@@ -121,7 +120,7 @@ def _group_agreement(rows: list[Row]) -> GroupAgreement:
 
 def _pick(tied: list[Row]) -> Pick:
     row = min(tied, key=lambda row: (-len(row["best"]), row["name"]))
-    also_best = [metric for metric in SCHEME_METRICS if any(metric in each["best"] for each in tied)]
+    also_best = [metric for metric in RMSE_FIELDS if any(metric in each["best"] for each in tied)]
     return Pick(row["name"], row["kcs"], row["parameters"], also_best)
 
 

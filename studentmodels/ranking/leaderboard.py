@@ -103,6 +103,7 @@ _COLUMNS = (
     Column("converged", "Converged", "Whether the fit and every fold reached the optimum.", optional=True),
 )
 COLUMNS = {column.field: column for column in _COLUMNS}
+RMSE_FIELDS = tuple(f"rmse_{scheme}" for scheme in _SCHEMES)
 DEFAULT_ORDERING = "aic"
 
 _LEADS = {

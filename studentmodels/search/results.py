@@ -104,6 +104,11 @@ class SearchResult:
     seconds: float
 
     @property
+    def winner(self) -> Found:
+        """The start, if nothing beats it."""
+        return self.found[0] if self.found else self.start
+
+    @property
     def summary(self) -> dict[str, Any]:
         """All but the `KCModel`s, as JSON."""
         return {
