@@ -12,3 +12,7 @@ def load_baseline(script: Path) -> ModuleType:
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
+
+
+def fit_with_folds(baseline: ModuleType, steps: object) -> None:
+    baseline.evaluate(baseline.build_design(steps), baseline.draw_folds(steps))

@@ -8,9 +8,9 @@ from functools import partial
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
-from benchmarks.harness import Bench, Timing, best_time
+from benchmarks.harness import Bench, Timing, best_time, first_time
 from benchmarks.inputs import GEOMETRY
-from benchmarks.serving import first_time, uploaded
+from benchmarks.serving import uploaded
 from studentmodels.simulation import TRUE_MODEL
 from tests.processes import SCRIPTS, Server
 

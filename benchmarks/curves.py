@@ -4,15 +4,16 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from benchmarks.harness import Bench, Timing
-from benchmarks.serving import first_time, running_server, signed_in_page, uploaded
+from benchmarks.harness import Bench, Timing, first_time
+from benchmarks.inputs import COURSE
+from benchmarks.serving import running_server, signed_in_page, uploaded
 from studentmodels.simulation import TRUE_MODEL
 
 _REAL = {"statics.txt.gz": "Skills", "assistments09.txt.gz": "Unique-step"}
 
 
 def run(bench: Bench) -> Iterator[Timing]:
-    logs = [(bench.simulated("course", students=300, steps=600, kcs=60, rows=60_000), TRUE_MODEL)]
+    logs = [(bench.simulated("course", **COURSE), TRUE_MODEL)]
     logs += [(path, model) for name, model in _REAL.items() for path in bench.real(name)]
     with running_server(bench) as server, signed_in_page(server) as page:
         for path, model in logs if page else ():

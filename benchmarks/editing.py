@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from playwright.sync_api import Page
 
-from benchmarks.harness import Bench, Timing
-from benchmarks.serving import first_time, running_server, signed_in_page, uploaded
+from benchmarks.harness import Bench, Timing, first_time
+from benchmarks.inputs import COURSE
+from benchmarks.serving import running_server, signed_in_page, uploaded
 from studentmodels.simulation import TRUE_MODEL
 
 
 def run(bench: Bench) -> Iterator[Timing]:
     logs = [(path, "Skills") for path in bench.real("statics.txt.gz")]
-    logs.append((bench.simulated("course", students=300, steps=600, kcs=60, rows=60_000), TRUE_MODEL))
+    logs.append((bench.simulated("course", **COURSE), TRUE_MODEL))
     with running_server(bench) as server, signed_in_page(server) as page:
         if page is None:
             return

@@ -8,9 +8,9 @@ from typing import Any
 
 from playwright.sync_api import Page
 
-from benchmarks.harness import Bench, Timing
+from benchmarks.harness import Bench, Timing, first_time
 from benchmarks.inputs import GEOMETRY, LARGE
-from benchmarks.serving import first_time, running_server, signed_in_page, uploaded
+from benchmarks.serving import running_server, signed_in_page, uploaded
 from studentmodels import compare, evaluate, exporting, learning_curves, model_values, read_log
 from studentmodels.data.kc_sets import SINGLE_KC
 from studentmodels.fitting.design import build_design

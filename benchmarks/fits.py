@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
+from benchmarks.baseline import fit_with_folds
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import evaluate, read_log
 from studentmodels.data.kc_sets import UNIQUE_STEP
@@ -87,9 +88,7 @@ def _beside_baseline(bench: Bench, label: str, path: Path, model: str) -> Timing
         ours = best_time(lambda: evaluate(replace(log), model, threads=1))
         if baseline:
             steps = baseline.read_steps(path, model)
-            theirs = best_time(
-                lambda: baseline.evaluate(baseline.build_design(steps), baseline.draw_folds(steps))
-            )
+            theirs = best_time(lambda: fit_with_folds(baseline, steps))
     return Timing(_FEATURE, "Python", label, ours, "baseline", theirs)
 
 

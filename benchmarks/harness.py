@@ -55,20 +55,30 @@ class Bench:
         return f"simulated: {path.name.partition('.')[0]}"
 
 
+def first_time(work: Callable[[], object]) -> float:
+    """Of one run, for work that a second run would find remembered."""
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
 def best_time(work: Callable[[], object]) -> float:
     """The shortest of a few runs, or the only one if it is long."""
     times: list[float] = []
     while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
-        began = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - began)
+        times.append(first_time(work))
     return min(times)
+
+
+def own_cores() -> list[int]:
+    """Empty where the system does not tell."""
+    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 
 @contextmanager
 def one_core(core: int | None = None) -> Iterator[None]:
     """Holds BLAS to one thread, and this thread and its new children to one core where the system allows."""
-    cores = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+    cores = own_cores()
     with threadpool_limits(1):
         try:
             if cores:

@@ -8,6 +8,7 @@ from studentmodels import KCModel, Log
 from studentmodels.data.kc_sets import model_from_lists
 
 GEOMETRY = "geometry/student-steps.txt.gz"
+COURSE = {"students": 300, "steps": 600, "kcs": 60, "rows": 60_000}
 LARGE = {"students": 3000, "steps": 3000, "kcs": 200, "kcs_per_step": (1, 3), "rows": 500_000}
 
 

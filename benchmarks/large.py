@@ -9,8 +9,8 @@ from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Bench, Timing
-from benchmarks.serving import first_time, running_server, whole_board
+from benchmarks.harness import Bench, Timing, first_time
+from benchmarks.serving import running_server, whole_board
 from studentmodels.simulation import simulate_log, write_student_steps
 
 _STUDENTS, _KCS, _ROWS_A_STEP = 6000, 900, 30

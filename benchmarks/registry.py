@@ -7,9 +7,9 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import numpy as np
 
-from benchmarks.harness import Bench, Timing
+from benchmarks.harness import Bench, Timing, first_time
 from benchmarks.inputs import LARGE, random_models, with_models
-from benchmarks.serving import first_time, running_server, uploaded
+from benchmarks.serving import running_server, uploaded
 from studentmodels import read_log
 from studentmodels.exporting import kc_model_file, save
 from studentmodels.simulation import simulate_log, write_student_steps

@@ -40,6 +40,5 @@ def _timed(log: Log, settings: SearchSettings, label: str) -> Timing:
     began = time.perf_counter()
     result = search(log, settings)
     seconds = time.perf_counter() - began
-    best = (result.found or [result.start])[0]
-    reached = f"AIC {result.start.aic:,.1f} to {best.aic:,.1f} in {result.evaluated:,} fits"
+    reached = f"AIC {result.start.aic:,.1f} to {result.winner.aic:,.1f} in {result.evaluated:,} fits"
     return Timing("search", "Python", f"{label}: {reached}", seconds)

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -56,10 +56,3 @@ def whole_board(server: Any, dataset: int, pause: float = 0.05) -> list[dict[str
     if board["jobs"]:
         raise RuntimeError(f"The server's work failed: {board['jobs']}")
     return board["results"]
-
-
-def first_time(work: Callable[[], object]) -> float:
-    """For what the server would remember on a second run."""
-    began = time.perf_counter()
-    work()
-    return time.perf_counter() - began

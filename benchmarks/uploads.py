@@ -7,9 +7,10 @@ from types import ModuleType
 
 from playwright.sync_api import Page
 
-from benchmarks.harness import Bench, Timing, one_core
+from benchmarks.baseline import fit_with_folds
+from benchmarks.harness import Bench, Timing, first_time, one_core
 from benchmarks.inputs import GEOMETRY, LARGE, with_models
-from benchmarks.serving import first_time, running_server, signed_in_page, uploaded
+from benchmarks.serving import running_server, signed_in_page, uploaded
 from studentmodels import read_log
 from studentmodels.simulation import simulate_log, write_student_steps
 
@@ -33,11 +34,11 @@ def run(bench: Bench) -> Iterator[Timing]:
 
 
 def _baseline_time(baseline: ModuleType, path: Path, names: list[str]) -> float:
-    def fit(steps: object) -> None:
-        baseline.evaluate(baseline.build_design(steps), baseline.draw_folds(steps))
 
     with one_core():
-        return sum(first_time(partial(fit, baseline.read_steps(path, name))) for name in names)
+        return sum(
+            first_time(partial(fit_with_folds, baseline, baseline.read_steps(path, name))) for name in names
+        )
 
 
 def page_time(page: Page, path: Path, models: int) -> float:

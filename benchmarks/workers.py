@@ -1,6 +1,5 @@
 """A batch of models on two workers, beside the same on one. They share only PostgreSQL, Redis and S3."""
 
-import os
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -8,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Bench, Timing, one_core
+from benchmarks.harness import Bench, Timing, first_time, one_core, own_cores
 from benchmarks.inputs import LARGE, random_models
-from benchmarks.serving import first_time, uploaded, whole_board
+from benchmarks.serving import uploaded, whole_board
 from studentmodels import read_log
 from studentmodels.exporting import kc_model_file, save
 from studentmodels.fitting.folds import SCHEMES
@@ -24,7 +23,7 @@ _COMPARED = ("aic", "bic", *(f"rmse_{scheme}" for scheme in SCHEMES))
 
 def run(bench: Bench) -> Iterator[Timing]:
     missing = [service.program for service in (Postgres, Redis, S3) if not find_program(service.program)]
-    if missing or len(_cores()) < 2:
+    if missing or len(own_cores()) < 2:
         print(f"workers is skipped: it needs {', '.join(missing) or 'two cores, on Linux'}.", file=sys.stderr)
         return
     with S3(bench.folder) as s3:
@@ -75,12 +74,8 @@ def _team(bench: Bench, count: int, storage: dict[str, str]) -> Iterator[Any]:
         for host in hosts:
             stack.callback(host.kill)
         web.start()
-        for worker, core in zip(workers, _cores(), strict=False):
+        for worker, core in zip(workers, own_cores(), strict=False):
             with one_core(core):
                 worker.spawn("celery", "-A", "kcboard", "worker")
         wait_for(lambda: sum(each["is_ready"] for each in web.api("queue/")["workers"]) == count, 600, 0.5)
         yield web
-
-
-def _cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
