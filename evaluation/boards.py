@@ -14,9 +14,10 @@ from evaluation.models import FIGURES, Analysis, Fit
 from jobs import queue
 from jobs.models import Job
 from registry.models import Dataset, KCModelUpload
+from studentmodels.exporting import to_csv
 from studentmodels.exporting.latex import to_latex
 from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
-from studentmodels.ranking.leaderboard import DEFAULT_ORDERING, Row, rank_models, to_csv
+from studentmodels.ranking.leaderboard import DEFAULT_ORDERING, Row, rank_models
 from studentmodels.ranking.leads import rows_with_leads
 
 _UNNAMED = {"import": "the log", "kc-models": "a file of KC models"}

@@ -17,7 +17,7 @@ from django.db.models import F, QuerySet
 from evaluation.models import ExternalAnalysis, Result
 from studentmodels.fitting.estimates import load_estimates
 from studentmodels.fitting.folds import SCHEMES
-from studentmodels.ranking.leads import Comparison, Contender, StudentErrors, compare_with_best
+from studentmodels.ranking.leads import Contender, GapToBest, StudentErrors, compare_with_best
 from studentmodels.ranking.uncertainty import Difference
 
 _BYTES_IN_MEMORY = 32_000_000
@@ -62,7 +62,7 @@ def current_contenders(
 
 def _contender(row: dict[str, Any], board: str) -> Contender:
     comparisons = {
-        scheme: Comparison(rival, Difference(*figures) if figures else None)
+        scheme: GapToBest(rival, Difference(*figures) if figures else None)
         for scheme, (rival, *figures) in row.pop("comparisons").get(board, {}).items()
     }
     return Contender(row.pop("estimates_file"), row, comparisons)

@@ -7,6 +7,7 @@ from kcboard.cli import output
 from kcboard.cli.inputs import KCModelsOption, KindOption, LogArgument, MapOption, read_inputs
 from kcboard.cli.output import Format, FormatOption
 from studentmodels import evaluate_models
+from studentmodels.exporting import to_csv
 from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
 from studentmodels.ranking.leaderboard import (
     COLUMNS,
@@ -15,7 +16,6 @@ from studentmodels.ranking.leaderboard import (
     Row,
     is_close_to_best,
     show_gap,
-    to_csv,
 )
 
 

@@ -165,9 +165,8 @@ def _same_log(a: Log, b: Log) -> bool:
 
 
 def _kcs_of_steps(result: Result, steps: NDArray[np.int64]) -> list[list[str]]:
-    owners, kcs = result.observed_pairs()
-    wanted = np.isin(owners, steps)
+    owners, kcs = result.observed_pairs(steps)
     names: dict[int, list[str]] = {step: [] for step in steps.tolist()}
-    for kc, step in sorted(zip(kcs[wanted].tolist(), owners[wanted].tolist(), strict=True)):
+    for kc, step in sorted(zip(kcs.tolist(), owners.tolist(), strict=True)):
         names[step].append(result.model.kcs[kc])
     return list(names.values())

@@ -1,5 +1,6 @@
 """Files to take away. Each `…_file` function yields bytes as it goes, which `save` writes to a path."""
 
+from studentmodels.exporting.board_csv import to_csv
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
 from studentmodels.exporting.latex import to_latex
@@ -12,5 +13,6 @@ __all__ = [
     "save",
     "student_steps_file",
     "template_file",
+    "to_csv",
     "to_latex",
 ]

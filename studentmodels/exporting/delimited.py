@@ -1,4 +1,4 @@
-"""The one writer of tables for download."""
+"""Writes Arrow columns as delimited text, a chunk at a time."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from os import PathLike, fspath

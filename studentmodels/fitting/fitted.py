@@ -41,9 +41,12 @@ class Fitted:
         """The chance of success in each row of `design`."""
         return predict_all(self.design, self.coefficients)
 
-    def observed_pairs(self) -> tuple[Integers, Integers]:
+    def observed_pairs(self, only_steps: Integers | None = None) -> tuple[Integers, Integers]:
         """Steps, and beside each a KC that it has in some observation. Each pair comes once."""
         steps, sets = self.log.column("step")[self.design.rows], self.design.data.row_sets
+        if only_steps is not None:
+            wanted = np.isin(steps, only_steps)
+            steps, sets = steps[wanted], sets[wanted]
         first = group_rows(steps, sets).first_rows()
         sizes, kcs = self.model.kcs_of(sets[first])
         steps = np.repeat(steps[first], sizes)

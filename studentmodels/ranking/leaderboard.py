@@ -1,14 +1,11 @@
 """Grouping, ranking and sorting of figures, the same for every interface."""
 
-import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from studentmodels.errors import InputError
-from studentmodels.support.spreadsheet import guard_text
 
 Row = dict[str, Any]
 
@@ -147,29 +144,6 @@ def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_OR
     for number, key in enumerate(sorted(groups), start=1):
         listing += _rank_group(groups[key], number, COLUMNS[field], reverse=ordering != field)
     return listing
-
-
-def to_csv(listing: Iterable[Row]) -> str:
-    """Ranked rows with every digit, safe to open in a spreadsheet."""
-    fields = [
-        "group",
-        "rank",
-        *COLUMNS,
-        *LEAD_FIELDS,
-        "statistical_model",
-        "seed",
-        "fingerprint",
-        "version",
-        "notes",
-    ]
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(fields)
-    for row in listing:
-        notes = " ".join(f"{field}: {note}" for field, note in row["notes"].items())
-        cells = dict.fromkeys(LEAD_FIELDS) | row | {"name": guard_text(row["name"]), "notes": notes}
-        writer.writerow(cells[field] for field in fields)
-    return text.getvalue()
 
 
 def _lead(row: Row, name: str, field: str) -> Any:

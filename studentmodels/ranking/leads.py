@@ -23,7 +23,7 @@ class StudentErrors(NamedTuple):
     observations: NDArray[np.int64]
 
 
-class Comparison(NamedTuple):
+class GapToBest(NamedTuple):
     rival: str
     """The key of the model that was then the best."""
     difference: Difference | None
@@ -34,7 +34,7 @@ class Contender:
     key: str
     """Stands for one fit, for good, so that a comparison with it never goes out of date."""
     row: Row
-    comparisons: dict[str, Comparison] = field(default_factory=dict)
+    comparisons: dict[str, GapToBest] = field(default_factory=dict)
     """By scheme."""
 
 
@@ -115,4 +115,4 @@ def _compare(
                 seed=leader.row["seed"],
             )
             for each, difference in zip(due, differences, strict=True):
-                each.comparisons[scheme] = Comparison(leader.key, difference)
+                each.comparisons[scheme] = GapToBest(leader.key, difference)

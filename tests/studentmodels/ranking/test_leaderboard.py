@@ -5,8 +5,8 @@ from dataclasses import fields
 import pytest
 
 from studentmodels import InputError, rank_models
+from studentmodels.exporting import to_csv
 from studentmodels.fitting.figures import Figures
-from studentmodels.ranking.leaderboard import to_csv
 
 
 def row(name, aic, *, rows="all", observations=100, **figures):
