@@ -13,6 +13,7 @@ def table(tmp_path_factory):
     write_demo_log(path)
     table = pd.read_csv(path, sep="\t", dtype=str, keep_default_na=False).iloc[:5000]
     varying = np.random.default_rng(0).choice(["a", "b", "a~~c", ""], len(table))
+    table = table.assign(**{"First Attempt": table["First Attempt"].mask(table.index % 50 == 7, "study")})
     return table.assign(**{"KC (Varying)": varying, "Class": table["Class"].mask(table.index < 200, "")})
 
 
@@ -35,9 +36,10 @@ def test_a_sample_gives_the_figures_of_a_file_of_its_rows(table, tmp_path, seed)
     )
 
     sample, expected = take_sample(log, keep=keep, drop=drop), read(table[wanted], tmp_path)
+    graded = table["First Attempt"] != "study"
     counts = count_sample(log, keep=keep, drop=drop)
     assert counts == SampleCounts(
-        wanted.sum(), counts.observations, len(expected.students), len(expected.steps)
+        wanted.sum(), (wanted & graded).sum(), len(expected.students), len(expected.steps)
     )
     assert sample.rows.to_pylist() == expected.rows.to_pylist()
     assert sample.kc_models.keys() == expected.kc_models.keys()

@@ -34,22 +34,6 @@ def test_geometry_matches_datashops_engine(real_data, geometry):
     pd.testing.assert_frame_equal(ours, board(geometry))
 
 
-@pytest.mark.parametrize(
-    ("file", "model", "log_likelihood"),
-    [
-        ("chinese/student-steps.txt", "Default", -507.033468),
-        ("chinese/student-steps.txt", "Single-KC", -547.798334),
-        ("chinese/transactions.txt", "Default", -507.1176),
-        ("statics.txt.gz", "Skills", -94812.982501),
-        ("assistments09.txt.gz", "Skills", -153957.5694),
-    ],
-)
-def test_log_likelihoods(real_data, file, model, log_likelihood):
-    assert evaluate(read_log(real_data / file), model).log_likelihood == pytest.approx(
-        log_likelihood, abs=1e-4
-    )
-
-
 @pytest.mark.parametrize("model", ["Textbook", "Item", "new", "Lasso Model"])
 def test_rmses_match_the_exact_baseline(real_data, geometry, model):
     script = real_data.parent / "tools/scipy_baseline.py"

@@ -45,4 +45,4 @@ def test_geometry_gains_four_models(geometry, real_data):
 def test_published_log_likelihoods(real_data, file, model, rows, log_likelihood):
     log = read_log(real_data / file)
     assert len(log.rows) == rows
-    assert evaluate(log, model).log_likelihood == pytest.approx(log_likelihood, abs=0.01)
+    assert evaluate(log, model).log_likelihood == pytest.approx(log_likelihood, abs=1e-4)
