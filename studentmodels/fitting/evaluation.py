@@ -49,8 +49,8 @@ def evaluate(
         dealing = pool.submit(deal_folds, log, seed)
         design = build_design(log, model, statistical_model_named(statistical_model))
         fitting = _Fitting(design, progress)
-        whole = pool.submit(fitting.fit, 1, [fitting.every_row], 0.0, FIT_TOLERANCE)
         start = fitting.start_for_folds()
+        whole = pool.submit(fitting.fit, 1, [fitting.every_row], 0.0, FIT_TOLERANCE, start)
         schemes = [Scheme(name, folds, design) for name, folds in dealing.result().items()]
         fold_parameters, folds_converged = fitting.fit_folds(schemes, start, pool)
         scored = zip(SCHEMES, pool.map(_score, schemes, fold_parameters), strict=True)
