@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -66,12 +67,17 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
     with closing(source.blocks(size=_HEAD_BYTES)) as blocks:
         lines = (line for block in blocks for line in block.splitlines())
         best, scanned = (-1.0, 0, "\t", b""), 0
+        above: dict[str, list[list[str]]] = defaultdict(list)
         for number, line in enumerate(islice(lines, _LINES_ABOVE_HEADER), 1):
             scanned += len(line.strip())
             for separator in SEPARATORS:
                 if best[0] >= 1 or not line.strip():
                     break
-                found = score(_cells(line, separator)[: source.limits.columns + 1])
+                cells = _cells(line, separator)[: source.limits.columns + 1]
+                found = score(cells)
+                if separator != " " and _is_inside_table(cells, above[separator], is_sure=found >= 1):
+                    found = 0
+                above[separator].append(cells)
                 # Any title has spaces, so they separate cells only in a line that is surely the headings.
                 if (found := found / 4 if separator == " " and found < 1 else found) > best[0]:
                     best = found, number, separator, line
@@ -100,6 +106,16 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
         raise source.error("The file is empty.")
     headings = unguard(pa.array(headings, pa.string())).to_pylist()
     return Header(tuple(headings), number, separator, width, tuple(quotings), from_r, spaced)
+
+
+def _is_inside_table(cells: list[str], above: list[list[str]], *, is_sure: bool) -> bool:
+    """A row can hold words such as `correct`. Taking it for the headings would drop the rows above it.
+
+    One line as wide as sure headings may be a title by chance, but two are a table.
+    """
+    filled = max(sum(map(bool, cells[1:])), 2)
+    as_wide = sum(len(each) == len(cells) and sum(map(bool, each[1:])) >= filled for each in above)
+    return as_wide > is_sure
 
 
 def score_width(headings: Sequence[str]) -> float:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from studentmodels import InputError, add_kc_models, exporting, read_log
+from studentmodels import InputError, add_kc_models, exporting, preview_log, read_log
 from studentmodels.reading import MappingNeededError
 
 HEADINGS = "user_id,item_id,correct"
@@ -71,3 +71,20 @@ def test_the_student_step_table_guards_names_that_a_spreadsheet_would_respell(re
     written = [line.split("\t")[0] for line in (tmp_path / "steps.txt").read_text().splitlines()[1:]]
     assert written == ["'007", "7", "'7.0", "'3/4", "'1e5", "'=1"]
     assert read_log(tmp_path / "steps.txt").students.equals(log.students)
+
+
+@pytest.mark.parametrize("title", ["", "My study,,\n\n"])
+@pytest.mark.parametrize("third", ["bob,c1,correct", "student,question,correct"])
+def test_a_row_that_holds_a_headings_word_is_not_taken_for_the_headings(tmp_path, title, third):
+    path = tmp_path / "answers.csv"
+    path.write_text(f"{title}who,card,ok\nann,c1,incorrect\nann,c2,incorrect\n{third}\ncat,c2,correct\n")
+    preview = preview_log(path)
+    assert preview.headings == ("who", "card", "ok")
+    assert len(read_log(path, mapping=preview.proposal).rows) == 4
+    with pytest.raises(InputError, match="no column"):
+        read_log(path, mapping=dict(zip(("student", "item", "outcome"), third.split(","), strict=True)))
+
+
+def test_a_title_as_wide_as_known_headings_is_still_a_title(tmp_path):
+    (tmp_path / "answers.csv").write_text("Exported,by,hand\nstudent,item,correct\nann,c1,0\nann,c2,1\n")
+    assert len(read_log(tmp_path / "answers.csv").rows) == 2
