@@ -85,7 +85,10 @@ services:
     <<: *service
     image: postgres:15-alpine
     user: postgres
-    command: postgres -c listen_addresses=0.0.0.0 -c port=5432 -c max_connections=300
+    # By default it would log each failed statement, with its values.
+    command: >-
+      postgres -c listen_addresses=0.0.0.0 -c port=5432 -c max_connections=300
+      -c log_min_error_statement=panic -c log_error_verbosity=terse
     environment:
       POSTGRES_USER: kcboard
       POSTGRES_PASSWORD_FILE: /secrets/postgres-password

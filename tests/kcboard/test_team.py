@@ -16,7 +16,7 @@ import redis
 
 from studentmodels.simulation import simulate_log, write_student_steps
 from tests.kcboard.compose import Stack, configuration
-from tests.processes import free_port, kill_families, wait_for
+from tests.processes import free_port, free_ports, kill_families, wait_for
 
 PROJECT = Path(__file__).parents[2]
 GUIDE = (PROJECT / "docs/team.md").read_text()
@@ -51,27 +51,31 @@ def new_stack(project, program):
 def documented(stack, start, **options):
     """Runs the command that docs/team.md gives to the web container, and returns what it prints."""
     (line,) = (line for line in GUIDE.splitlines() if line.startswith("    docker") and start in line)
-    done = stack.execute("web", *shlex.split(line.partition(" web ")[2].partition(" < ")[0]), **options)
+    command = line.partition(" web ")[2].partition(" < ")[0].removesuffix(" &&")
+    done = stack.execute("web", *shlex.split(command), **options)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
 
 @contextmanager
-def behind_nginx(nginx, stack, folder):
+def behind_nginx(nginx, web_port, folder):
     """A client that reaches the stack through deploy/nginx.conf, on a certificate made for the test."""
-    port, files = free_port(), ["-keyout", "privkey.pem", "-out", "fullchain.pem"]
+    (port, plain_port), files = free_ports(2), ["-keyout", "privkey.pem", "-out", "fullchain.pem"]
     subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
     command = ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject, *files]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    site = (PROJECT / "deploy/nginx.conf").read_text().replace(":8000", f":{stack.ports['8000']}")
-    site = site.replace("443", f"127.0.0.1:{port}").replace("/etc/ssl/kcboard", str(folder))
+    ports = {"8000": str(web_port), "443": f"127.0.0.1:{port}", "80": f"127.0.0.1:{plain_port}"}
+    site = (PROJECT / "deploy/nginx.conf").read_text()
+    site = re.sub(r"\b(8000|443|80)\b", lambda found: ports[found[0]], site)
+    site = site.replace("/etc/ssl/kcboard", str(folder))
     kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
     folders = "".join(f"{kind}_temp_path spooled;" for kind in kinds)
     top = "daemon off; master_process off; pid nginx.pid; events {}"
-    (folder / "nginx.conf").write_text(f"{top} http {{ access_log off; {folders}\n{site} }}")
-    process = psutil.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
+    (folder / "nginx.conf").write_text(f"{top} http {{ access_log nginx.log; {folders}\n{site} }}")
+    with (folder / "nginx.log").open("a") as log:
+        process = psutil.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"], stderr=log)
     try:
-        wait_for(process.net_connections, seconds=30)
+        wait_for(lambda: len(process.net_connections()) == 2, seconds=30)
         with httpx.Client(
             base_url=f"https://127.0.0.1:{port}",
             headers={"Host": HOST, "Origin": f"https://{HOST}"},
@@ -79,7 +83,7 @@ def behind_nginx(nginx, stack, folder):
             trust_env=False,
             timeout=120,
         ) as client:
-            yield client
+            yield client, f"http://127.0.0.1:{plain_port}"
     finally:
         kill_families([process])
 
@@ -126,6 +130,15 @@ def test_a_worker_host_runs_the_same_worker_and_the_server_opens_only_a_private_
     assert worker["environment"].keys() >= {"DATABASE_URL", "CELERY_BROKER_URL", "AWS_SECRET_ACCESS_KEY"}
 
 
+def test_the_proxy_redirects_to_https_and_logs_no_link_even_while_kcboard_is_down(program, tmp_path):
+    link = "/sign-in/?key=still-unused"
+    with behind_nginx(program("nginx"), free_port(), tmp_path) as (client, plain):
+        assert client.get(plain + link).headers["Location"] == f"https://{HOST}{link}"
+        assert client.get(link).status_code == 502
+        client.get("/")  # By now, nginx has logged the request before.
+    assert "still-unused" not in (tmp_path / "nginx.log").read_text()
+
+
 def test_the_services_reach_a_board_behind_tls_and_their_backup_restores(new_stack, s3, program, tmp_path):
     stack = new_stack(KCBOARD_HTTPS="true", KCBOARD_ALLOWED_HOSTS=HOST, **s3.new_bucket())
     stack.up("web")
@@ -142,7 +155,7 @@ def test_the_services_reach_a_board_behind_tls_and_their_backup_restores(new_sta
     write_student_steps(simulate_log(rows=30_000).log, log)
     assert log.stat().st_size > 2**20  # nginx's own limit
     link = re.search(rf"https://{HOST}(\S+)", documented(stack, "kcboard user add"))[1]
-    with behind_nginx(program("nginx"), stack, tmp_path) as client:
+    with behind_nginx(program("nginx"), stack.ports["8000"], tmp_path) as (client, _):
         form = client.get(link).headers["Location"]
         submit(client, form, new_password1=PASSWORD, new_password2=PASSWORD)
         client.cookies.clear()
@@ -178,6 +191,7 @@ def test_the_services_reach_a_board_behind_tls_and_their_backup_restores(new_sta
     assert (other.folder / "secrets/redis-password").read_text() != passwords["redis-password"]
     with (stack.folder / "data/lab.zip").open("rb") as backup:
         documented(other, "kcboard restore", stdin=backup)
+    assert not list(other.folder.glob("data/*.zip"))
     assert re.search(
         r"ada +ada@example.edu +active +[\d-]+ +1", other.execute("web", "kcboard", "user", "list").stdout
     )
