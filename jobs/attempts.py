@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT_SECONDS = 0.4
 _PAUSE_FOR_STORAGE_SECONDS = 2
+_NO_FILE = "A stored file is missing, or the worker has another bucket or data folder than the server."
 
 _unrecorded: SimpleQueue[Callable[[], object]] = SimpleQueue()
 
@@ -168,8 +169,9 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
         cause, outcome = str(error), "bad input"  # The cause may quote the data, so it is not logged.
     else:
         name = type(error).__name__
+        cause = _NO_FILE if isinstance(error, FileNotFoundError) else f"KCBoard met an unexpected {name}."
         # A job that is deleted finds its rows gone, which is no fault.
-        if not attempt.fail(f"KCBoard met an unexpected {name}. The worker's log has the details."):
+        if not attempt.fail(f"{cause} The worker's log has the details."):
             return logging.INFO, "cancelled or taken back"
         logger.error("%s met an unexpected error.", attempt.label, exc_info=error)
         return logging.ERROR, f"failed, {name}"

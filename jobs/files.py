@@ -25,7 +25,7 @@ from jobs import reserve
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
 from jobs.storage import LARGEST_IN_MEMORY
-from jobs.troubles import Trouble, trouble_of
+from jobs.troubles import Trouble, log_once, trouble_of
 
 Content = File | Callable[[IO[bytes]], None]
 """A file to store, or a function that writes one."""
@@ -65,7 +65,14 @@ def discard(names: Iterable[str | None]) -> None:
     """Call this in the transaction that deletes the files' rows."""
     stored = [name for name in names if name]
     LooseFile.objects.bulk_create(LooseFile(name=name, keep_until=Now()) for name in stored)
-    transaction.on_commit(lambda: _remove(stored), robust=True)
+
+    def remove() -> None:
+        try:
+            _remove(stored)
+        except Exception as error:  # The deletion stands, and a sweep finishes it.
+            log_once("remove deleted files", error)
+
+    transaction.on_commit(remove)
 
 
 def remove_abandoned(*, even_of_requests: bool = False) -> None:

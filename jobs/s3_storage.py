@@ -1,6 +1,7 @@
 """Stored files as private objects in an S3 bucket. Only the `s3` extra has the libraries for this."""
 
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NoReturn
@@ -15,6 +16,7 @@ from storages.backends import s3
 
 from jobs.storage import LARGEST_IN_MEMORY, StorageError, StorageOutageError
 
+_SILENT_SECONDS = 10
 _UNREACHABLE = "The file storage (S3) is not answering. Try again when it is back."
 _NO_BUCKET = "The file storage (S3) has no such bucket. Create it, or correct KCBOARD_S3_BUCKET."
 _NO_KEYS = "The file storage (S3) needs AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY."
@@ -29,17 +31,30 @@ class S3Storage(s3.S3Storage):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(
-            client_config=Config(connect_timeout=5, retries={"mode": "standard", "total_max_attempts": 3}),
+            client_config=Config(
+                connect_timeout=5,
+                read_timeout=_SILENT_SECONDS,
+                retries={"mode": "standard", "total_max_attempts": 2},
+            ),
             transfer_config=TransferConfig(max_concurrency=4, preferred_transfer_client="classic"),
             object_parameters={"ContentType": "application/octet-stream"},  # Not the uploader's.
             **options,
         )
-        self._has_bucket = False
+        self._has_bucket = self._is_down = False
+        self._probing = threading.Lock()
 
     def check(self) -> None:
-        with _explained(missing=StorageError(_NO_BUCKET)):
-            self.bucket.meta.client.head_bucket(Bucket=self.bucket_name)
-        self._has_bucket = True
+        """While S3 is down, one caller at a time waits for it. Otherwise it would hold every web thread."""
+        is_probe = self._probing.acquire(blocking=False)
+        try:
+            if self._is_down and not is_probe:
+                raise StorageOutageError(_UNREACHABLE)
+            with self._explained(missing=StorageError(_NO_BUCKET)):
+                self.bucket.meta.client.head_bucket(Bucket=self.bucket_name)
+            self._has_bucket, self._is_down = True, False
+        finally:
+            if is_probe:
+                self._probing.release()
 
     def download(self, name: str, target: IO[bytes]) -> None:
         with self._reaching(name):
@@ -79,28 +94,27 @@ class S3Storage(s3.S3Storage):
     @contextmanager
     def _reaching(self, name: str) -> Iterator[None]:
         # Some servers create a mistyped bucket, and all say of it what they say of a missing object.
-        if not self._has_bucket:
+        if self._is_down or not self._has_bucket:
             self.check()
         try:
-            with _explained(missing=FileNotFoundError(name)):
+            with self._explained(missing=FileNotFoundError(name)):
                 yield
         except FileNotFoundError:
             self.check()
             raise
 
-
-@contextmanager
-def _explained(missing: OSError) -> Iterator[None]:
-    try:
-        yield
-    except ClientError as error:
-        status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-        if status == 404:
-            raise missing from error
-        if status >= 500:
+    @contextmanager
+    def _explained(self, missing: OSError) -> Iterator[None]:
+        try:
+            yield
+        except (NoCredentialsError, PartialCredentialsError) as error:
+            raise StorageError(_NO_KEYS) from error
+        except (ClientError, BotoCoreError, RetriesExceededError) as error:
+            answer = error.response if isinstance(error, ClientError) else None
+            status = answer["ResponseMetadata"]["HTTPStatusCode"] if answer else 503
+            if status == 404:
+                raise missing from error
+            if answer and status < 500:
+                raise StorageError(_REFUSED.format(answer["Error"].get("Code"))) from error
+            self._is_down = True
             raise StorageOutageError(_UNREACHABLE) from error
-        raise StorageError(_REFUSED.format(error.response["Error"].get("Code"))) from error
-    except (NoCredentialsError, PartialCredentialsError) as error:
-        raise StorageError(_NO_KEYS) from error
-    except (BotoCoreError, RetriesExceededError) as error:
-        raise StorageOutageError(_UNREACHABLE) from error

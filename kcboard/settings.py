@@ -11,15 +11,14 @@ from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
 from kcboard import data_folder
+from kcboard import environment as env
 from kcboard.limits import limits_from_environment
 from studentmodels.errors import InputError
 
-env = environ.FileAwareEnv()  # NAME_FILE names a file that holds the value of NAME.
-
-DATA_DIR = data_folder.prepare(Path(env.str("KCBOARD_DATA_DIR", "") or user_data_path("kcboard", False)))
-DEBUG = env.bool("KCBOARD_DEBUG", False)
-SECRET_KEY = env.str("KCBOARD_SECRET_KEY", "") or data_folder.secret_key(DATA_DIR)
-_HOSTS = env.list("KCBOARD_ALLOWED_HOSTS", default=[])
+DATA_DIR = data_folder.prepare(Path(env.text("KCBOARD_DATA_DIR") or user_data_path("kcboard", False)))
+DEBUG = env.flag("KCBOARD_DEBUG")
+SECRET_KEY = env.text("KCBOARD_SECRET_KEY") or data_folder.secret_key(DATA_DIR)
+_HOSTS = env.hosts("KCBOARD_ALLOWED_HOSTS")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", *_HOSTS]
 
 INSTALLED_APPS = [
@@ -89,27 +88,26 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 # Behind a proxy that speaks TLS. Waitress drops the forwarding headers of any other peer.
-HTTPS = env.bool("KCBOARD_HTTPS", False)
-TRUSTED_PROXY = env.str("KCBOARD_TRUSTED_PROXY", "") or "127.0.0.1"
+HTTPS = env.flag("KCBOARD_HTTPS")
+TRUSTED_PROXY = env.text("KCBOARD_TRUSTED_PROXY", "127.0.0.1")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = HTTPS
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if HTTPS else 0
 SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if HTTPS else None
 _USUAL_URL = f"https://{(_HOSTS or ['localhost'])[0]}" if HTTPS else "http://127.0.0.1:8000"
-SITE_URL = (env.str("KCBOARD_URL", "") or _USUAL_URL).rstrip("/")
+SITE_URL = env.url("KCBOARD_URL", _USUAL_URL)
 
-if EMAIL_URL := env.str("EMAIL_URL", ""):
-    globals().update(env.email_url_config(EMAIL_URL))
+_MAIL = env.parsed("EMAIL_URL", environ.Env.email_url_config, "a URL such as smtp+tls://host:587", {})
+globals().update(_MAIL)
+SENDS_EMAIL = bool(_MAIL)
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = env.str("KCBOARD_EMAIL_FROM", "") or f"kcboard@{urlsplit(SITE_URL).hostname}"
+DEFAULT_FROM_EMAIL = env.text("KCBOARD_EMAIL_FROM") or f"kcboard@{urlsplit(SITE_URL).hostname}"
 
 # The database and the files.
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-if _DATABASE_URL := env.str("DATABASE_URL", ""):
-    _DATABASE = env.db_url_config(_DATABASE_URL)
-else:
-    _DATABASE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / data_folder.DATABASE}
+_SQLITE = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / data_folder.DATABASE}
+_DATABASE = env.parsed("DATABASE_URL", env.database, "a URL such as postgres://user@host/kcboard", _SQLITE)
 if _DATABASE["ENGINE"].endswith("sqlite3"):
     _DATABASE["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",
@@ -125,10 +123,7 @@ STORAGES: dict[str, dict[str, Any]] = {
     "default": {"BACKEND": "jobs.storage.DurableStorage"},
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if _BUCKET := env.str("KCBOARD_S3_BUCKET", ""):
-    _ENDPOINT = env.str("KCBOARD_S3_ENDPOINT", "") or None
-    if _ENDPOINT and not _ENDPOINT.startswith(("https://", "http://")):
-        raise ImproperlyConfigured("KCBOARD_S3_ENDPOINT must start with https:// or http://.")
+if _BUCKET := env.text("KCBOARD_S3_BUCKET"):
     if "/" in _BUCKET:
         raise ImproperlyConfigured("KCBOARD_S3_BUCKET must be a bucket's name alone, with no s3:// or path.")
     if not find_spec("storages"):
@@ -137,10 +132,10 @@ if _BUCKET := env.str("KCBOARD_S3_BUCKET", ""):
         "BACKEND": "jobs.s3_storage.S3Storage",
         "OPTIONS": {
             "bucket_name": _BUCKET,
-            "endpoint_url": _ENDPOINT,
-            "region_name": env.str("KCBOARD_S3_REGION", "") or None,
-            "access_key": env.str("AWS_ACCESS_KEY_ID", "") or None,
-            "secret_key": env.str("AWS_SECRET_ACCESS_KEY", "") or None,
+            "endpoint_url": env.url("KCBOARD_S3_ENDPOINT") or None,
+            "region_name": env.text("KCBOARD_S3_REGION") or None,
+            "access_key": env.text("AWS_ACCESS_KEY_ID") or None,
+            "secret_key": env.text("AWS_SECRET_ACCESS_KEY") or None,
         },
     }
 FILE_UPLOAD_TEMP_DIR = DATA_DIR / data_folder.INCOMING
@@ -152,15 +147,15 @@ try:
     READING_LIMITS = limits_from_environment()
 except InputError as error:
     raise ImproperlyConfigured(error) from None
-MAX_UPLOAD_BYTES = env.int("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_bytes)
-UPLOADS_PER_HOUR = env.int("KCBOARD_UPLOADS_PER_HOUR", 2000)
-SEARCHES_PER_HOUR = env.int("KCBOARD_SEARCHES_PER_HOUR", 200)
+MAX_UPLOAD_BYTES = env.number("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_bytes)
+UPLOADS_PER_HOUR = env.number("KCBOARD_UPLOADS_PER_HOUR", 2000)
+SEARCHES_PER_HOUR = env.number("KCBOARD_SEARCHES_PER_HOUR", 200)
 
 # Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
-BROKER_URL = env.str("CELERY_BROKER_URL", "")
+BROKER_URL = env.text("CELERY_BROKER_URL")
 QUEUE_DIR = DATA_DIR / data_folder.QUEUE
-WORKERS = env.int("KCBOARD_WORKERS", None)
-JOB_LEASE_SECONDS = env.float("KCBOARD_LEASE_SECONDS", 15.0)
+WORKERS = env.number("KCBOARD_WORKERS", None)
+JOB_LEASE_SECONDS = env.number("KCBOARD_LEASE_SECONDS", 15.0, float)
 CELERY = {
     "imports": [
         "evaluation.tasks",
@@ -209,7 +204,7 @@ SPECTACULAR_SETTINGS = {
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }
 
-_LOG_LEVEL = env.str("KCBOARD_LOG_LEVEL", "WARNING").upper()
+_LOG_LEVEL = env.choice("KCBOARD_LOG_LEVEL", "WARNING", "INFO", "DEBUG", "ERROR")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

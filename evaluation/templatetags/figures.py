@@ -3,7 +3,7 @@ from django.utils.html import format_html
 
 from evaluation.pages.elo_figures import in_words
 from studentmodels.ranking.leaderboard import Column
-from studentmodels.support.wording import counted
+from studentmodels.support.wording import counted, first_of
 
 register = template.Library()
 register.filter(counted)
@@ -17,8 +17,7 @@ def thousands(count: int | None) -> str:
 
 @register.filter
 def some_names(names: list[str], most: int = 12) -> str:
-    listed = ", ".join(names[:most])
-    return f"{listed} and {len(names) - most:,} more" if len(names) > most else listed
+    return first_of(names[:most], len(names))
 
 
 @register.filter

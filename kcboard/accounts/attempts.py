@@ -1,5 +1,6 @@
 """Limits on guessing passwords and asking for e-mails, per account name and per address."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -10,6 +11,8 @@ from django.http import HttpRequest
 from registry.models import Usage
 from registry.rates import Allowance, TooOftenError
 
+logger = logging.getLogger(__name__)
+
 WINDOW = timedelta(minutes=15)
 PER_NAME = 10
 PER_ADDRESS = 50  # A whole lab may share one.
@@ -17,7 +20,7 @@ PER_ADDRESS = 50  # A whole lab may share one.
 
 def count(request: HttpRequest, purpose: str, name: str) -> list[Usage]:
     """Records an attempt, or raises `ValidationError` if there have been too many."""
-    address = f"{purpose} address {request.META.get('REMOTE_ADDR')}"
+    address = f"{purpose} address {_address(request)}"
     by_address = Allowance(address, PER_ADDRESS, WINDOW, "Too many attempts from your address.")
     uses: list[Usage] = []
     try:
@@ -25,6 +28,7 @@ def count(request: HttpRequest, purpose: str, name: str) -> list[Usage]:
             uses.append(allowance.spend())
     except TooOftenError as error:
         _take_back(uses)
+        logger.info("Refused a %s attempt from %s: there have been too many.", purpose, _address(request))
         raise ValidationError(str(error)) from None
     return uses
 
@@ -33,13 +37,21 @@ def count(request: HttpRequest, purpose: str, name: str) -> list[Usage]:
 def guessing(request: HttpRequest, name: str) -> Iterator[None]:
     """Around a password check that raises if it fails."""
     uses = count(request, "password", name)
-    yield
+    try:
+        yield
+    except ValidationError:
+        logger.info("A wrong password came from %s.", _address(request))  # The name might be a password.
+        raise
     _take_back(uses)
     forgive(name)
 
 
 def forgive(name: str) -> None:
     _by_name("password", name).uses.delete()
+
+
+def _address(request: HttpRequest) -> str:
+    return request.META.get("REMOTE_ADDR", "")
 
 
 def _by_name(purpose: str, name: str) -> Allowance:

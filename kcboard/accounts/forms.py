@@ -1,7 +1,8 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, PasswordResetForm
+from django.contrib.auth.models import User
 from django.http import HttpRequest
 
 from kcboard.accounts import attempts
@@ -35,6 +36,12 @@ class ChangePasswordForm(PasswordChangeForm):
     def clean_old_password(self) -> str:
         with attempts.guessing(self.request, self.user.get_username()):
             return super().clean_old_password()
+
+
+class ResetForm(PasswordResetForm):
+    def get_users(self, email: str) -> Any:
+        """Unlike Django's, this includes someone whose first link has expired."""
+        return User.objects.filter(email__iexact=email, is_active=True)
 
 
 class TokenForm(forms.ModelForm):

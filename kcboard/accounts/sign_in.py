@@ -49,7 +49,7 @@ def _password_form(request: HttpRequest, *, invalid_link: bool) -> HttpResponseB
         template_name="accounts/sign_in.html",
         authentication_form=SignInForm,
         next_page="dataset-list",
-        extra_context={"invalid_link": invalid_link, "sends_email": bool(settings.EMAIL_URL)},
+        extra_context={"invalid_link": invalid_link, "sends_email": settings.SENDS_EMAIL},
     )
     response = view(request)
     if invalid_link and request.method == "GET":

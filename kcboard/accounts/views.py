@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
 from kcboard.accounts import attempts
-from kcboard.accounts.forms import ChangePasswordForm, TokenForm
+from kcboard.accounts.forms import ChangePasswordForm, ResetForm, TokenForm
 from registry import credentials
 
 
@@ -71,13 +71,14 @@ class SetPassword(auth.PasswordResetConfirmView):
 @method_decorator(login_not_required, name="dispatch")
 class ResetPassword(SuccessMessageMixin, auth.PasswordResetView):
     template_name = "accounts/reset.html"
+    form_class = ResetForm
     email_template_name = "accounts/reset_email.txt"
     subject_template_name = "accounts/reset_subject.txt"
     success_url = reverse_lazy("sign-in")
     success_message = "If an account has that address, a link is on its way to it."
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
-        if not settings.EMAIL_URL:
+        if not settings.SENDS_EMAIL:
             raise Http404
         return super().dispatch(request, *args, **kwargs)
 

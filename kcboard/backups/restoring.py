@@ -13,6 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 from django.apps import apps as current_apps
 from django.apps.registry import Apps
+from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management import CommandError
@@ -26,9 +27,12 @@ from django.db.models.functions import Now
 
 from jobs.files import remove_abandoned
 from jobs.models import Job, LooseFile
+from jobs.presence import any_worker_alive
 from kcboard.backups.writing import FORMAT, MANIFEST, carried_models, file_member, rows_member
 from kcboard.database import migrate
+from registry.credentials import LOCAL_OWNER
 from registry.models import Dataset
+from studentmodels.support.wording import counted
 
 _BAD_ARCHIVE = (BadZipFile, zlib.error, EOFError, NotImplementedError)
 _DAMAGE = (*_BAD_ARCHIVE, KeyError, ValueError, DeserializationError, IntegrityError)
@@ -36,19 +40,19 @@ _PLAIN_NAME = re.compile(r"\w[\w.-]{0,99}", re.ASCII)
 _LONGEST_RESTORE = timedelta(days=1)
 
 
-def restore_backup(source: Path) -> None:
+def restore_backup(source: Path, replace_accounts: bool) -> None:
     try:
         with ZipFile(source) as archive:
             manifest = _manifest(archive)
             migrate()
-            _require_empty()
+            _require_empty(replace_accounts)
             # SQLite can change tables in a transaction only if its checks were turned off beforehand.
             with (
                 _files_stored(archive, manifest["files"]),
                 connection.constraint_checks_disabled(),
                 transaction.atomic(),
             ):
-                _require_empty()  # Copying the files may have taken long.
+                _require_empty(replace_accounts)  # Copying the files may have taken long.
                 _load_rows(archive, _rebuild_tables(manifest["migrations"]), manifest["last_ids"])
                 migrate()
                 running = Job.objects.filter(state=Job.State.RUNNING)
@@ -72,10 +76,17 @@ def _manifest(archive: ZipFile) -> dict[str, Any]:
     return manifest
 
 
-def _require_empty() -> None:
+def _require_empty(replace_accounts: bool) -> None:
     if Dataset.objects.exists():
         raise CommandError(
             "This installation has datasets. Name an empty one with KCBOARD_DATA_DIR or DATABASE_URL."
+        )
+    if any_worker_alive():
+        raise CommandError("A worker is using this database. Stop the workers and the server, then restore.")
+    if not replace_accounts and (others := User.objects.exclude(username=LOCAL_OWNER).count()):
+        raise CommandError(
+            f"Restoring would delete this installation's {counted(others, 'account')}. "
+            "To do that, add --replace-accounts."
         )
 
 

@@ -26,28 +26,26 @@ _TRIES = 5
 _LEFT_OUT = {"sessions.session", "jobs.loosefile", "jobs.worker", "registry.usage"}
 
 
-class _FileMissingError(Exception):
-    pass
-
-
-def write_backup(target: Path) -> None:
+def write_backup(target: Path) -> list[str]:
+    """Returns what the archive lacks files for, because the storage has lost them."""
     if os.path.lexists(target):
         raise CommandError(f"{target} exists already. Choose another name.")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".kcboard-backup-") as folder:
         draft = Path(folder, "draft")
         draft.touch(mode=0o600)
-        for tries_left in reversed(range(_TRIES)):
-            try:
-                with draft.open("wb") as file:
-                    _write_archive(file)
-                    file.flush()
-                    os.fsync(file.fileno())
+        missing: dict[str, str] = {}
+        for _ in range(_TRIES):
+            before = missing
+            with draft.open("wb") as file:
+                missing = _write_archive(file)
+                file.flush()
+                os.fsync(file.fileno())
+            # A file that was deleted meanwhile has no row in the next snapshot. One that is lost still has.
+            if missing.keys() <= before.keys():
                 break
-            except _FileMissingError as missing:  # A later snapshot lacks the row too, if it was deleted.
-                if not tries_left:
-                    raise CommandError(f"The stored file {missing} is missing. No backup was made.") from None
         target.touch(mode=0o600, exist_ok=False)  # Claims the name, since renaming would overwrite.
         draft.replace(target)
+    return sorted(set(missing.values()))
 
 
 def carried_models(apps: Apps) -> list[Any]:
@@ -63,7 +61,9 @@ def file_member(name: str) -> str:
     return f"files/{name}"
 
 
-def _write_archive(file: IO[bytes]) -> None:
+def _write_archive(file: IO[bytes]) -> dict[str, str]:
+    """Returns the missing files, with what each belongs to."""
+    missing = {}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         with _snapshot():
             loader = MigrationLoader(connection)
@@ -74,9 +74,9 @@ def _write_archive(file: IO[bytes]) -> None:
                 raise CommandError("A newer release of KCBoard has used this database. Back it up with that.")
             # The models as the database has them, so that a backup needs no upgrade first.
             models = carried_models(loader.project_state(applied).apps)
-            names = sorted({name for model in models for name in _write_rows(archive, model)})
+            owners = {name: owner for model in models for name, owner in _write_rows(archive, model).items()}
             last_ids = {model._meta.label_lower: _last_id(model) for model in models}
-        for name in names:
+        for name in sorted(owners):
             try:
                 with (
                     default_storage.open(name) as stored,
@@ -84,9 +84,10 @@ def _write_archive(file: IO[bytes]) -> None:
                 ):
                     shutil.copyfileobj(stored, member)
             except FileNotFoundError:
-                raise _FileMissingError(name) from None
-        contents = {"migrations": applied, "last_ids": last_ids, "files": names}
+                missing[name] = owners[name]
+        contents = {"migrations": applied, "last_ids": last_ids, "files": sorted(owners.keys() - missing)}
         archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "release": version("kcboard"), **contents}))
+    return missing
 
 
 @contextmanager
@@ -101,19 +102,21 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _write_rows(archive: ZipFile, model: Any) -> set[str]:
-    """Returns the names of the files that the rows refer to."""
+def _write_rows(archive: ZipFile, model: Any) -> dict[str, str]:
+    """Returns the names of the files that the rows refer to, with what each belongs to."""
     fields = model._meta.local_fields  # Many-to-many tables go as models of their own.
     field_names = [field.name for field in fields]
     file_fields = [field.name for field in fields if isinstance(field, FileField)]
-    names: set[str] = set()
+    owners: dict[str, str] = {}
     with archive.open(rows_member(model), "w", force_zip64=True) as member:
         for row in _carried_rows(model).iterator(chunk_size=100):
             # Django's own JSON would round times to milliseconds.
             (record,) = serializers.serialize("python", [row], fields=field_names)
             member.write(json.dumps(record, default=str).encode() + b"\n")
-            names.update(filter(None, (getattr(row, field).name for field in file_fields)))
-    return names
+            is_result = model._meta.label_lower == "evaluation.result"
+            owner = f"kc model {row.kc_model_id}" if is_result else f"{model._meta.verbose_name} {row.pk}"
+            owners |= dict.fromkeys(filter(None, (getattr(row, field).name for field in file_fields)), owner)
+    return owners
 
 
 def _carried_rows(model: Any) -> QuerySet:

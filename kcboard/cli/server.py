@@ -84,9 +84,14 @@ def backup(file: Annotated[Path, typer.Argument(help="The archive to create.")])
     _manage("backup", "--", str(file))
 
 
-def restore(file: Annotated[Path, typer.Argument(help="An archive from `kcboard backup`.")]) -> None:
-    """Fill an installation that has no datasets from a backup, replacing its accounts."""
-    _manage("restore", "--", str(file))
+def restore(
+    file: Annotated[Path, typer.Argument(help="An archive from `kcboard backup`.")],
+    replace_accounts: Annotated[
+        bool, typer.Option("--replace-accounts", help="Delete the accounts that are there.")
+    ] = False,
+) -> None:
+    """Fill an empty installation from a backup."""
+    _manage("restore", "--", str(file), replace_accounts=replace_accounts)
 
 
 def _manage(command: str, *arguments: str, **options: Any) -> None:

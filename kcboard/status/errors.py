@@ -33,7 +33,8 @@ def server_error(request: HttpRequest) -> HttpResponse:
         page = render_to_string("status/unavailable.html", {"cause": trouble.value, "advice": advice})
         response = HttpResponse(page, status=status)
     else:
-        response = _as_json(f"{trouble.value} {advice}", status, is_api)
+        message = advice if trouble is Trouble.STORAGE else f"{trouble.value} {advice}"
+        response = _as_json(message, status, is_api)
     if status == 503:
         response["Retry-After"] = "10"
     return response

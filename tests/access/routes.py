@@ -8,10 +8,10 @@ ANYONE, SIGNED_IN = "anyone", "signed in"
 
 _LISTED = {
     ANYONE: """
-        sign-in/  account/reset/<uidb64>/<token>/  health/  api/schema/  api/docs/
+        sign-in/  account/reset/  account/reset/<uidb64>/<token>/  health/  api/schema/  api/docs/
     """,
     SIGNED_IN: """
-        sign-out/  account/  account/tokens/<int:pk>/revoke/  account/password/  account/reset/
+        sign-out/  account/  account/tokens/<int:pk>/revoke/  account/password/
         datasets/new/  agreement/  queue/  api/datasets/  api/agreement/  api/queue/
     """,
     Role.PUBLIC: r"""

@@ -114,7 +114,9 @@ def test_changing_the_password_needs_the_old_one(ada, client):
 
 def test_reset_by_email_needs_a_mail_server(ada, client, settings, mailoutbox):
     assert client.get("/account/reset/").status_code == 404
-    settings.EMAIL_URL, settings.SITE_URL = "smtp://localhost", "https://lab.example.edu"
+    settings.SENDS_EMAIL, settings.SITE_URL = True, "https://lab.example.edu"
+    ada.set_unusable_password()  # As when the first link has expired.
+    ada.save()
     for _ in range(attempts.PER_NAME + 1):
         response = client.post("/account/reset/", {"email": ada.email})
     assert "Too many attempts" in response.text

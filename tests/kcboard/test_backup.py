@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
 from evaluation.deletion import delete_dataset
+from jobs import presence
 from jobs.models import Job, LooseFile
 from kcboard.data_folder import DATABASE
 from registry.models import Credential, Dataset
@@ -93,9 +94,10 @@ def test_rows_and_files_come_back_exactly(backup, empty, tmp_path):
     with pytest.raises(CommandError, match="exists already"):
         call_command("backup", tmp_path / "again.zip")
     default_storage.delete(Dataset.objects.get(pk=1).file.name)
-    with pytest.raises(CommandError, match="is missing"):
+    with pytest.raises(CommandError, match="incomplete: the storage has no files for dataset 1\\."):
         call_command("backup", tmp_path / "third.zip")
-    assert {path.name for path in tmp_path.iterdir()} == {"stored", "again.zip"}
+    assert len(members(tmp_path / "third.zip")) == len(members(backup)) - 1
+    assert {path.name for path in tmp_path.iterdir()} == {"stored", "again.zip", "third.zip"}
 
 
 def test_a_dataset_deleted_during_a_backup_is_left_out(backup, empty, tmp_path, monkeypatch):
@@ -139,6 +141,15 @@ def test_a_refused_backup_leaves_nothing(backup, empty, outsider, tmp_path):
     }
     for path, cause in causes.items():
         with pytest.raises(CommandError, match=cause):
-            call_command("restore", path)
+            call_command("restore", path, replace_accounts=True)
         assert (empty(), Dataset.objects.count(), LooseFile.objects.count()) == (set(), 0, 0)
         assert User.objects.get() == outsider
+
+
+def test_a_restore_spares_accounts_and_waits_for_the_workers_to_stop(backup, empty, outsider):
+    with pytest.raises(CommandError, match="would delete this installation's 1 account"):
+        call_command("restore", backup)
+    presence.expect(1)
+    with pytest.raises(CommandError, match="A worker is using"):
+        call_command("restore", backup, replace_accounts=True)
+    assert User.objects.get() == outsider

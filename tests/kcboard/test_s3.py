@@ -1,6 +1,7 @@
 """Files in S3, against a real SeaweedFS."""
 
 import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -171,3 +172,26 @@ def test_a_backup_moves_from_a_laptop_to_a_team_and_back(laptop, host, s3, tmp_p
     assert s3.names() == set(files(laptop))
     assert files(back) == files(laptop)
     assert answers(team) == answers(back) == answers(laptop)
+
+
+def test_while_s3_hangs_only_one_caller_waits_for_it(storage, s3, monkeypatch):
+    monkeypatch.setattr("jobs.s3_storage._SILENT_SECONDS", 1)
+    files = storage()
+    wait_for(lambda: not _failure(files))
+    s3.process.suspend()
+    try:
+        assert "not answering" in str(_failure(files))
+        with ThreadPoolExecutor(6) as pool:
+            failures = list(pool.map(_failure, [files] * 6))
+    finally:
+        s3.process.resume()
+    assert [failure.__cause__ is not None for failure in failures].count(True) == 1
+    wait_for(lambda: not _failure(files))
+
+
+def _failure(files):
+    try:
+        files.exists("a")
+    except StorageError as error:
+        return error
+    return None

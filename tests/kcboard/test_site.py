@@ -1,9 +1,11 @@
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 
 from kcboard import data_folder, limits
@@ -77,3 +79,25 @@ def test_an_address_without_its_slash_says_so_and_keeps_the_method(client, db):
     response = client.post("/api/datasets")
     assert (response.status_code, response.url) == (308, "/api/datasets/")
     assert "/api/datasets/" in response.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "KCBOARD_MAX_UPLOAD_BYTES=2GB",
+        "KCBOARD_WORKERS=1.5",
+        "KCBOARD_HTTPS=ture",
+        "KCBOARD_LOG_LEVEL=verbose",
+        "KCBOARD_ALLOWED_HOSTS=a.example, https://b.example",
+        "KCBOARD_URL=kcboard.example",
+        "DATABASE_URL=user:secret@host/kcboard",
+        "EMAIL_URL=mail.example",
+        "KCBOARD_SECRET_KEY_FILE=absent",
+    ],
+)
+def test_a_mistyped_setting_is_refused_by_name(setting, monkeypatch):
+    name, value = setting.split("=")
+    monkeypatch.setenv(name, value)
+    with pytest.raises(ImproperlyConfigured, match=name) as refusal:
+        runpy.run_path(str(PROJECT / "kcboard/settings.py"))
+    assert value not in str(refusal.value)

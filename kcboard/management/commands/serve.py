@@ -136,7 +136,7 @@ def _web_server(listener: socket.socket) -> Any:
     server = waitress.create_server(
         get_wsgi_application(),
         sockets=[listener],
-        threads=8,
+        threads=16,
         recv_bytes=2**18,
         max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
         outbuf_overflow=sys.maxsize,  # Answers never go through the disk, which may be full.

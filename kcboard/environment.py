@@ -1,0 +1,66 @@
+"""Environment variables. A mistyped one is refused by name, and an empty one counts as unset."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+_variables = environ.FileAwareMapping()  # NAME_FILE names a file that holds the value of NAME.
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def text(name: str, default: str = "") -> str:
+    try:
+        return _variables.get(name, "").strip() or default
+    except OSError as error:
+        raise ImproperlyConfigured(f"Cannot read the file in {name}_FILE: {error.strerror}.") from None
+
+
+def parsed(name: str, parse: Callable[[str], Any], expected: str, default: Any = None) -> Any:
+    value = text(name)
+    try:
+        return parse(value) if value else default
+    except (ValueError, KeyError, ImproperlyConfigured):
+        raise ImproperlyConfigured(f"{name} must be {expected}.") from None  # The value may hold a password.
+
+
+def flag(name: str) -> bool:
+    return parsed(name, lambda value: _TRUTHS[value.lower()], "true or false", False)
+
+
+def number(name: str, default: Any, kind: type = int) -> Any:
+    def parse(value: str) -> Any:
+        return kind(_matching(r"\d{1,18}(\.\d+)?", value))
+
+    return parsed(name, parse, "a whole number, in digits" if kind is int else "a number", default)
+
+
+def url(name: str, default: str = "") -> str:
+    expected = "an address that starts with https:// or http://"
+    return parsed(name, lambda value: _matching(r"https?://\S+", value).rstrip("/"), expected, default)
+
+
+def hosts(name: str) -> list[str]:
+    def parse(value: str) -> list[str]:
+        return [_matching(r"[\w.*-]+|\[[\w:]+\]", host) for host in value.replace(",", " ").split()]
+
+    return parsed(name, parse, "host names with no https:// or port, separated by commas", [])
+
+
+def choice(name: str, default: str, *others: str) -> str:
+    choices = {each.lower(): each for each in (default, *others)}
+    return parsed(
+        name, lambda value: choices[value.lower()], f"one of {', '.join(choices.values())}", default
+    )
+
+
+def database(value: str) -> dict[str, Any]:
+    return environ.Env.db_url_config(_matching(r"(postgres(ql)?|sqlite)://.*", value))
+
+
+def _matching(pattern: str, value: str) -> str:
+    if not re.fullmatch(pattern, value):
+        raise ValueError
+    return value
