@@ -25,6 +25,7 @@ SUITES = (
     "commands",
     "uploads",
     "registry",
+    "sharing",
     "workers",
 )
 

@@ -45,7 +45,7 @@ UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
     },
     "untuned, 8 of 20 KCs a step": {"kcs": 20, "kcs_per_step": (8, 8), "students": 1000, "seed": 9},
 }
-"""Never looked at while the solver was tuned."""
+"""The solver's constants were not tuned on these."""
 
 
 def run(bench: Bench) -> Iterator[Timing]:
