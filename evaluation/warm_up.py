@@ -1,5 +1,6 @@
 """Loads the compiled kernels as a process starts, so that no upload or page waits for them."""
 
+import gc
 from typing import Any
 
 from celery import bootsteps
@@ -14,6 +15,9 @@ def warm_up() -> None:
     with (settings.DATA_DIR / "compiling.lock").open("w") as turn:
         locks.lock(turn, locks.LOCK_EX)
         studentmodels.warm_up()
+    # Django and Numba now hold many objects for good. Walking them would pause every few large answers.
+    gc.collect()
+    gc.freeze()
 
 
 class WarmUp(bootsteps.Step):
