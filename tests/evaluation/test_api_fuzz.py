@@ -48,4 +48,5 @@ def test_schemathesis_finds_no_server_error(own_server):
         )
         print(run.stdout)
         assert run.returncode == 0, own_server.output.read_text()[-20_000:]
+        own_server.run("user", "hand-over", "colleague", "owner")  # The fuzzer may have given it away.
     assert "Traceback" not in own_server.output.read_text()

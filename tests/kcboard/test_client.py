@@ -144,3 +144,9 @@ def test_a_redirect_is_not_followed(server):
         threading.Thread(target=front.handle_request, daemon=True).start()
         with pytest.raises(KCBoardError, match="redirects to"):
             Client(f"http://127.0.0.1:{front.server_port}", server.token).datasets()
+
+
+@pytest.mark.parametrize("name", ["..", "../..", "", "a?b"])
+def test_a_name_cannot_turn_unsharing_into_deleting(client, name):
+    with pytest.raises(KCBoardError, match="is not a username"):
+        client.unshare(1, name)
