@@ -8,6 +8,8 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.decorators import method_decorator
+from django.views.decorators.http import require_http_methods
 
 from evaluation.models import Analysis
 from evaluation.pages.forms import errors_on
@@ -28,6 +30,7 @@ class AnalysisTab:
     start: Callable[[Dataset, Any], Analysis]
     listed: Callable[[Dataset], QuerySet[Any]]
 
+    @method_decorator(require_http_methods(["GET", "HEAD", "POST"]))
     def page(self, request: HttpRequest, pk: int) -> HttpResponse:
         dataset, posted = visible_dataset(request, pk, Role.VIEWER), request.method == "POST"
         context: dict[str, Any] = {"dataset": dataset}

@@ -144,3 +144,9 @@ def test_uploads_and_searches_are_limited_for_each_user(lab, settings):
     }.items():
         assert "is 1 an hour" in editor.post(url, form).text, url
     assert lab.clients["owner"].post("/api/datasets/", {"file": log_file()}).status_code == 202
+
+
+@pytest.mark.parametrize("tab", ["searches", "elo"])
+def test_an_analysis_tab_takes_only_reading_and_posting(client, owner, tab):
+    client.force_login(owner)
+    assert client.put(f"/datasets/1/{tab}/").status_code == 405
