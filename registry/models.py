@@ -167,11 +167,6 @@ class StepIds(models.Model):
         return f"Step IDs of {self.dataset}"
 
 
-class DatasetPartQuerySet(models.QuerySet):
-    def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
-        return self.filter(dataset__in=Dataset.objects.visible_to(user, least))
-
-
 class KCModelUpload(models.Model):
     """A file of KC models, or a copying of some from another dataset, which has no `file`.
 
@@ -190,13 +185,16 @@ class KCModelUpload(models.Model):
     unmatched_count = models.PositiveIntegerField(default=0, help_text="Rows that match no step.")
     unmatched_rows = models.JSONField(default=list, help_text="The first of them.")
 
-    objects = DatasetPartQuerySet.as_manager()
-
     class Meta:
         ordering = ["pk"]
 
     def __str__(self) -> str:
         return self.file_name
+
+
+class KCModelQuerySet(models.QuerySet):
+    def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
+        return self.filter(dataset__in=Dataset.objects.visible_to(user, least))
 
 
 class KCModel(models.Model):
@@ -217,7 +215,7 @@ class KCModel(models.Model):
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
 
-    objects = DatasetPartQuerySet.as_manager()
+    objects = KCModelQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

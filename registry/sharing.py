@@ -84,14 +84,11 @@ def _with_samples(dataset: Dataset) -> list[int]:
     if lock(dataset.pk).owner_id != dataset.owner_id:
         raise InputError("This dataset has just been handed to another owner.")
     samples = Dataset.objects.filter(owner=dataset.owner_id, filters__isnull=False).order_by("pk")
-    list(
-        samples.filter(pk__gt=dataset.pk).select_for_update()
-    )  # A second read sees any that was added while this waited.
+    list(samples.filter(pk__gt=dataset.pk).select_for_update())
+    # A second read, which sees any sample that was added while the first waited.
     lineages = samples.values_list("pk", "lineage")
-    return [
-        dataset.pk,
-        *(pk for pk, lineage in lineages if any(each["id"] == dataset.pk for each in lineage)),
-    ]
+    own = [pk for pk, lineage in lineages if any(each["id"] == dataset.pk for each in lineage)]
+    return [dataset.pk, *own]
 
 
 def _give(datasets: list[int], user: int, role: Role) -> None:

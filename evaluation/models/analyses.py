@@ -1,7 +1,7 @@
 from django.db import models
 
 from jobs.models import Job
-from registry.models import Dataset, DatasetPartQuerySet
+from registry.models import Dataset
 
 
 class Analysis(models.Model):
@@ -10,8 +10,6 @@ class Analysis(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="%(class)s_set")
     job = models.OneToOneField(Job, models.PROTECT, related_name="%(class)s")
     created_at = models.DateTimeField(auto_now_add=True)
-
-    objects = DatasetPartQuerySet.as_manager()
 
     class Meta:
         abstract = True

@@ -1,7 +1,7 @@
 from django.db import models
 
 from evaluation.models.results import StoredFigures
-from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, DatasetPartQuerySet, KCModel
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, KCModel
 
 
 class ExternalAnalysis(StoredFigures):
@@ -20,8 +20,6 @@ class ExternalAnalysis(StoredFigures):
     )
     file = models.FileField()
     file_name = models.CharField(max_length=LONGEST_NAME)
-
-    objects = DatasetPartQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]

@@ -66,19 +66,25 @@ def _storage_works() -> bool:
     return True
 
 
-_PROBES = [
-    _Probe("database", any_worker_alive),
-    _Probe("broker", _broker_works),
-    _Probe("storage", _storage_works),
-    _Probe("data folder", reserve.tend),
-]
+_PROBES = {
+    "database": _Probe("database", any_worker_alive),
+    "broker": _Probe("broker", _broker_works),
+    "storage": _Probe("storage", _storage_works),
+    "disk": _Probe("data folder", reserve.tend),
+}
+
+
+def probed(*parts: str) -> dict[str, bool | None]:
+    """None for a part that raised or did not answer in time. The database's answer is about the workers."""
+    futures = {part: _PROBES[part].start() for part in parts}
+    wait(futures.values(), _PATIENCE_SECONDS)
+    return {part: future.result() if future.done() else None for part, future in futures.items()}
 
 
 def working_parts() -> dict[str, bool]:
-    futures = [probe.start() for probe in _PROBES]
-    wait(futures, _PATIENCE_SECONDS)
-    worker, broker, storage, disk = (future.result() if future.done() else None for future in futures)
-    return dict(zip(PARTS, map(bool, (worker is not None, broker, storage, disk, worker)), strict=True))
+    found = probed(*_PROBES)
+    found |= {"database": found["database"] is not None, "worker": found["database"]}
+    return {part: bool(found[part]) for part in PARTS}
 
 
 @login_not_required

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from jobs.models import Worker
-from kcboard.status.health import working_parts
+from kcboard.status.health import probed
 from kcboard.status.queue import MOST_LISTED, queue_for
 
 
@@ -17,7 +17,7 @@ def queue_page(request: HttpRequest) -> HttpResponse:
         "queue": queue_for(request.user),
         "pending": True,
         "starts_its_workers": settings.WORKERS != 0 and not settings.BROKER_URL,
-        "parts": working_parts(),
+        "parts": probed("storage", "disk"),
     }
     return render(request, "status/queue.html", context)
 
