@@ -9,6 +9,7 @@ from django.http import Http404
 
 import studentmodels
 from evaluation import boards
+from evaluation.costs import cost_of_rows
 from evaluation.models import FIGURES, SharedRefit
 from evaluation.results import finished_result, load_result, require_students, shown_result
 from jobs import queue
@@ -99,11 +100,11 @@ def start_refit(pair: Pair) -> None:
         if refit := SharedRefit.objects.filter(first=first, second=second).first():
             queue.retry(Job.objects.filter(pk=refit.job_id))
         else:
-            (job,) = queue.submit(refit_on_shared_rows, size=dataset.rows or 0)
+            (job,) = queue.submit(refit_on_shared_rows, [cost_of_rows(dataset.rows)])
             SharedRefit.objects.create(dataset=dataset, job=job, first_id=first, second_id=second)
 
 
-@job_task
+@job_task("refit_on_shared_rows")
 def refit_on_shared_rows(attempt: Attempt) -> None:
     refit = SharedRefit.objects.select_related("dataset", "first", "second").get(job=attempt.job_id)
     log = contents.shared_log(refit.dataset)

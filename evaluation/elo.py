@@ -16,6 +16,7 @@ from django.http import StreamingHttpResponse
 from pyarrow import csv
 
 import studentmodels
+from evaluation.costs import cost_of_rows
 from evaluation.downloads import streamed
 from evaluation.models import EloStudy, Result
 from evaluation.results import require_students
@@ -43,7 +44,7 @@ MOST_ITEMS = 5000
 """In a scatter plot."""
 
 _MOST_CANDIDATES = 20
-_FITS_PER_STUDY = 10  # A guess at the cost, for choosing a lane.
+_FITS_PER_STUDY = 10  # A guess at the cost, for choosing a queue.
 _DIFFICULTIES, _SKILLS = "Elo difficulties", "Elo skills"
 _ITEM_NAMES = ("hierarchy", "problem", "step", "kcs")
 _NO_BAR = {"correct": None, "incorrect": None, "students": None}
@@ -76,7 +77,7 @@ def start_study(dataset: Dataset, settings: EloSettings | None = None) -> EloStu
 def queue_study(dataset: Dataset, settings: EloSettings) -> EloStudy:
     """Call this in a transaction that has locked the dataset."""
     ids = dict(dataset.kc_models.filter(name__in=_names_in(settings)).values_list("name", "pk"))
-    (job,) = queue.submit(run_study, size=(dataset.rows or 0) * _FITS_PER_STUDY)
+    (job,) = queue.submit(run_study, [cost_of_rows(dataset.rows) * _FITS_PER_STUDY])
     return EloStudy.objects.create(dataset=dataset, job=job, settings=asdict(settings), kc_model_ids=ids)
 
 
@@ -150,7 +151,7 @@ def download(study: EloStudy, kind: str, ordering: str = DEFAULT_ELO_ORDERING) -
     return streamed(_as_csv(parts), study.dataset.name, f"elo-{study.pk}-{kind}.csv")
 
 
-@job_task
+@job_task("run_study")
 def run_study(attempt: Attempt) -> None:
     study = EloStudy.objects.select_related("dataset").get(job=attempt.job_id)
     settings = EloSettings(**study.settings)

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from evaluation import tasks, uploads
 from evaluation.boards import jobs_of
+from evaluation.costs import cost_of_import
 from jobs import queue
 from jobs.models import Job
 from registry import services as registry
@@ -55,9 +56,7 @@ def _set_aside(dataset: Dataset) -> None:
             "A search, a study or an import is under way. Let it end or cancel it, then try again."
         )
     held = {field: getattr(dataset, field) for field in _READ_FROM_THE_FILE}
-    (job,) = queue.submit(
-        tasks.import_log, size=tasks.file_size_in_rows(dataset.file_name, dataset.file_size)
-    )
+    (job,) = queue.submit(tasks.import_log, [cost_of_import(dataset.file_name, dataset.file_size)])
     this = Dataset.objects.filter(pk=dataset.pk)
     this.update(job=job, earlier_reading=None, **_READ_FROM_THE_FILE)
     earlier = Dataset.objects.create(

@@ -6,6 +6,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from evaluation import tasks
+from evaluation.costs import cost_of_rows
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import storing
@@ -47,7 +48,7 @@ def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = 
         raise InputError("No graded row passes these filters.")
     name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
     with transaction.atomic():
-        (job,) = queue.submit(import_sample, size=parent.rows or 0)
+        (job,) = queue.submit(import_sample, [cost_of_rows(parent.rows)])
         parent = registry.lock(parent.pk)
         sample = Dataset.objects.create(
             owner_id=parent.owner_id,
@@ -65,7 +66,7 @@ def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = 
         return sample
 
 
-@job_task
+@job_task("import_sample")
 def import_sample(attempt: Attempt) -> None:
     dataset = Dataset.objects.select_related("parent").get(job=attempt.job_id)
     if dataset.parent is None or dataset.filters is None:

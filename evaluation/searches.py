@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 import studentmodels
 from evaluation import tasks
+from evaluation.costs import cost_of_rows
 from evaluation.editor import curves_of
 from evaluation.models import Result, Search
 from evaluation.results import require_students
@@ -17,7 +18,7 @@ from evaluation.search_privacy import for_viewers
 from jobs import queue
 from jobs.attempts import Attempt, job_task, spare_threads
 from jobs.files import storing
-from jobs.models import LARGEST_QUICK_SIZE, Job
+from jobs.models import LONGEST_QUICK_SECONDS, Job
 from registry import contents, found_models
 from registry import services as registry
 from registry.memory import remembered
@@ -72,8 +73,8 @@ def start_search(dataset: Dataset, settings: SearchSettings | None = None) -> Se
     for name in named:
         if name not in known:
             raise InputError(f"This dataset has no KC model named {quoted(name)}.")
-    # However small the log, a search may use its whole budget, so it takes the long lane.
-    (job,) = queue.submit(run_search, size=max(dataset.rows or 0, LARGEST_QUICK_SIZE + 1))
+    # However small the log, a search may use its whole budget, so it takes the long queue.
+    (job,) = queue.submit(run_search, [LONGEST_QUICK_SECONDS + cost_of_rows(dataset.rows)])
     ids = {name: known[name] for name in named}
     return Search.objects.create(dataset=dataset, job=job, settings=asdict(settings), kc_model_ids=ids)
 
@@ -148,7 +149,7 @@ def step_names_of(search: Search, kcs: list[dict[str, Any]]) -> list[list[str]]:
     return [list(islice(names, len(each))) for each in shown]
 
 
-@job_task
+@job_task("run_search")
 def run_search(attempt: Attempt) -> None:
     search = Search.objects.select_related("dataset").get(job=attempt.job_id)
     settings, stored = SearchSettings(**search.settings), _usable_models(search)

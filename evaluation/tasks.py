@@ -10,6 +10,7 @@ from django.core.files import File
 
 import studentmodels
 from evaluation.carrying_over import carried_models, record_carried
+from evaluation.costs import cost_of_rows
 from evaluation.elo import queue_study
 from evaluation.leads import current_contenders
 from evaluation.models import FIGURES, Fit, Result
@@ -27,10 +28,9 @@ from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, 
 from studentmodels.simulation import DEMO_DESCRIPTIONS
 
 _SHARE_OF_READING = 0.9
-_BYTES_PER_ROW, _PACKED_BYTES_PER_ROW = 100, 10
 
 
-@job_task
+@job_task("import_log")
 def import_log(attempt: Attempt) -> None:
     dataset = Dataset.objects.get(job=attempt.job_id)
     with local_path(dataset.file) as path:
@@ -60,7 +60,7 @@ def import_log(attempt: Attempt) -> None:
             queue_study(dataset, EloSettings())
 
 
-@job_task
+@job_task("import_kc_models")
 def import_kc_models(attempt: Attempt) -> None:
     upload = KCModelUpload.objects.select_related("dataset").get(job=attempt.job_id)
     imported = read_upload(upload, upload.file)
@@ -69,7 +69,7 @@ def import_kc_models(attempt: Attempt) -> None:
         start_fits(registry.record_kc_models(upload, imported, files))
 
 
-@job_task
+@job_task("fit")
 def fit(attempt: Attempt) -> None:
     wanted = Fit.objects.select_related("kc_model__dataset").get(job=attempt.job_id)
     model = wanted.kc_model
@@ -114,20 +114,14 @@ def start_fits(models: Sequence[KCModel]) -> None:
 
 def queue_fits(wanted: Sequence[tuple[KCModel, str]]) -> None:
     """Each is a KC model, with the name of a statistical model."""
-    jobs = queue.submit(fit, len(wanted), size=(wanted[0][0].dataset.rows or 0) if wanted else 0)
+    jobs = queue.submit(fit, [cost_of_rows(wanted[0][0].dataset.rows) for _ in wanted])
     Fit.objects.bulk_create(
         Fit(kc_model=model, statistical_model=kind, job=job)
         for (model, kind), job in zip(wanted, jobs, strict=True)
     )
 
 
-def file_size_in_rows(name: str, size: int) -> int:
-    """A guess, for choosing a job's lane."""
-    packed = name.lower().endswith((".gz", ".zip", ".xlsx", ".parquet"))
-    return size // (_PACKED_BYTES_PER_ROW if packed else _BYTES_PER_ROW)
-
-
 def start_early_uploads(dataset: Dataset) -> None:
     for upload in dataset.kc_model_uploads.all():
-        (upload.job,) = queue.submit(import_kc_models, size=dataset.rows or 0)
+        (upload.job,) = queue.submit(import_kc_models, [cost_of_rows(dataset.rows)])
         upload.save(update_fields=["job"])

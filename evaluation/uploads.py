@@ -10,6 +10,7 @@ from django.contrib.auth.models import User
 from django.core.files import File
 
 from evaluation import tasks
+from evaluation.costs import cost_of_import, cost_of_rows
 from jobs import queue
 from jobs.files import local_path, storing
 from jobs.models import Job
@@ -44,7 +45,7 @@ def create_dataset(
     file_name, size = checked_file_name(file), file.size
     held = ask_columns and _has_unknown_layout(file, file_name)
     with storing([file]) as (stored,):
-        (job,) = queue.submit(tasks.import_log, size=tasks.file_size_in_rows(file_name, size))
+        (job,) = queue.submit(tasks.import_log, [cost_of_import(file_name, size)])
         if held:
             job.state, job.error = Job.State.FAILED, AWAITING_COLUMNS
             job.save(update_fields=["state", "error"])
@@ -111,7 +112,7 @@ def add_kc_models(
         with storing([file]) as (upload.file,):
             dataset = registry.lock(dataset.pk)
             if dataset.rows_file:  # The import has ended since.
-                (upload.job,) = queue.submit(tasks.import_kc_models, size=dataset.rows or 0)
+                (upload.job,) = queue.submit(tasks.import_kc_models, [cost_of_rows(dataset.rows)])
             upload.save()
         return upload
 

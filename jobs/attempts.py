@@ -41,7 +41,7 @@ class Attempt:
     def __init__(self, job: Job) -> None:
         """`job` is as it was before the claim."""
         self.job_id, self.number, self.runs_alone = job.pk, job.attempt + 1, job.runs_alone
-        self.label = f"Job {job.pk} ({job.kind}, attempt {self.number})"
+        self.label = f"Job {job.pk} ({job.task}, attempt {self.number})"
         self.is_finished = False
         self._progress = 0.0
         self._lost = False
@@ -69,7 +69,9 @@ class Attempt:
     def hand_back(self, *, to_run_alone: bool = False, to_go_last: bool = False) -> None:
         changes = {"interruptions": ALONE_AFTER_INTERRUPTIONS} if to_run_alone else {}
         if to_go_last:
-            changes |= Job.objects.filter(state__in=Job.UNFINISHED).aggregate(turn=Max("turn", default=0) + 1)
+            changes |= Job.objects.filter(state__in=Job.UNFINISHED).aggregate(
+                place_in_batch=Max("place_in_batch", default=0) + 1
+            )
         self._leased().update(state=Job.State.WAITING, progress=0, state_since=Now(), **changes)
 
     def renew(self) -> None:
@@ -79,15 +81,21 @@ class Attempt:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
 
 
-def job_task(work: Callable[[Attempt], None]) -> Task:
-    """Makes a Celery task of a function, which must end by storing its results in `attempt.finishing()`."""
+def job_task(name: str) -> Callable[[Callable[[Attempt], None]], Task]:
+    """Makes a Celery task of a function, which must end by storing its results in `attempt.finishing()`.
 
-    def task(job_id: int) -> None:
-        _drop_broken_connection()
-        if attempt := claim(job_id):
-            _run(work, attempt)
+    Jobs are stored under `name`, so changing it takes a migration.
+    """
 
-    return shared_task(task, name=f"{work.__module__}.{work.__name__}")
+    def register(work: Callable[[Attempt], None]) -> Task:
+        def task(job_id: int) -> None:
+            _drop_broken_connection()
+            if attempt := claim(job_id):
+                _run(work, attempt)
+
+        return shared_task(task, name=name)
+
+    return register
 
 
 def claim(job_id: int) -> Attempt | None:
@@ -123,7 +131,7 @@ def record_outcomes() -> None:
 def spare_threads() -> int:
     """A job's share of this host's cores: all of them if the other lanes have nothing to do."""
     unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
-    busy = sum(unfinished.in_lane(long=long)[: settings.WORKERS or 1].count() for long in (False, True))
+    busy = sum(unfinished.in_queue(long=long)[: settings.WORKERS or 1].count() for long in (False, True))
     return max(1, usable_cores() // max(1, busy))
 
 

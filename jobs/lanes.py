@@ -23,13 +23,13 @@ def next_job(*, long: bool, beside: Job | None = None) -> Job | None:
     """What a lane should run, while the worker's other lane runs `beside`."""
     if beside and beside.runs_alone:
         return None
-    with unlocked(Job.objects.filter(state=Job.State.WAITING).order_by("turn", "pk")) as waiting:
+    with unlocked(Job.objects.filter(state=Job.State.WAITING).order_by("place_in_batch", "pk")) as waiting:
         if suspect := waiting.filter(interruptions__gte=ALONE_AFTER_INTERRUPTIONS).first():
             if not beside:
                 return suspect
             if long:  # The quick job ends soon, and then the worker is free.
                 return None
-        return waiting.filter(interruptions__lt=ALONE_AFTER_INTERRUPTIONS).in_lane(long=long).first()
+        return waiting.filter(interruptions__lt=ALONE_AFTER_INTERRUPTIONS).in_queue(long=long).first()
 
 
 class Lanes(bootsteps.StartStopStep):
@@ -70,7 +70,7 @@ class Lanes(bootsteps.StartStopStep):
                 record_outcomes()
                 with self._choosing:
                     job = self._running[long] = next_job(long=long, beside=self._running[not long])
-                size = job.size if job else None
+                size = job.cost if job else None
                 if long and last_size not in (None, size):
                     self.free_memory()
                 last_size = size

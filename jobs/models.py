@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.db.models.functions import Now
 
-LARGEST_QUICK_SIZE = 500_000
+LONGEST_QUICK_SECONDS = 2.0  # A job that is estimated to cost more goes to the long queue.
 # A worker's death interrupts the jobs in both its lanes. Running each alone shows which was the cause.
 ALONE_AFTER_INTERRUPTIONS = 2
 
@@ -15,8 +15,8 @@ def lease_end() -> models.Expression:
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def in_lane(self, *, long: bool) -> "JobQuerySet":
-        return (self.filter if long else self.exclude)(size__gt=LARGEST_QUICK_SIZE)
+    def in_queue(self, *, long: bool) -> "JobQuerySet":
+        return (self.filter if long else self.exclude)(cost__gt=LONGEST_QUICK_SECONDS)
 
 
 class Job(models.Model):
@@ -33,8 +33,10 @@ class Job(models.Model):
     STOPPED = (State.FAILED, State.CANCELLED)
 
     task = models.CharField(max_length=200)
-    size = models.PositiveBigIntegerField(default=0, help_text="Roughly, the rows that it works through.")
-    turn = models.PositiveIntegerField(default=0, help_text="Its place among jobs submitted together.")
+    cost = models.FloatField(default=0, help_text="Estimated seconds on one core.")
+    place_in_batch = models.PositiveIntegerField(
+        default=0, help_text="Its place among jobs submitted together."
+    )
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
@@ -51,8 +53,8 @@ class Job(models.Model):
         return f"{self.task} {self.pk} ({self.state})"
 
     @property
-    def kind(self) -> str:
-        return self.task.rpartition(".")[2]
+    def is_long(self) -> bool:
+        return self.cost > LONGEST_QUICK_SECONDS
 
     @property
     def runs_alone(self) -> bool:

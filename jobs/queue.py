@@ -1,7 +1,7 @@
 """Submitting jobs. Workers choose among the waiting rows, and a message only wakes them to look."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from celery import Task, current_app, shared_task
 from django.db import transaction
@@ -14,9 +14,14 @@ from jobs.troubles import log_once
 _message = threading.Condition()
 
 
-def submit(task: Task, count: int = 1, *, size: int = 0) -> list[Job]:
-    """Call this in the transaction that creates the rows which point to the jobs."""
-    jobs = Job.objects.bulk_create(Job(task=task.name, size=size, turn=turn) for turn in range(count))
+def submit(task: Task, costs: Sequence[float]) -> list[Job]:
+    """Makes a job for each cost, which is an estimate in seconds on one core and chooses the job's queue.
+
+    Call this in the transaction that creates the rows which point to the jobs.
+    """
+    jobs = Job.objects.bulk_create(
+        Job(task=task.name, cost=cost, place_in_batch=place) for place, cost in enumerate(costs)
+    )
     if jobs:
         transaction.on_commit(_send)
     return jobs

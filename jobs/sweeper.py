@@ -62,7 +62,7 @@ def _interrupt(job: Job, unchanged: QuerySet[Job]) -> None:
         )
     if changed:
         logger.warning(
-            "Job %s (%s, attempt %s) lost its worker, and %s.", job.pk, job.kind, job.attempt, fate
+            "Job %s (%s, attempt %s) lost its worker, and %s.", job.pk, job.task, job.attempt, fate
         )
 
 

@@ -8,7 +8,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from evaluation.models import Analysis
-from jobs.models import LARGEST_QUICK_SIZE, Job, Worker
+from jobs.models import Job, Worker
 from registry.models import Dataset, Visitor
 
 MOST_LISTED = 50
@@ -72,7 +72,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
             name=Coalesce("fit__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
             statistical_model=F("fit__statistical_model"),
         )
-        .order_by("turn", "pk")[:MOST_LISTED]
+        .order_by("place_in_batch", "pk")[:MOST_LISTED]
     )
     names = dict(Dataset.objects.filter(pk__in={job.dataset_pk for job in first}).values_list("pk", "name"))
     listed = [
@@ -82,7 +82,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
             name=job.name or "",
             dataset_id=job.dataset_pk,
             dataset=names[job.dataset_pk],
-            is_long=job.size > LARGEST_QUICK_SIZE,
+            is_long=job.is_long,
             progress=job.progress,
             seconds=_seconds_since(job.since),
         )
@@ -102,7 +102,7 @@ def _dataset_of_job() -> Coalesce:
 
 
 def _label(job: Job) -> str:
-    return _LABELS.get(job.kind, job.kind)
+    return _LABELS.get(job.task, job.task)
 
 
 def _seconds_since(moment: datetime | None) -> int:

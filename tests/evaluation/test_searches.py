@@ -32,7 +32,7 @@ def found_in(dataset):
 def test_found_models_join_the_board_with_the_claimed_figures(api, dataset, start, run_jobs):
     edit_kc_model(dataset.kc_models.get(name="Unique-step"), name="Search-1")
     url = start(**FROM_ONE_KC)
-    assert Job.objects.in_lane(long=True).get() == Search.objects.get().job
+    assert Job.objects.in_queue(long=True).get() == Search.objects.get().job
     run_jobs()
     search = api.get(url).json()
     summary, winner = search["summary"], search["summary"]["found"][0]

@@ -73,7 +73,7 @@ class Trial:
             self.site.sql(f"SELECT count(*) FROM {table}")[0] for table in ("jobs_job", "registry_dataset")
         )
         ((taken_back,),) = self.site.sql("SELECT count(*) FROM jobs_job WHERE interruptions > 0")
-        accepted, imports = len(self.uploaders.accepted), again.get("evaluation.tasks.import_log", 0)
+        accepted, imports = len(self.uploaders.accepted), again.get("import_log", 0)
         return (
             f"{accepted} uploads accepted in {self.uploaders.rounds} rounds, and {datasets - accepted} stored"
             f" whose answer was lost. {len(self.uploaders.cut_off)} tries were cut off or refused."

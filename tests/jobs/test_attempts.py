@@ -25,7 +25,7 @@ class Killed(BaseException):
     """Skips the clean-up that an ordinary error gets."""
 
 
-@job_task
+@job_task("add_group")
 def add_group(attempt):
     with attempt.finishing():
         Group.objects.create(name=f"attempt {attempt.number}")
@@ -33,7 +33,7 @@ def add_group(attempt):
 
 @pytest.fixture
 def job():
-    return queue.submit(add_group)[0]
+    return queue.submit(add_group, [0])[0]
 
 
 @pytest.fixture
@@ -111,9 +111,8 @@ def test_a_failure_shows_its_cause_and_stores_nothing(error, cause, stored_files
             Group.objects.create(name="half")
             raise error
 
-    work.__name__ = type(error).__name__
-    task = job_task(work)
-    (job,) = queue.submit(task)
+    task = job_task(type(error).__name__)(work)
+    (job,) = queue.submit(task, [0])
     task(job.pk)
     assert now(job).state == "failed"
     assert cause in now(job).error
@@ -123,7 +122,7 @@ def test_a_failure_shows_its_cause_and_stores_nothing(error, cause, stored_files
 
 @pytest.mark.django_db(transaction=True)
 def test_the_heartbeat_renews_the_lease_and_writes_the_progress():
-    @job_task
+    @job_task("wait_for_a_heartbeat")
     def wait_for_a_heartbeat(attempt):
         Job.objects.update(lease_until=LONG_AGO)
         attempt.report(0.25)
@@ -131,23 +130,23 @@ def test_the_heartbeat_renews_the_lease_and_writes_the_progress():
         with attempt.finishing():
             pass
 
-    (job,) = queue.submit(wait_for_a_heartbeat)
+    (job,) = queue.submit(wait_for_a_heartbeat, [0])
     wait_for_a_heartbeat(job.pk)
     assert now(job).state == "done"
 
 
 def test_a_message_is_sent_only_after_the_commit(messages, django_capture_on_commit_callbacks):
     with django_capture_on_commit_callbacks(execute=True):
-        queue.submit(add_group, 3)
+        queue.submit(add_group, [0] * 3)
         assert messages() == 0
     assert messages() == 1
 
 
 def test_a_lone_job_passes_a_batch_and_long_jobs_have_their_own_lane():
-    (huge,) = queue.submit(add_group, size=20_000_000)
-    batch = queue.submit(add_group, 100)
+    (huge,) = queue.submit(add_group, [60])
+    batch = queue.submit(add_group, [0] * 100)
     claim(batch[0].pk)
-    (lone,) = queue.submit(add_group)
+    (lone,) = queue.submit(add_group, [0])
     assert (next_job(long=False), next_job(long=True)) == (lone, huge)
 
 
@@ -182,7 +181,7 @@ def test_the_files_of_a_killed_request_go_at_the_next_start_and_committed_ones_s
 def test_a_lone_job_gets_every_core_and_busy_workers_share_them(job, settings):
     settings.WORKERS = usable_cores()
     assert spare_threads() == usable_cores()
-    queue.submit(add_group, usable_cores())
+    queue.submit(add_group, [0] * usable_cores())
     assert spare_threads() == 1
 
 
@@ -207,9 +206,8 @@ def test_a_job_fails_for_memory_only_once_it_has_run_alone(error):
     def work(attempt):
         raise error
 
-    work.__name__ = f"short_of_memory_{type(error).__name__}"
-    task = job_task(work)
-    (job,) = queue.submit(task)
+    task = job_task(f"short_of_memory_{type(error).__name__}")(work)
+    (job,) = queue.submit(task, [0])
     task(job.pk)
     assert (now(job).state, now(job).runs_alone) == ("waiting", True)
     task(job.pk)
@@ -220,8 +218,8 @@ def test_a_job_fails_for_memory_only_once_it_has_run_alone(error):
 
 
 def test_a_job_that_keeps_losing_its_worker_runs_beside_no_other():
-    (long,) = queue.submit(add_group, size=20_000_000)
-    quick, suspect = queue.submit(add_group, 2)
+    (long,) = queue.submit(add_group, [60])
+    quick, suspect = queue.submit(add_group, [0] * 2)
     Job.objects.filter(pk=suspect.pk).update(interruptions=ALONE_AFTER_INTERRUPTIONS)
     assert next_job(long=False) == next_job(long=True) == suspect
     assert next_job(long=False, beside=now(suspect)) is next_job(long=True, beside=now(suspect)) is None
@@ -234,12 +232,12 @@ def test_losing_the_database_is_not_held_against_a_job():
     def refuse(*arguments):
         raise OperationalError("the connection is lost")
 
-    @job_task
+    @job_task("lose_the_database")
     def lose_the_database(attempt):
         connection.execute_wrappers.append(refuse)
         Job.objects.count()
 
-    (job,) = queue.submit(lose_the_database)
+    (job,) = queue.submit(lose_the_database, [0])
     for _ in range(sweeper.MOST_INTERRUPTIONS + 1):
         try:
             with pytest.raises(OperationalError):
@@ -254,11 +252,11 @@ def test_losing_the_database_is_not_held_against_a_job():
 def test_a_job_waits_for_a_storage_that_is_not_answering(monkeypatch):
     monkeypatch.setattr("jobs.attempts._PAUSE_FOR_STORAGE_SECONDS", 0)
 
-    @job_task
+    @job_task("lose_the_storage")
     def lose_the_storage(attempt):
         raise StorageOutageError("S3 is not answering.")
 
-    (job,) = queue.submit(lose_the_storage)
+    (job,) = queue.submit(lose_the_storage, [0])
     lose_the_storage(job.pk)
     assert (now(job).state, now(job).attempt, now(job).interruptions) == ("waiting", 1, 0)
 

@@ -24,7 +24,7 @@ pytestmark = [
 LONG_AGO = timezone.now() - timedelta(hours=1)
 
 
-@job_task
+@job_task("rename_groups")
 def rename_groups(attempt):
     with attempt.finishing():
         Group.objects.update(name="renamed")
@@ -57,7 +57,7 @@ def states():
 
 
 def test_a_sweep_passes_over_locked_rows_and_takes_them_later(stall):
-    jobs = queue.submit(rename_groups, 2)
+    jobs = queue.submit(rename_groups, [0] * 2)
     for number, job in enumerate(jobs):
         claim(job.pk)
         presence.expect(number)
@@ -73,7 +73,7 @@ def test_a_sweep_passes_over_locked_rows_and_takes_them_later(stall):
 
 
 def test_a_job_that_meets_a_lock_lets_the_others_go_first(stall):
-    blocked, *others = queue.submit(rename_groups, 3)
+    blocked, *others = queue.submit(rename_groups, [0] * 3)
     stalled = stall(Group.objects.create(name="held"))
     rename_groups(blocked.pk)
     stalled.rollback()
@@ -86,13 +86,13 @@ def test_a_job_that_meets_a_lock_lets_the_others_go_first(stall):
 def test_an_outcome_that_cannot_be_written_holds_up_no_other_job(stall):
     stalled = []
 
-    @job_task
+    @job_task("get_locked")
     def get_locked(attempt):
         stalled.append(stall(Job(pk=attempt.job_id)))
         with attempt.finishing():
             pass
 
-    (locked,), (other,) = queue.submit(get_locked), queue.submit(rename_groups)
+    (locked,), (other,) = queue.submit(get_locked, [0]), queue.submit(rename_groups, [0])
     get_locked(locked.pk)
     rename_groups(other.pk)
     assert states() == ["running", "done"]
@@ -102,7 +102,7 @@ def test_an_outcome_that_cannot_be_written_holds_up_no_other_job(stall):
 
 
 def test_a_job_whose_own_stall_ended_its_session_runs_again(stall):
-    @job_task
+    @job_task("stall_while_finishing")
     def stall_while_finishing(attempt):
         with attempt.finishing():
             run_sql("SET idle_in_transaction_session_timeout = '50ms'")
@@ -111,7 +111,7 @@ def test_a_job_whose_own_stall_ended_its_session_runs_again(stall):
             sessions = "SELECT 1 FROM pg_stat_activity WHERE pid = %s"
             wait_for(lambda: not watcher.execute(sessions, [pid]).fetchall())
 
-    (job,) = queue.submit(stall_while_finishing)
+    (job,) = queue.submit(stall_while_finishing, [0])
     stall_while_finishing(job.pk)
     assert list(Job.objects.values_list("state", "interruptions")) == [("waiting", 0)]
 

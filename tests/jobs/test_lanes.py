@@ -25,7 +25,7 @@ def test_one_worker_finishes_a_small_upload_beside_a_stuck_long_one(laptop, tmp_
         stored.unlink()
         os.mkfifo(stored)
         database.execute("DELETE FROM evaluation_result WHERE kc_model_id = ?", [model])
-        database.execute("UPDATE jobs_job SET size = 20000000, state = 'waiting' WHERE id = ?", [job])
+        database.execute("UPDATE jobs_job SET cost = 60, state = 'waiting' WHERE id = ?", [job])
 
     def states():
         return [job["state"] for job in server.api(f"datasets/{long}/leaderboard/")["jobs"]]

@@ -92,9 +92,8 @@ def test_a_failed_job_logs_nothing_of_the_data(db, log, kind):
     def work(attempt):
         raise kind(f"{STUDENT} is wrong")
 
-    work.__name__ = f"quoting_{kind.__name__}"
-    task = job_task(work)
-    task(queue.submit(task)[0].pk)
+    task = job_task(f"quoting_{kind.__name__}")(work)
+    task(queue.submit(task, [0])[0].pk)
     assert ": failed, " in log()
     assert ("Traceback" in log()) == (kind is ValueError)
     assert STUDENT not in log()

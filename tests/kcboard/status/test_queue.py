@@ -29,7 +29,7 @@ def busy(owner, run_jobs):
     }
     assert set(Analysis.__subclasses__()) < parts.keys()
     for part, fields in parts.items():
-        part.objects.create(dataset=dataset, job=queue.submit(tasks.import_kc_models)[0], **fields)
+        part.objects.create(dataset=dataset, job=queue.submit(tasks.import_kc_models, [0])[0], **fields)
     return dataset
 
 
