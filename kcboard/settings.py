@@ -49,7 +49,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "evaluation.pages.statistical_model_check.StatisticalModelCheck",
+    "evaluation.runs.statistical_model_check.StatisticalModelCheck",
 ]
 ROOT_URLCONF = "kcboard.urls"
 WSGI_APPLICATION = "kcboard.wsgi.application"
@@ -172,11 +172,12 @@ WORKERS = env.number("KCBOARD_WORKERS", None)
 JOB_LEASE_SECONDS = env.number("KCBOARD_LEASE_SECONDS", 15.0, float)
 CELERY = {
     "imports": [
-        "evaluation.tasks",
-        "evaluation.samples",
-        "evaluation.searches",
-        "evaluation.elo",
-        "evaluation.comparisons",
+        "evaluation.datasets.tasks",
+        "evaluation.runs.tasks",
+        "evaluation.samples.service",
+        "evaluation.searches.service",
+        "evaluation.elo.service",
+        "evaluation.comparisons.service",
     ],
     "task_default_queue": "kcboard",
     "task_ignore_result": True,
@@ -206,14 +207,14 @@ REST_FRAMEWORK = {
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "evaluation.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "evaluation.web.errors.handle_exception",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "KCBoard",
     "DESCRIPTION": "Upload tutor logs and KC models, and read their leaderboards.",
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"UnitEnum": "evaluation.api.mapping.UNITS"},
+    "ENUM_NAME_OVERRIDES": {"UnitEnum": "evaluation.datasets.mapping_field.UNITS"},
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -13,6 +13,6 @@ urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view(), name="api-schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
     path("", include("kcboard.status.urls")),
-    path("api/", include("evaluation.api.urls")),
-    path("", include("evaluation.pages.urls")),
+    path("api/", include("evaluation.api_urls")),
+    path("", include("evaluation.urls")),
 ]

@@ -6,7 +6,7 @@ import pytest
 from celery import current_app
 from django.contrib.auth.models import User
 
-from evaluation import tasks  # noqa: F401  (registers them with Celery)
+from evaluation.datasets import tasks  # noqa: F401  (registers them with Celery)
 from jobs.models import Job
 from jobs.s3_storage import S3Storage
 from tests.processes import Server

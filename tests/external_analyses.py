@@ -1,6 +1,6 @@
 from django.core.files.base import ContentFile
 
-from evaluation.external import add_analysis, download_observations
+from evaluation.external.service import add_analysis, download_observations
 
 
 def add_coin_flips(dataset):

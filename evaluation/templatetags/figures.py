@@ -1,7 +1,7 @@
 from django import template
 from django.utils.html import format_html
 
-from evaluation.pages.elo_figures import in_words
+from evaluation.elo.figures import in_words
 from studentmodels.ranking.leaderboard import Column
 from studentmodels.support.wording import counted, first_of
 

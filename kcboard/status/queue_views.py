@@ -6,7 +6,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.api.base import StrictView
+from evaluation.web.api import StrictView
 from jobs.models import Worker
 from kcboard.status.health import probed
 from kcboard.status.queue import MOST_LISTED, queue_for

@@ -8,10 +8,13 @@ from django.db import connection, reset_queries, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
-from evaluation import editor, exports, fits, uploads
-from evaluation.comparisons import find_pair, start_refit
+from evaluation.comparisons.service import find_pair, start_refit
+from evaluation.datasets import uploads
+from evaluation.editor import service as editor
+from evaluation.exports import service as exports
 from evaluation.models import EloStudy, Result, Search
-from evaluation.searches import start_search
+from evaluation.runs import fits
+from evaluation.searches.service import start_search
 from jobs.models import Job
 from registry import sharing
 from registry.models import KCModelUpload, Role

@@ -11,9 +11,10 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 
-from evaluation import samples, uploads
-from evaluation.elo import start_study
-from evaluation.searches import start_search
+from evaluation.datasets import uploads
+from evaluation.elo.service import start_study
+from evaluation.samples import service as samples
+from evaluation.searches.service import start_search
 from registry import sharing
 from registry.models import Dataset, Role, Share
 from studentmodels import InputError

@@ -1,8 +1,10 @@
 import pytest
 from django.contrib.auth.models import User
 
-from evaluation import agreement, deletion, samples
+from evaluation.agreement import service as agreement
+from evaluation.datasets import deletion
 from evaluation.models import Result
+from evaluation.samples import service as samples
 from registry import sharing
 from registry.models import Dataset, Role
 from tests.access.conftest import MARKER

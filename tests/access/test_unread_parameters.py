@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
-from evaluation.afm_only import is_afm_only
+from evaluation.runs.afm_only import is_afm_only
 from tests.access.routes import routes_of
 from tests.access.test_every_url import operations, url_of
 

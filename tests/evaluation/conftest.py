@@ -2,7 +2,7 @@ import pytest
 from django.core.files import File
 from rest_framework.test import APIClient
 
-from evaluation import uploads
+from evaluation.datasets import uploads
 from registry.credentials import Kind, issue
 from studentmodels.simulation import simulate_log, write_student_steps
 

@@ -1,7 +1,7 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from evaluation import deletion, uploads
+from evaluation.datasets import deletion, uploads
 
 
 @pytest.fixture

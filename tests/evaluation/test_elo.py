@@ -3,7 +3,8 @@ import io
 
 import pytest
 
-from evaluation import elo, uploads
+from evaluation.datasets import uploads
+from evaluation.elo import service as elo
 from evaluation.models import EloStudy
 from registry import contents
 from registry.models import KCModel

@@ -8,7 +8,7 @@ import pytest
 from django.core.files import File
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluation import uploads
+from evaluation.datasets import uploads
 from registry.contents import shared_log
 from registry.models import Dataset
 from studentmodels.simulation import write_student_steps

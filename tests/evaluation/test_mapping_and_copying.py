@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluation import uploads
+from evaluation.datasets import uploads
 from registry import contents
 from registry.models import Dataset, KCModel
 from studentmodels.reading import Limits

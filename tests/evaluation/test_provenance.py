@@ -4,7 +4,9 @@ import pytest
 from django.core.files.base import ContentFile
 from django.urls import reverse
 
-from evaluation import fits, samples, uploads
+from evaluation.datasets import uploads
+from evaluation.runs import fits
+from evaluation.samples import service as samples
 from tests.small_files import log_file
 
 

@@ -3,7 +3,8 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from evaluation import elo, uploads
+from evaluation.datasets import uploads
+from evaluation.elo import service as elo
 from registry import sharing
 from registry.models import Dataset, Role, Share
 from tests.small_files import text_file

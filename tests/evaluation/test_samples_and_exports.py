@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluation import uploads
-from evaluation.exports import DATASET_EXPORTS, KC_MODEL_EXPORTS
+from evaluation.datasets import uploads
+from evaluation.exports.service import DATASET_EXPORTS, KC_MODEL_EXPORTS
 from tests.small_files import log_file
 
 

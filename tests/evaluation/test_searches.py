@@ -1,7 +1,8 @@
 import pytest
 
-from evaluation import deletion, searches
+from evaluation.datasets import deletion
 from evaluation.models import Search
+from evaluation.searches import service as searches
 from jobs import sweeper
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
@@ -52,7 +53,7 @@ def test_a_crash_and_a_second_search_add_no_model_twice(api, dataset, start, run
         raise SystemExit
 
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.tasks.start_fits", die)
+        patch.setattr("evaluation.searches.service.start_fits", die)
         with pytest.raises(SystemExit):
             run_jobs()
     assert not found_in(dataset)

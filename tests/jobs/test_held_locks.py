@@ -9,7 +9,7 @@ from django.contrib.auth.models import Group
 from django.db import connection
 from django.utils import timezone
 
-from evaluation.uploads import create_dataset
+from evaluation.datasets.uploads import create_dataset
 from jobs import presence, queue, sweeper
 from jobs.attempts import claim, job_task, record_outcomes
 from jobs.lanes import next_job

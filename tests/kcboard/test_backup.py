@@ -10,7 +10,7 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 
-from evaluation.deletion import delete_dataset
+from evaluation.datasets.deletion import delete_dataset
 from jobs import presence
 from jobs.models import Job, LooseFile
 from kcboard.data_folder import DATABASE

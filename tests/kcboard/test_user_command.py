@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
 
-from evaluation.uploads import create_dataset
+from evaluation.datasets.uploads import create_dataset
 from registry import sharing
 from registry.models import Dataset, Role
 from tests.small_files import log_file

@@ -18,7 +18,7 @@ from django.core.management import BaseCommand, CommandError
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 
-from evaluation.uploads import load_demo
+from evaluation.datasets.uploads import load_demo
 from evaluation.warm_up import warm_up
 from jobs import reserve
 from jobs.storage import StorageError

@@ -2,7 +2,7 @@ import pytest
 from django.core.files import File
 from playwright.sync_api import expect, sync_playwright
 
-from evaluation import uploads
+from evaluation.datasets import uploads
 from registry.models import Role
 from studentmodels.simulation import simulate_log, write_student_steps
 from tests.processes import CHROMIUM_NAMES, QUIET_CHROMIUM

@@ -1,4 +1,4 @@
-from evaluation import uploads
+from evaluation.datasets import uploads
 from jobs.models import Job
 
 

@@ -2,9 +2,10 @@ import pytest
 from django.core.files import File
 from playwright.sync_api import expect
 
-from evaluation import comparisons, deletion, uploads
+from evaluation.comparisons import service as comparisons
+from evaluation.datasets import deletion, uploads
 from evaluation.models import SharedRefit
-from evaluation.results import load_result
+from evaluation.runs.results import load_result
 from jobs.models import Job
 from studentmodels import InputError
 from studentmodels.comparison.pair import compare

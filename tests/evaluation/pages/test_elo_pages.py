@@ -1,6 +1,7 @@
 import pytest
 
-from evaluation import deletion, elo
+from evaluation.datasets import deletion
+from evaluation.elo import service as elo
 from evaluation.models import EloStudy
 from jobs.models import Job
 

@@ -4,9 +4,13 @@ import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from evaluation import boards, comparisons, deletion, fits, leads
+from evaluation.boards import leads
+from evaluation.boards import service as boards
+from evaluation.comparisons import service as comparisons
+from evaluation.datasets import deletion
 from evaluation.models import ExternalAnalysis
-from evaluation.results import load_result
+from evaluation.runs import fits
+from evaluation.runs.results import load_result
 from studentmodels.fitting.folds import SCHEMES
 from tests.external_analyses import add_coin_flips
 

@@ -4,8 +4,12 @@ import io
 import pytest
 from django.core.files import File
 
-from evaluation import agreement, boards, deletion, leads, samples, uploads
+from evaluation.agreement import service as agreement
+from evaluation.boards import leads
+from evaluation.boards import service as boards
+from evaluation.datasets import deletion, uploads
 from evaluation.models import Result
+from evaluation.samples import service as samples
 from registry.models import KCModel
 from studentmodels import evaluate_models, read_log
 from studentmodels.ranking.leaderboard import LEAD_FIELDS, RMSE_FIELDS

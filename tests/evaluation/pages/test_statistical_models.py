@@ -3,9 +3,12 @@
 import pytest
 
 import studentmodels
-from evaluation import boards, deletion, elo, fits
+from evaluation.boards import service as boards
+from evaluation.datasets import deletion
+from evaluation.elo import service as elo
 from evaluation.models import Fit, Result
-from evaluation.results import load_result
+from evaluation.runs import fits
+from evaluation.runs.results import load_result
 from jobs.models import Job
 from studentmodels.fitting.statistical_models import USES_OUTCOMES
 from studentmodels.reading import read_log

@@ -5,8 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from evaluation import tasks, uploads
+from evaluation.datasets import tasks, uploads
 from evaluation.models import Analysis, EloStudy, Search, SharedRefit
+from evaluation.runs.tasks import queue_fits
 from jobs import presence, queue
 from jobs.attempts import claim
 from jobs.models import Job
@@ -101,7 +102,7 @@ def test_thousands_of_jobs_take_no_more_queries_and_few_rows(client, busy, owner
     client.force_login(owner)
     usual = queries()
     models = KCModel.objects.bulk_create(KCModel(dataset=busy, name=str(number)) for number in range(3000))
-    tasks.queue_fits([(model, "afm") for model in models])
+    queue_fits([(model, "afm") for model in models])
     assert queries() == usual
     page, answer = seen_by(client, owner)
     assert (answer["waiting"]["count"], len(answer["waiting"]["listed"])) == (3007, MOST_LISTED)

@@ -1,0 +1,91 @@
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.boards import service
+from evaluation.boards.serializers import (
+    BoardOptionsSerializer,
+    CancelledSerializer,
+    CancelSerializer,
+    LeaderboardSerializer,
+    RankedModelSerializer,
+    RetriedSerializer,
+    RetrySerializer,
+    WantedBoardSerializer,
+)
+from evaluation.runs import fits
+from evaluation.runs.serializers import QueuedSerializer
+from evaluation.web.api import DatasetActions, validated
+from evaluation.web.errors import ProblemSerializer
+from registry.models import Role
+
+
+class BoardViewSet(DatasetActions):
+    roles = dict.fromkeys(["leaderboard", "leaderboard_csv", "leaderboard_json"], Role.PUBLIC)
+
+    @extend_schema(
+        parameters=[BoardOptionsSerializer],
+        responses={200: LeaderboardSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True)
+    def leaderboard(self, request: Request, pk: int) -> Response:
+        """Get the finished models' figures. Poll until `pending` is 0."""
+        board = service.leaderboard(self.get_object(), **self._board_options())
+        return Response(LeaderboardSerializer(board).data)
+
+    @extend_schema(
+        parameters=[BoardOptionsSerializer],
+        responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="leaderboard/csv")
+    def leaderboard_csv(self, request: Request, pk: int) -> HttpResponse:
+        """Download the leaderboard for a spreadsheet."""
+        return service.download(self.get_object(), "csv", **self._board_options())
+
+    @extend_schema(
+        parameters=[BoardOptionsSerializer],
+        responses={200: RankedModelSerializer(many=True), 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="leaderboard/json")
+    def leaderboard_json(self, request: Request, pk: int) -> HttpResponse:
+        """Download the leaderboard as a list of rows."""
+        return service.download(self.get_object(), "json", **self._board_options())
+
+    @extend_schema(
+        request=WantedBoardSerializer,
+        responses={202: QueuedSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="fits")
+    def fit_board(self, request: Request, pk: int) -> Response:
+        """Fit every KC model with PFA or IFA. Models that are added later get it too."""
+        dataset = self.get_object()
+        queued = fits.fit_board(dataset, **validated(WantedBoardSerializer, request.data))
+        return Response({"queued": queued}, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(
+        request=RetrySerializer,
+        responses={202: RetriedSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"])
+    def retry(self, request: Request, pk: int) -> Response:
+        """Run failed and cancelled jobs again."""
+        dataset = self.get_object()
+        retried = service.retry(dataset, validated(RetrySerializer, request.data).get("job"))
+        return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=CancelSerializer, responses={200: CancelledSerializer, 400: ProblemSerializer})
+    @action(detail=True, methods=["post"])
+    def cancel(self, request: Request, pk: int) -> Response:
+        """Stop waiting and running jobs. Finished results stay."""
+        dataset = self.get_object()
+        cancelled = service.cancel(dataset, validated(CancelSerializer, request.data).get("job"))
+        return Response({"cancelled": cancelled})
+
+    def _board_options(self) -> dict[str, Any]:
+        return validated(BoardOptionsSerializer, self.request.query_params)

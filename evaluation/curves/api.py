@@ -1,0 +1,114 @@
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, steps_of
+from evaluation.web.api import SubjectView, validated
+from evaluation.web.errors import ProblemSerializer
+from registry.models import Role
+from studentmodels import InputError
+from studentmodels.curves import CATEGORIES
+
+
+class CurvePointSerializer(serializers.Serializer):
+    opportunity = serializers.IntegerField()
+    observations = serializers.IntegerField()
+    students = serializers.IntegerField()
+    error_rate = serializers.FloatField()
+    predicted = serializers.FloatField(help_text="AFM's error rate.")
+    measured = serializers.IntegerField(help_text="The observations that have a value of the measure.")
+    mean = serializers.FloatField(allow_null=True, help_text="Of the measure.")
+    low = serializers.FloatField(allow_null=True, help_text="The start of the mean's 95% interval.")
+    high = serializers.FloatField(allow_null=True)
+
+
+class CurveGroupSerializer(serializers.Serializer):
+    name = serializers.CharField()
+    points = CurvePointSerializer(many=True)
+
+
+class LearningCurveSerializer(serializers.Serializer):
+    kc = serializers.CharField(allow_null=True)
+    category = serializers.ChoiceField(CATEGORIES, allow_null=True)
+    slope = serializers.FloatField(allow_null=True)
+    slope_status = serializers.CharField(allow_null=True, help_text="As in the model's values.")
+    misfit = serializers.FloatField(allow_null=True, help_text="Near 0 if the curve follows AFM's.")
+    measure = serializers.CharField()
+    observations = serializers.IntegerField()
+    points = CurvePointSerializer(many=True)
+    groups = CurveGroupSerializer(many=True)
+
+
+class LearningCurvesSerializer(serializers.Serializer):
+    count = serializers.IntegerField(help_text="The KCs found, before `limit` and `offset`.")
+    found_by_search = serializers.BooleanField()
+    fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
+    categories = serializers.DictField(child=serializers.IntegerField(), help_text="KCs in each category.")
+    overall = LearningCurveSerializer(help_text="An observation counts once for each of its KCs.")
+    results = LearningCurveSerializer(many=True)
+
+
+class PointStepSerializer(serializers.Serializer):
+    hierarchy = serializers.CharField()
+    problem = serializers.CharField()
+    step = serializers.CharField()
+    observations = serializers.IntegerField()
+    error_rate = serializers.FloatField()
+    predicted = serializers.FloatField()
+    residual = serializers.FloatField(help_text="The error rate less the predicted one.")
+    mean = serializers.FloatField(allow_null=True, help_text="Of the measure.")
+
+
+class PointStepsSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    results = PointStepSerializer(many=True)
+
+
+class Curves(SubjectView):
+    role = Role.PUBLIC
+
+    @extend_schema(
+        parameters=[CurvesQuery], responses={200: LearningCurvesSerializer, 400: ProblemSerializer}
+    )
+    def get(self, request: Request, pk: int) -> Response:
+        """Give a model's learning curves: the overall one, and one for each KC."""
+        model = self.kc_model(pk)
+        query = validated(CurvesQuery, request.query_params)
+        unused = [name for name in ("search", "category", "ordering") if request.query_params.get(name)]
+        if query.get("kc") and unused:
+            raise InputError(f"“kc” chooses the curves and their order, so it cannot go with “{unused[0]}”.")
+        curves, found = curves_of(model, query)
+        return Response(
+            {
+                "count": len(found),
+                "found_by_search": model.found_by_search,
+                "fewest_students": model.dataset.fewest_students,
+                "categories": curves.category_counts(query["search"]),
+                "overall": curves.overall().as_dict(),
+                "results": [curves.curve(kc).as_dict() for kc in found[query["offset"] :][: query["limit"]]],
+            }
+        )
+
+
+class PointSteps(SubjectView):
+    role = Role.PUBLIC
+
+    @extend_schema(parameters=[PointQuery], responses={200: PointStepsSerializer, 400: ProblemSerializer})
+    def get(self, request: Request, pk: int) -> Response:
+        """List the steps behind one point of a curve, those that AFM misses most first."""
+        model = self.kc_model(pk)
+        query = validated(PointQuery, request.query_params)
+        steps = steps_of(model, query)
+        if ("split" in query) != ("group" in query):
+            raise InputError("“split” and “group” choose one group's steps together. Give both or neither.")
+        return Response(
+            {"count": len(steps), "results": steps[query["offset"] :][: query["limit"]].to_pylist()}
+        )
+
+
+urlpatterns = [
+    path("kc-models/<int:pk>/curves/", Curves.as_view()),
+    path("kc-models/<int:pk>/curves/steps/", PointSteps.as_view()),
+]

@@ -1,0 +1,117 @@
+"""Deleting datasets and KC models, with their jobs, results and files."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import FileField, QuerySet
+from django.db.models.deletion import Collector
+
+from evaluation.boards.service import jobs_of
+from evaluation.models import Analysis, ExternalAnalysis, Result
+from jobs import files, queue
+from jobs.models import Job
+from registry.models import Dataset, KCModel, KCModelUpload
+from registry.services import lock
+from studentmodels import InputError
+
+
+@dataclass(frozen=True)
+class Deletion:
+    """What would go."""
+
+    kc_models: list[str]
+    results: int
+    uploads: list[str]
+    """Names of uploaded files."""
+    unfinished_jobs: int
+    samples: tuple[str, ...] = ()
+    """These stay, each with its own copy of the rows."""
+
+
+def dataset_deletion(dataset: Dataset) -> Deletion:
+    uploads = [dataset.file_name] if dataset.file else []
+    uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
+    uploads += dataset.external_analyses.values_list("file_name", flat=True)
+    samples = tuple(dataset.samples.values_list("name", flat=True))
+    return replace(_deletion(dataset.kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
+
+
+def kc_model_deletion(model: KCModel) -> Deletion:
+    uploads = [upload.file_name for upload in _uploads_holding_only(model)]
+    return _deletion(KCModel.objects.filter(pk=model.pk), uploads, Job.objects.filter(fit__kc_model=model))
+
+
+@transaction.atomic
+def delete_dataset(dataset: Dataset) -> None:
+    lock(dataset.pk)
+    _delete(Dataset.objects.filter(pk=dataset.pk))
+
+
+@transaction.atomic
+def delete_analysis(analysis: Analysis | ExternalAnalysis) -> None:
+    lock(analysis.dataset.pk)
+    _delete(type(analysis)._default_manager.filter(pk=analysis.pk))
+
+
+@transaction.atomic
+def delete_kc_model(model: KCModel) -> None:
+    """The file that it came in goes too, if no other model came from it."""
+    lock(model.dataset_id)
+    uploads = [upload.pk for upload in _uploads_holding_only(model)]
+    _delete(KCModel.objects.filter(pk=model.pk))
+    _delete(KCModelUpload.objects.filter(pk__in=uploads))
+
+
+@transaction.atomic
+def delete_kc_model_upload(upload: KCModelUpload) -> None:
+    """Withdraws a file that has added no models, because it failed or has yet to be read."""
+    lock(upload.dataset_id)
+    if upload.kc_models.exists():
+        raise InputError(f"{upload.file_name} has added KC models. It goes when the last of them is deleted.")
+    _delete(KCModelUpload.objects.filter(pk=upload.pk))
+
+
+def _deletion(models: QuerySet[KCModel], uploads: list[str], jobs: QuerySet[Job]) -> Deletion:
+    return Deletion(
+        kc_models=list(models.values_list("name", flat=True)),
+        results=Result.objects.filter(kc_model__in=models).count(),
+        uploads=uploads,
+        unfinished_jobs=jobs.filter(state__in=Job.UNFINISHED).count(),
+    )
+
+
+def _uploads_holding_only(model: KCModel) -> list[KCModelUpload]:
+    return [model.upload] if model.upload and not model.upload.kc_models.exclude(pk=model.pk) else []
+
+
+class _RowCollector(Collector):
+    """Lists every row that a deletion reaches, where Django would delete some unseen."""
+
+    def can_fast_delete(self, *args: Any, **kwargs: Any) -> bool:
+        return False
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    """With all that depends on them, and the jobs and files of all those."""
+    jobs = _values_of(rows, lambda field: field.related_model is Job)
+    queue.cancel(jobs)  # First, so that no result can arrive after its file would have been listed.
+    files.discard(_values_of(rows, lambda field: isinstance(field, FileField)))
+    rows.delete()
+    Job.objects.filter(pk__in=jobs).delete()
+
+
+def _values_of(rows: QuerySet[Any], is_wanted: Callable[[Any], bool]) -> list[Any]:
+    """What the wanted fields hold, in the rows that would go."""
+    collector = _RowCollector(rows.db)
+    collector.collect(rows.all())
+    return [
+        value
+        for model, doomed in collector.data.items()
+        for field in filter(is_wanted, model._meta.concrete_fields)
+        for value in model._base_manager.filter(pk__in=[row.pk for row in doomed]).values_list(
+            field.name, flat=True
+        )
+        if value
+    ]

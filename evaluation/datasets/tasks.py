@@ -1,0 +1,87 @@
+"""Importing a log, and the KC models that came meanwhile."""
+
+import hashlib
+from dataclasses import replace
+
+from django.conf import settings
+from django.core.files import File
+
+from evaluation.costs import cost_of_rows
+from evaluation.datasets.carrying_over import carried_models, record_carried
+from evaluation.elo.service import queue_study
+from evaluation.runs.tasks import start_fits
+from jobs import queue
+from jobs.attempts import Attempt, job_task
+from jobs.files import local_path, storing
+from registry import contents, found_models
+from registry import services as registry
+from registry.models import Dataset, KCModelUpload
+from registry.sharing import close_exposures
+from studentmodels.elo import EloSettings
+from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
+from studentmodels.simulation import DEMO_DESCRIPTIONS
+
+_SHARE_OF_READING = 0.9
+
+
+@job_task("import_log")
+def import_log(attempt: Attempt) -> None:
+    dataset = Dataset.objects.get(job=attempt.job_id)
+    with local_path(dataset.file) as path:
+        with path.open("rb") as upload:
+            checksum = hashlib.file_digest(upload, "sha256").hexdigest()
+        log = read_log(
+            path,
+            name=dataset.file_name,
+            mapping=ColumnMapping.from_dict(dataset.mapping),
+            limits=settings.READING_LIMITS,
+            progress=lambda share: attempt.report(share * _SHARE_OF_READING),
+        )
+    models = found_models.recognised(dataset, log.kc_models.values(), log.steps)
+    log = replace(log, kc_models={model.name: model for model in models})
+    parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
+    carried = carried_models(dataset, log)
+    parts += contents.kc_model_contents(model for _, model in carried)
+    with storing(parts, attempt) as files:
+        dataset = registry.lock(dataset.pk)
+        dataset.checksum = checksum
+        own = len(files) - len(carried)
+        added = registry.record_log(dataset, log, files[:own], DEMO_DESCRIPTIONS if dataset.is_demo else {})
+        start_fits(added + record_carried(dataset, carried, files[own:]))
+        close_exposures(dataset)
+        start_early_uploads(dataset)
+        if dataset.is_demo:
+            queue_study(dataset, EloSettings())
+
+
+@job_task("import_kc_models")
+def import_kc_models(attempt: Attempt) -> None:
+    upload = KCModelUpload.objects.select_related("dataset").get(job=attempt.job_id)
+    imported = read_upload(upload, upload.file)
+    with storing(contents.kc_model_contents(imported.models), attempt) as files:
+        registry.lock(upload.dataset_id)
+        start_fits(registry.record_kc_models(upload, imported, files))
+
+
+def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
+    steps, taken = contents.load_steps(upload.dataset), registry.kc_model_names(upload.dataset)
+    with local_path(file) as path:
+        imported = read_kc_models(
+            path,
+            steps,
+            taken=taken,
+            name=upload.file_name,
+            kind=upload.kind or None,
+            kc_separator=upload.kc_separator or None,
+            sheet=upload.sheet or None,
+            encoding=upload.encoding or None,
+            load_rows=lambda: contents.shared_log(upload.dataset).rows,
+            limits=settings.READING_LIMITS,
+        )
+    return replace(imported, models=found_models.recognised(upload.dataset, imported.models, steps))
+
+
+def start_early_uploads(dataset: Dataset) -> None:
+    for upload in dataset.kc_model_uploads.all():
+        (upload.job,) = queue.submit(import_kc_models, [cost_of_rows(dataset.rows)])
+        upload.save(update_fields=["job"])

@@ -1,0 +1,149 @@
+from typing import Any, cast
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.editor import service
+from evaluation.editor.draft_lists import KC_ORDERINGS, STEP_ORDERINGS
+from evaluation.kc_models.serializers import KCModelSerializer
+from evaluation.web.api import SubjectView, validated
+from evaluation.web.errors import ProblemSerializer
+from registry import rates
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
+
+_LARGEST_PAGE = 1000
+
+
+def _ordering(columns: tuple[str, ...]) -> serializers.ChoiceField:
+    return serializers.ChoiceField([sign + name for name in columns for sign in ("", "-")], required=False)
+
+
+class DraftSerializer(serializers.Serializer):
+    edits = serializers.ListField(
+        child=serializers.JSONField(),
+        default=list,
+        help_text="Objects with an `op`: `split` (kc, steps, name), `merge` (kcs, name), `rename` "
+        "(kc, name), or `set`, `add` or `remove` (kc, steps). Steps are positions. "
+        "`found_by_search`, which a suggested split has, marks the model.",
+    )
+
+
+class DraftKCQuerySerializer(serializers.Serializer):
+    search = serializers.CharField(required=False, allow_blank=True, max_length=1000)
+    ordering = _ordering(KC_ORDERINGS)
+    offset = serializers.IntegerField(required=False, min_value=0)
+    limit = serializers.IntegerField(required=False, min_value=1, max_value=_LARGEST_PAGE)
+
+
+class DraftStepQuerySerializer(DraftKCQuerySerializer):
+    ordering = _ordering(STEP_ORDERINGS)
+    values = serializers.DictField(
+        child=serializers.CharField(allow_blank=True), required=False, help_text="A value by custom field."
+    )
+    without_kc = serializers.BooleanField(required=False, help_text="Keep only the steps that have no KC.")
+    positions = serializers.BooleanField(required=False, help_text="Also list every match's position.")
+
+
+class DraftQuerySerializer(DraftSerializer):
+    kc = serializers.CharField(
+        default=None, allow_null=True, trim_whitespace=False, help_text="Show this KC's steps and curve."
+    )
+    kcs = DraftKCQuerySerializer(required=False)
+    steps = DraftStepQuerySerializer(required=False)
+
+
+class DraftPageSerializer(serializers.Serializer):
+    count = serializers.IntegerField()
+    offset = serializers.IntegerField()
+    results = serializers.ListField(child=serializers.DictField())
+
+
+class DraftStepPageSerializer(DraftPageSerializer):
+    positions = serializers.ListField(child=serializers.IntegerField(), allow_null=True)
+
+
+class DraftPreviewSerializer(serializers.Serializer):
+    figures = serializers.DictField(help_text="The draft's `aic`, `bic`, `kcs`, `observations` and more.")
+    parent_figures = serializers.DictField(help_text="The same of the parent, as on the leaderboard.")
+    change = serializers.DictField(allow_null=True, help_text="In `aic` and `bic`. Null if the rows differ.")
+    last_edit = serializers.DictField(allow_null=True, help_text="Its `description` and its own `change`.")
+    kc = serializers.CharField(allow_null=True, help_text="The KC asked for, if the draft has it.")
+    kcs = DraftPageSerializer()
+    steps = DraftStepPageSerializer()
+    changed_kcs = serializers.IntegerField(help_text="How many KCs gained or lost steps.")
+    max_opportunity = serializers.IntegerField(help_text="Where the curves stop.")
+    curves = serializers.DictField(help_text="`before` and `after`: curves of the chosen and changed KCs.")
+
+
+class SavedDraftSerializer(DraftSerializer):
+    name = serializers.CharField(max_length=LONGEST_NAME)
+    description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
+    author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+
+
+class SuggestionQuerySerializer(DraftSerializer):
+    kc = serializers.CharField(trim_whitespace=False, help_text="The draft's KC to split.")
+
+
+class SuggestionSerializer(serializers.Serializer):
+    sentence = serializers.CharField()
+    factor = serializers.CharField(help_text="The KC or custom field's value that it splits by.")
+    edit = serializers.DictField(help_text="Append this to the draft's edits to apply it.")
+    aic_change = serializers.FloatField(help_text="From the draft, by a full fit. Below 0 is better.")
+    bic_change = serializers.FloatField()
+
+
+class Suggestions(SubjectView):
+    @extend_schema(
+        request=SuggestionQuerySerializer,
+        responses={200: SuggestionSerializer(many=True), 400: ProblemSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """List the best single splits of one KC of this model with some edits, and store nothing."""
+        found = service.suggest(self.kc_model(pk), **validated(SuggestionQuerySerializer, request.data))
+        return Response(SuggestionSerializer(found, many=True).data)
+
+
+class DraftPreview(SubjectView):
+    @extend_schema(
+        request=DraftQuerySerializer, responses={200: DraftPreviewSerializer, 400: ProblemSerializer}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Fit this model with some edits, and store nothing."""
+        parent = self.kc_model(pk)
+        query = validated(DraftQuerySerializer, request.data)
+        lists: dict[str, Any] = {
+            name: validated(serializer, cast(dict, request.data).get(name, {}))
+            for name, serializer in (("kcs", DraftKCQuerySerializer), ("steps", DraftStepQuerySerializer))
+        }
+        return Response(service.preview(parent, query["edits"], query["kc"], **lists))
+
+
+class Children(SubjectView):
+    role = Role.PUBLIC
+
+    @extend_schema(responses=KCModelSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """List the models that were edited from this one."""
+        return Response(
+            KCModelSerializer(self.kc_model(pk).dataset.kc_models.filter(parent=pk), many=True).data
+        )
+
+    @extend_schema(request=SavedDraftSerializer, responses={202: KCModelSerializer, 400: ProblemSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Save this model with some edits as a new model, and queue its evaluation."""
+        parent = self.kc_model(pk)
+        rates.count_upload(request.user)
+        child = service.save(parent, **validated(SavedDraftSerializer, request.data))
+        child.dataset = parent.dataset  # With the user's role.
+        return Response(KCModelSerializer(child).data, status.HTTP_202_ACCEPTED)
+
+
+urlpatterns = [
+    path("kc-models/<int:pk>/draft/", DraftPreview.as_view(), name="api-kc-model-draft"),
+    path("kc-models/<int:pk>/suggested-splits/", Suggestions.as_view(), name="api-kc-model-suggestions"),
+    path("kc-models/<int:pk>/children/", Children.as_view(), name="api-kc-model-children"),
+]

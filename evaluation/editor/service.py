@@ -1,0 +1,151 @@
+"""The KC editor's drafts. The server keeps none: every call brings the whole list of edits."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import studentmodels
+from evaluation.editor import draft_lists
+from evaluation.runs.tasks import start_fits
+from jobs.files import storing
+from registry import contents, found_models
+from registry import services as registry
+from registry.memory import remembered
+from registry.models import LONGEST_DESCRIPTION, KCModel
+from studentmodels import InputError, Log
+from studentmodels.curves import learning_curves
+from studentmodels.data.kc_sets import by_step, steps_without_kc
+from studentmodels.data.labels import step_fields
+from studentmodels.editing.drafts import Draft, fit_draft
+from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.fitted import Fitted, fit_afm
+from studentmodels.search import Suggestion, suggest_splits
+from studentmodels.search.factors import suits_by_default
+from studentmodels.support.coded import Coded
+from studentmodels.support.wording import counted
+
+_BYTES_PER_ROW, _BYTES_PER_STEP = 40, 200
+_MOST_CURVES, _MOST_OPPORTUNITIES = 6, 100
+
+
+def preview(
+    parent: KCModel, edits: Sequence[Edit], kc: str | None, kcs: dict[str, Any], steps: dict[str, Any]
+) -> dict[str, Any]:
+    """`kc` narrows the steps and leads the curves, if the draft has it. `kcs` and `steps` are queries."""
+    draft, start, ranked = _draft(parent, edits), _draft(parent, []), _as_on_the_board(parent)
+    kc = kc if kc in draft.fitted.model.kcs else None
+    changed = changed_kcs(start.fitted.model, draft.fitted.model)
+    return {
+        "figures": draft.figures,
+        "parent_figures": ranked.figures,
+        "change": draft.change_from(ranked),
+        "last_edit": _last_edit(parent, edits, draft) if edits else None,
+        "kc": kc,
+        "kcs": draft_lists.kc_page(draft, **kcs),
+        "steps": draft_lists.step_page(draft, fields_of(parent), kc, **steps),
+        "changed_kcs": len(changed),
+        "max_opportunity": _MOST_OPPORTUNITIES,
+        "curves": {
+            side: curves_of(each.fitted, _curve_order(each, kc, edits, changed))
+            for side, each in (("before", start), ("after", draft))
+        },
+    }
+
+
+def save(
+    parent: KCModel, edits: Sequence[Edit], *, name: str, description: str = "", author: str = ""
+) -> KCModel:
+    """Adds the draft as a new model and queues its evaluation, or raises `InputError` and adds nothing."""
+    if not edits:
+        raise InputError("This draft has no edits, so there is nothing to save.")
+    log = contents.shared_log(parent.dataset)
+    model = apply_edits(log, contents.load_kc_model(parent), edits)
+    build_design(log, model)  # Refuses a model that cannot be fitted.
+    (model,) = found_models.recognised(parent.dataset, [model], log.steps)
+    description = _description(parent, edits, description)
+    matched = len(log.steps) - len(steps_without_kc(model, log))
+    with storing(contents.kc_model_contents([model])) as (file,):
+        child = registry.record_edited_model(
+            parent, model, file, name, description=description, author=author, matched_steps=matched
+        )
+        start_fits([child])
+    return child
+
+
+def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]:
+    """The best single splits of a draft's KC, by the KCs of the dataset's models and by its custom fields."""
+    log = contents.shared_log(parent.dataset, None)
+    draft = apply_edits(log, contents.load_kc_model(parent), edits)
+    models = map(contents.load_kc_model, parent.dataset.kc_models.all())
+    return suggest_splits(log, draft, kc, [model for model in models if suits_by_default(log, model)])
+
+
+def curves_of(fitted: Fitted, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
+    options = {"max_opportunity": _MOST_OPPORTUNITIES, "fewest_students": fewest_students}
+    curves = learning_curves(fitted, kcs=kcs, **options) if kcs else []
+    return [curve.as_dict() for curve in curves if curve.points]
+
+
+def fields_of(model: KCModel) -> dict[str, Coded]:
+    return remembered(
+        ("step fields", model.dataset.rows_file.name),
+        lambda: step_fields(contents.shared_log(model.dataset, None)),
+        lambda fields: sum(field.codes.nbytes + field.values.nbytes for field in fields.values()),
+    )
+
+
+def rows_changed_by_editing(parent: KCModel) -> int:
+    """The rows whose KCs are not their step's commonest set, which every draft replaces."""
+    model = contents.load_kc_model(parent)
+    return 0 if model.by_step else by_step(model, contents.shared_log(parent.dataset))[1]
+
+
+def _draft(parent: KCModel, edits: Sequence[Edit]) -> Draft:
+    key = hashlib.sha256(json.dumps(edits, sort_keys=True).encode()).digest()
+    return _remembered_fit(parent, key, lambda log, model: fit_draft(log, model, edits))
+
+
+def _as_on_the_board(parent: KCModel) -> Draft:
+    """Where KCs vary within a step, a draft with no edits is already another model, even on other rows."""
+
+    def fit(log: Log, model: studentmodels.KCModel) -> Draft:
+        return _draft(parent, []) if model.by_step else Draft(*fit_afm(log, model))
+
+    return _remembered_fit(parent, b"", fit)
+
+
+def _remembered_fit(parent: KCModel, key: bytes, fit: Callable[[Log, studentmodels.KCModel], Draft]) -> Draft:
+    log = contents.shared_log(parent.dataset)
+    return remembered(
+        ("draft", parent.file.name, key),
+        lambda: fit(log, contents.load_kc_model(parent)),
+        lambda _: len(log.rows) * _BYTES_PER_ROW + len(log.steps) * _BYTES_PER_STEP,
+    )
+
+
+def _last_edit(parent: KCModel, edits: Sequence[Edit], draft: Draft) -> dict[str, Any]:
+    try:
+        change = draft.change_from(_draft(parent, edits[:-1]) if edits[:-1] else _as_on_the_board(parent))
+    except InputError:  # Until this edit, no graded row had a KC.
+        change = None
+    return {"description": describe_edit(edits[-1]), "change": change}
+
+
+def _curve_order(draft: Draft, kc: str | None, edits: Sequence[Edit], changed: list[str]) -> list[str]:
+    """The chosen KC, then the changed ones, those of the latest edits first."""
+    named = [
+        name for edit in reversed(edits) for name in (edit.get("kc"), edit.get("name"), *edit.get("kcs", ()))
+    ]
+    differing, present = set(changed), set(draft.fitted.model.kcs)
+    wanted = dict.fromkeys([kc, *(name for name in named if name in differing), *changed])
+    return [name for name in wanted if name is not None and name in present][:_MOST_CURVES]
+
+
+def _description(parent: KCModel, edits: Sequence[Edit], own_words: str) -> str:
+    lines = [f"{number}. {describe_edit(edit)}." for number, edit in enumerate(edits, 1)]
+    if rows := rows_changed_by_editing(parent):
+        lines.insert(0, f"Each step took its commonest KCs, which changed {counted(rows, 'row')}.")
+    text = "\n".join([own_words, f"Edited from “{parent.name}”:", *lines]).strip()
+    return text if len(text) <= LONGEST_DESCRIPTION else text[: LONGEST_DESCRIPTION - 1] + "…"

@@ -1,0 +1,87 @@
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.urls import path, reverse
+from django.views.decorators.http import require_safe
+
+from evaluation.boards import pages as leaderboards
+from evaluation.exports import service
+from registry.access import visible_dataset, visible_kc_model
+from registry.models import Dataset, Role
+from registry.services import download_original
+from studentmodels import InputError
+
+
+@require_safe
+def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
+    dataset = visible_dataset(request, pk)
+    files = (
+        _links(dataset, "dataset", pk, service.DATASET_EXPORTS)
+        if dataset.status == Dataset.Status.READY
+        else []
+    )
+    if dataset.file:
+        files.append((reverse("dataset-original", args=[pk]), "Original upload", dataset.file_name))
+    context = {"dataset": dataset, "files": files, "pending": dataset.status == Dataset.Status.IMPORTING}
+    return render(request, "pages/dataset_exports.html", context | _for_datashop(dataset))
+
+
+@require_safe
+def kc_model_exports(request: HttpRequest, pk: int) -> HttpResponse:
+    model = visible_kc_model(request, pk, Role.VIEWER)
+    context = {
+        "dataset": model.dataset,
+        "kc_model": model,
+        "files": _links(model.dataset, "kc-model", pk, service.KC_MODEL_EXPORTS),
+        "rows_changed": service.rows_changed_by_export(model),
+    }
+    return render(request, "pages/kc_model_exports.html", context | _for_datashop(model.dataset))
+
+
+@require_safe
+def original(request: HttpRequest, pk: int) -> HttpResponseBase:
+    return download_original(visible_dataset(request, pk))
+
+
+@require_safe
+def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpResponseBase:
+    try:
+        if subject == "dataset":
+            return service.export_dataset(visible_dataset(request, pk), kind)
+        return service.export_kc_model(visible_kc_model(request, pk, service.role_to_export(kind)), kind)
+    except InputError as error:
+        messages.error(request, str(error))
+        return redirect(f"{subject}-exports", pk)
+
+
+def _for_datashop(dataset: Dataset) -> dict[str, int]:
+    can_export = dataset.can_edit and dataset.status == Dataset.Status.READY
+    return {"steps_without_id": service.steps_without_real_id(dataset)} if can_export else {}
+
+
+def _links(
+    dataset: Dataset, subject: str, pk: int, kinds: dict[str, tuple[str, str]]
+) -> list[tuple[str, str, str]]:
+    return [
+        (reverse(f"{subject}-export-{kind}", args=[pk]), *words)
+        for kind, words in kinds.items()
+        if dataset.role >= service.role_to_export(kind)
+    ]
+
+
+urlpatterns = [
+    path("datasets/<int:pk>/leaderboard.tex", leaderboards.download, {"extension": "tex"}, "dataset-latex"),
+    path("datasets/<int:pk>/export/", dataset_exports, name="dataset-exports"),
+    path("datasets/<int:pk>/export/original/", original, name="dataset-original"),
+    path("kc-models/<int:pk>/export/", kc_model_exports, name="kc-model-exports"),
+    *(
+        path(
+            f"{subject}s/<int:pk>/export/{kind}/",
+            export,
+            {"subject": subject, "kind": kind},
+            f"{subject}-export-{kind}",
+        )
+        for subject, kinds in (("dataset", service.DATASET_EXPORTS), ("kc-model", service.KC_MODEL_EXPORTS))
+        for kind in kinds
+    ),
+]

@@ -1,0 +1,134 @@
+from typing import Any
+
+from django.http import HttpResponseBase
+from django.urls import path
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.routers import SimpleRouter
+
+from evaluation.datasets import deletion
+from evaluation.external import service
+from evaluation.models import FIGURES, ExternalAnalysis
+from evaluation.runs.results import require_students
+from evaluation.web.api import SubjectView, UploadViewSet, validated
+from evaluation.web.errors import ProblemSerializer
+from evaluation.web.fields import upload_field
+from registry import rates
+from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, Role
+from studentmodels import InputError
+
+
+class ChosenRowsSerializer(serializers.Serializer):
+    kc_model = serializers.IntegerField(
+        required=False,
+        allow_null=True,
+        help_text="The id of the KC model whose rows are meant. By default, all graded rows.",
+    )
+
+
+class NewExternalAnalysisSerializer(ChosenRowsSerializer):
+    file = upload_field("A table of `observation` and one or more of `held_out_<scheme>`.")
+    name = serializers.CharField(max_length=LONGEST_NAME)
+    description = serializers.CharField(max_length=LONGEST_DESCRIPTION, required=False, allow_blank=True)
+    author = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+    log_likelihood = serializers.FloatField(required=False, allow_null=True, help_text="Of the whole fit.")
+    parameters = serializers.IntegerField(required=False, allow_null=True, help_text="How many it has.")
+
+
+class ExternalAnalysisSerializer(serializers.ModelSerializer):
+    """Self-reported predictions, as scored here. Ranks and intervals are on the leaderboard."""
+
+    notes = serializers.DictField(child=serializers.CharField(), read_only=True)
+
+    class Meta:
+        model = ExternalAnalysis
+        read_only_fields = ["dataset", "kc_model", "file_name", "created_at"]
+        read_only_fields += [field for field in FIGURES if field != "notes"]
+        fields = ["id", "name", "description", "author", *read_only_fields, "notes"]
+        extra_kwargs = {"file_name": {"allow_null": True, "help_text": "For editors."}}
+
+    def to_representation(self, instance: ExternalAnalysis) -> dict[str, Any]:
+        dataset = instance.dataset
+        shown = {"fingerprint": dataset.shown_fingerprint(instance.fingerprint)}
+        return super().to_representation(instance) | shown | ({} if dataset.can_edit else {"file_name": None})
+
+
+def _with_kc_model(dataset: Dataset, fields: dict[str, Any]) -> dict[str, Any]:
+    if (pk := fields.get("kc_model")) is None:
+        return fields
+    if model := dataset.kc_models.filter(pk=pk).first():
+        return fields | {"kc_model": model}
+    raise InputError(f"This dataset has no KC model with the id {pk}.")
+
+
+class Observations(SubjectView):
+    @extend_schema(
+        parameters=[ChosenRowsSerializer],
+        responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
+    )
+    def get(self, request: Request, pk: int) -> HttpResponseBase:
+        """Download the observations with their folds, to run a model elsewhere."""
+        dataset = self.dataset(pk)
+        chosen = _with_kc_model(dataset, validated(ChosenRowsSerializer, request.query_params))
+        return service.download_observations(dataset, **chosen)
+
+
+class ExternalAnalyses(SubjectView):
+    role = Role.PUBLIC
+
+    @extend_schema(responses=ExternalAnalysisSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """List the dataset's external analyses."""
+        dataset = self.dataset(pk)
+        shown = dataset.external_analyses.filter(students__gte=dataset.fewest_students)
+        return Response(ExternalAnalysisSerializer(shown, many=True).data)
+
+    @extend_schema(
+        request={"multipart/form-data": NewExternalAnalysisSerializer},
+        responses={201: ExternalAnalysisSerializer, 400: ProblemSerializer},
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Upload held-out predictions. They are scored at once, and join the leaderboards."""
+        dataset = self.dataset(pk)
+        rates.count_upload(request.user)
+        fields = _with_kc_model(dataset, validated(NewExternalAnalysisSerializer, request.data))
+        analysis = service.add_analysis(dataset, **fields)
+        return Response(ExternalAnalysisSerializer(analysis).data, status.HTTP_201_CREATED)
+
+
+@extend_schema_view(
+    retrieve=extend_schema(description="Get an external analysis with its figures."),
+    partial_update=extend_schema(
+        description="Change an external analysis's name, description or author.",
+        responses={200: ExternalAnalysisSerializer, 400: ProblemSerializer},
+    ),
+    destroy=extend_schema(description="Delete an external analysis with its file."),
+)
+class ExternalAnalysisViewSet(mixins.UpdateModelMixin, UploadViewSet):
+    queryset = ExternalAnalysis.objects.all()
+    serializer_class = ExternalAnalysisSerializer
+    roles = {"retrieve": Role.PUBLIC}
+
+    def get_object(self) -> ExternalAnalysis:
+        analysis = super().get_object()
+        require_students(analysis.dataset, analysis.students, "This analysis covers")
+        return analysis
+
+    def perform_update(self, serializer: Any) -> None:
+        service.edit_analysis(serializer.instance, **serializer.validated_data)
+
+    def perform_destroy(self, instance: ExternalAnalysis) -> None:
+        deletion.delete_analysis(instance)
+
+
+_router = SimpleRouter(use_regex_path=False)
+_router.register("external-analyses", ExternalAnalysisViewSet, "api-external-analysis")
+
+urlpatterns = [
+    path("datasets/<int:pk>/observations/", Observations.as_view()),
+    path("datasets/<int:pk>/external-analyses/", ExternalAnalyses.as_view()),
+    *_router.urls,
+]

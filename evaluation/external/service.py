@@ -1,0 +1,76 @@
+"""Analyses run elsewhere: the observations go out, and held-out predictions come back to be scored."""
+
+from functools import partial
+
+from django.conf import settings
+from django.core.files import File
+from django.http import StreamingHttpResponse
+
+import studentmodels
+from evaluation.datasets.uploads import checked_file_name
+from evaluation.models import FIGURES, ExternalAnalysis
+from evaluation.web.downloads import streamed
+from jobs.files import local_path, storing
+from registry import contents
+from registry import services as registry
+from registry.models import Dataset, KCModel
+from studentmodels import InputError
+from studentmodels.external import observations_file, score_predictions
+from studentmodels.fitting.estimates import write_estimates
+
+
+def download_observations(dataset: Dataset, kc_model: KCModel | None = None) -> StreamingHttpResponse:
+    """The rows that `kc_model` covers, or else all graded rows."""
+    chunks = observations_file(contents.load_log(dataset), _loaded(kc_model))
+    return streamed(chunks, f"{dataset.name} {kc_model.file_stem if kc_model else ''}", "observations.csv")
+
+
+def add_analysis(
+    dataset: Dataset,
+    file: File,
+    *,
+    name: str,
+    description: str = "",
+    author: str = "",
+    kc_model: KCModel | None = None,
+    log_likelihood: float | None = None,
+    parameters: int | None = None,
+) -> ExternalAnalysis:
+    """Scores and keeps a file of predictions, or raises `InputError` and stores nothing."""
+    file_name = checked_file_name(file)
+    with local_path(file) as path:
+        result = score_predictions(
+            contents.shared_log(dataset),
+            path,
+            name=name,
+            model=_loaded(kc_model),
+            log_likelihood=log_likelihood,
+            parameters=parameters,
+            file_name=file_name,
+            limits=settings.READING_LIMITS,
+        )
+    with storing([file, partial(write_estimates, result.estimates)]) as (stored, estimates):
+        models = registry.lock(dataset.pk).kc_models
+        if kc_model and not models.filter(pk=kc_model.pk).exists():
+            raise InputError(f"“{kc_model.name}” has been deleted.")
+        return ExternalAnalysis.objects.create(
+            dataset=dataset,
+            name=name,
+            description=description,
+            author=author,
+            kc_model=kc_model,
+            file=stored,
+            file_name=file_name,
+            estimates_file=estimates,
+            **{field: getattr(result, field) for field in FIGURES},
+        )
+
+
+def edit_analysis(analysis: ExternalAnalysis, **texts: str) -> None:
+    """Takes `name`, `description` and `author`."""
+    ExternalAnalysis.objects.filter(pk=analysis.pk).update(**texts)
+    vars(analysis).update(texts)
+
+
+def _loaded(model: KCModel | None) -> studentmodels.KCModel | None:
+    return contents.load_kc_model(model) if model else None

@@ -1,0 +1,143 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, status
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.datasets import deletion, uploads
+from evaluation.kc_models.serializers import (
+    CopySerializer,
+    KCModelSerializer,
+    KCModelUploadSerializer,
+    NewKCModelsSerializer,
+    SliceSerializer,
+    StepsSerializer,
+)
+from evaluation.runs import fits
+from evaluation.runs.serializers import QueuedSerializer, SideBySideSerializer
+from evaluation.web.api import DatasetActions, UploadViewSet, VisibleViewSet, validated
+from evaluation.web.errors import ProblemSerializer
+from evaluation.web.fields import DeletionSerializer
+from registry import contents, rates
+from registry.models import Dataset, KCModel, KCModelUpload, Role
+from registry.services import edit_kc_model
+from studentmodels import InputError
+from studentmodels.fitting.statistical_models import USES_OUTCOMES
+
+
+@extend_schema_view(
+    retrieve=extend_schema(description="Get a KC model. Its figures are on its dataset's leaderboard."),
+    partial_update=extend_schema(
+        description="Change a KC model's name, description or author.",
+        responses={200: KCModelSerializer, 400: ProblemSerializer},
+    ),
+    destroy=extend_schema(description="Delete a KC model with its result."),
+)
+class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
+    queryset = KCModel.objects.all()
+    serializer_class = KCModelSerializer
+    roles = {"retrieve": Role.PUBLIC, "side_by_side": Role.PUBLIC, "steps_without_kc": Role.VIEWER}
+
+    def perform_update(self, serializer: Any) -> None:
+        edit_kc_model(serializer.instance, **serializer.validated_data)
+
+    def perform_destroy(self, instance: KCModel) -> None:
+        deletion.delete_kc_model(instance)
+
+    @extend_schema(
+        parameters=[SliceSerializer],
+        responses={200: StepsSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, url_path="steps-without-kc")
+    def steps_without_kc(self, request: Request, pk: int) -> Response:
+        """List the steps to which the model gives no KC."""
+        steps = contents.load_steps_without_kc(self.get_object())
+        part = validated(SliceSerializer, request.query_params)
+        listed = steps[part["offset"] : part["offset"] + part["limit"]].to_pylist()
+        return Response(StepsSerializer({"count": len(steps), "steps": listed}).data)
+
+    @extend_schema(responses=SideBySideSerializer)
+    @action(detail=True, url_path="fits")
+    def side_by_side(self, request: Request, pk: int) -> Response:
+        """Get the KC model's figures under AFM, PFA and IFA."""
+        model = self.get_object()
+        answer = {
+            "note": USES_OUTCOMES,
+            "found_by_search": model.found_by_search,
+            "fits": fits.side_by_side(model),
+        }
+        return Response(SideBySideSerializer(answer).data)
+
+    @extend_schema(request=None, responses={202: QueuedSerializer})
+    @side_by_side.mapping.post
+    def fit_missing(self, request: Request, pk: int) -> Response:
+        """Fit this KC model with the statistical models that it lacks."""
+        return Response({"queued": fits.fit_kc_model(self.get_object())}, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses=DeletionSerializer)
+    @action(detail=True)
+    def deletion(self, request: Request, pk: int) -> Response:
+        """See what deleting the KC model would remove."""
+        return Response(DeletionSerializer(deletion.kc_model_deletion(self.get_object())).data)
+
+
+@extend_schema_view(
+    retrieve=extend_schema(description="Get the import report of a file of KC models, or of a copy."),
+    destroy=extend_schema(
+        description="Withdraw a file that has added no models.", responses={204: None, 400: ProblemSerializer}
+    ),
+)
+class KCModelUploadViewSet(UploadViewSet):
+    queryset = KCModelUpload.objects.select_related("job")
+    serializer_class = KCModelUploadSerializer
+
+    def perform_destroy(self, instance: KCModelUpload) -> None:
+        deletion.delete_kc_model_upload(instance)
+
+
+class DatasetKCModelsViewSet(DatasetActions):
+    roles = {"kc_models": Role.PUBLIC}
+
+    @extend_schema(responses=KCModelSerializer(many=True))
+    @action(detail=True, url_path="kc-models")
+    def kc_models(self, request: Request, pk: int) -> Response:
+        """List the dataset's KC models, evaluated or not."""
+        return Response(KCModelSerializer(self.get_object().kc_models.all(), many=True).data)
+
+    @extend_schema(
+        request={"multipart/form-data": NewKCModelsSerializer},
+        responses={202: KCModelUploadSerializer, 400: ProblemSerializer},
+    )
+    @kc_models.mapping.post
+    def add_kc_models(self, request: Request, pk: int) -> Response:
+        """Upload a file of KC models. If the log is still importing, the file is read afterwards."""
+        dataset = self.get_object()
+        rates.count_upload(request.user)
+        upload = uploads.add_kc_models(dataset, **validated(NewKCModelsSerializer, request.data))
+        return Response(KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(
+        request=CopySerializer,
+        responses={202: KCModelUploadSerializer, 400: ProblemSerializer},
+    )
+    @action(detail=True, methods=["post"], url_path="kc-models/copy")
+    def copy_kc_models(self, request: Request, pk: int) -> Response:
+        """Copy KC models from another dataset, matching its steps to this one's."""
+        dataset = self.get_object()
+        rates.count_upload(request.user)
+        ids = validated(CopySerializer, request.data)["kc_models"]
+        models = list(KCModel.objects.visible_to(request.user, Role.VIEWER).filter(pk__in=ids))
+        if missing := set(ids) - {model.pk for model in models}:
+            raise InputError(f"You have no KC model with the id {min(missing)}.")
+        models[0].dataset = Dataset.objects.visible_to(request.user, Role.VIEWER).get(pk=models[0].dataset_id)
+        upload = uploads.copy_kc_models(dataset, models)
+        return Response(KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(responses=KCModelUploadSerializer(many=True))
+    @action(detail=True, url_path="kc-model-uploads")
+    def kc_model_uploads(self, request: Request, pk: int) -> Response:
+        """List the uploaded files of KC models, with their import reports."""
+        files = self.get_object().kc_model_uploads.select_related("job").prefetch_related("kc_models")
+        return Response(KCModelUploadSerializer(files, many=True).data)

@@ -1,0 +1,94 @@
+from functools import partial
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_http_methods
+
+from evaluation.boards import service as boards
+from evaluation.boards.table import figures_of
+from evaluation.boards.work_summary import WorkSummary
+from evaluation.datasets import deletion
+from evaluation.kc_models.forms import KCModelForm
+from evaluation.runs import fits
+from evaluation.searches.service import searches_of
+from evaluation.web.editing import delete_page, edit_page
+from evaluation.web.public import open_if_published
+from registry import services
+from registry.access import visible_kc_model
+from registry.models import Role
+from studentmodels.fitting.statistical_models import USES_OUTCOMES
+from studentmodels.ranking.leaderboard import COLUMNS
+
+_SIDE_BY_SIDE = (
+    "parameters",
+    "log_likelihood",
+    "aic",
+    "bic",
+    "rmse_student",
+    "auc_student",
+    "log_loss_student",
+)
+
+
+@open_if_published
+@require_http_methods(["GET", "HEAD", "POST"])
+def detail(request: HttpRequest, pk: int) -> HttpResponse:
+    """Posting fits the statistical models that it lacks."""
+    model = visible_kc_model(request, pk, Role.PUBLIC)
+    if request.method == "POST":
+        fits.fit_kc_model(model)
+        return redirect("kc-model-detail", pk)
+    standings = fits.side_by_side(model)
+    board = boards.leaderboard(model.dataset)
+    work = WorkSummary([job for job in board.jobs if job.kc_model_id == pk], finished=0)
+    context = {"dataset": model.dataset, "kc_model": model, "work": work, "pending": bool(work.unfinished)}
+    context["withheld"] = model.results.filter(students__lt=model.dataset.fewest_students).exists()
+    if row := next((row for row in board.results if row["id"] == pk), None):
+        group_size = sum(other["group"] == row["group"] and not other["mark"] for other in board.results)
+        figures, search_id = figures_of(row), (model.search_record or {}).get("id") or 0
+        # A rank can change for as long as any model is to come.
+        context |= {
+            "row": row,
+            "figures": figures,
+            "headline_rmse": figures["rmse_item" if row["nested"] else "rmse_student"],
+            "search": model.dataset.can_view and searches_of(model.dataset).filter(pk=search_id).first(),
+            "group_size": group_size,
+            "pending": board.pending or any(each.is_pending for each in standings),
+            **_side_by_side(standings),
+        }
+    return render(request, "pages/kc_model_figures.html", context)
+
+
+def _side_by_side(standings: list[fits.Standing]) -> dict[str, object]:
+    columns = [COLUMNS[field] for field in _SIDE_BY_SIDE]
+    return {
+        "compared": columns,
+        "lines": [
+            (each, [column.show(getattr(each.result, column.field)) for column in columns if each.result])
+            for each in standings
+        ],
+        "missing": " and ".join(each.kind.label for each in standings if each.is_missing),
+        "uses_outcomes": USES_OUTCOMES,
+    }
+
+
+def edit(request: HttpRequest, pk: int) -> HttpResponse:
+    model = visible_kc_model(request, pk)
+    back_url = reverse("kc-model-detail", args=[pk])
+    context = {"dataset": model.dataset, "kc_model": model, "noun": "KC model"}
+    return edit_page(request, model, KCModelForm, services.edit_kc_model, back_url, **context)
+
+
+def delete(request: HttpRequest, pk: int) -> HttpResponse:
+    model = visible_kc_model(request, pk)
+    return delete_page(
+        request,
+        "pages/kc_model_delete.html",
+        partial(deletion.delete_kc_model, model),
+        f"the KC model “{model.name}”",
+        reverse("dataset-detail", args=[model.dataset_id]),
+        dataset=model.dataset,
+        kc_model=model,
+        deletion=deletion.kc_model_deletion(model),
+    )

@@ -1,0 +1,81 @@
+from dataclasses import asdict
+
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from evaluation.datasets.serializers import DatasetSerializer
+from evaluation.samples import service
+from evaluation.web.api import SubjectView, validated
+from evaluation.web.errors import ProblemSerializer
+from registry import rates
+from registry.models import LONGEST_NAME
+
+
+def _choices(help_text: str) -> serializers.DictField:
+    values = serializers.ListField(child=serializers.CharField(allow_blank=True))
+    return serializers.DictField(child=values, default=dict, help_text=help_text)
+
+
+class FiltersSerializer(serializers.Serializer):
+    keep = _choices("Values by field. A row needs one of the values of every field.")
+    drop = _choices("Values by field. A row with any of them is left out.")
+
+
+class NewSampleSerializer(FiltersSerializer):
+    name = serializers.CharField(max_length=LONGEST_NAME, required=False, allow_blank=True)
+
+
+class SampleCountsSerializer(serializers.Serializer):
+    rows = serializers.IntegerField()
+    observations = serializers.IntegerField(help_text="The graded rows.")
+    students = serializers.IntegerField()
+    steps = serializers.IntegerField()
+
+
+class SampleFieldsSerializer(serializers.Serializer):
+    filters = serializers.DictField(
+        child=serializers.DictField(child=serializers.IntegerField()),
+        help_text="By field, each value's rows.",
+    )
+
+
+class Samples(SubjectView):
+    @extend_schema(responses=DatasetSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """List the samples of a dataset. Each is a dataset too."""
+        listed = service.samples_of(self.dataset(pk), request.user)
+        return Response(DatasetSerializer(listed, many=True).data)
+
+    @extend_schema(request=NewSampleSerializer, responses={202: DatasetSerializer, 400: ProblemSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Make a dataset of the rows that pass the filters. It inherits the KC models."""
+        parent = self.dataset(pk)
+        rates.count_upload(request.user)
+        sample = service.create_sample(parent, **validated(NewSampleSerializer, request.data))
+        return Response(DatasetSerializer(self.dataset(sample.pk)).data, status.HTTP_202_ACCEPTED)
+
+
+class SampleFields(SubjectView):
+    @extend_schema(responses={200: SampleFieldsSerializer, 400: ProblemSerializer})
+    def get(self, request: Request, pk: int) -> Response:
+        """List the fields and values that a sample can filter on."""
+        return Response({"filters": service.fields_of(self.dataset(pk))})
+
+
+class SamplePreview(SubjectView):
+    @extend_schema(request=FiltersSerializer, responses={200: SampleCountsSerializer, 400: ProblemSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Count what a sample would hold."""
+        return Response(
+            asdict(service.preview(self.dataset(pk), **validated(FiltersSerializer, request.data)))
+        )
+
+
+urlpatterns = [
+    path("datasets/<int:pk>/samples/", Samples.as_view()),
+    path("datasets/<int:pk>/samples/filters/", SampleFields.as_view()),
+    path("datasets/<int:pk>/samples/preview/", SamplePreview.as_view()),
+]

@@ -1,0 +1,40 @@
+"""Parts of the API's requests and answers that several features use."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+
+def texts(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(), **options)
+
+
+def upload_field(help_text: str) -> serializers.FileField:
+    not_a_file = "This is text, not a file. With curl, put @ before the path: -F file=@log.txt"
+    return serializers.FileField(
+        allow_empty_file=True, help_text=help_text, error_messages={"invalid": not_a_file}
+    )
+
+
+class ReportSerializer(serializers.Serializer):
+    """What an import read, and what it left out or renamed."""
+
+    file = serializers.CharField()
+    layout = serializers.CharField()
+    rows_read = serializers.IntegerField()
+    notes = texts()
+    rows_kept = serializers.IntegerField(required=False, allow_null=True, help_text="Of a log's `rows_read`.")
+    left_out = serializers.DictField(
+        child=serializers.IntegerField(), required=False, help_text="The rest, by cause."
+    )
+    ungraded = serializers.IntegerField(required=False, help_text="Rows of the log that no fit uses.")
+
+
+class DeletionSerializer(serializers.Serializer):
+    """What would go."""
+
+    kc_models = texts()
+    results = serializers.IntegerField()
+    uploads = texts(help_text="Names of uploaded files.")
+    unfinished_jobs = serializers.IntegerField()
+    samples = texts(help_text="Names of samples. They stay.")
