@@ -12,6 +12,7 @@ from evaluation.comparisons.service import Pair
 from evaluation.web.api import SubjectView, validated
 from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import texts
+from evaluation.web.pagination import PageSerializer, limit_field, offset_field, paged
 from registry.models import KCModel, Role
 from studentmodels.comparison.kcs import RELATIONS
 from studentmodels.comparison.pair import MIN_STUDENTS, Comparison
@@ -29,8 +30,8 @@ class PairSerializer(serializers.Serializer):
 class MatchQuerySerializer(PairSerializer):
     search = serializers.CharField(default="", allow_blank=True, help_text="Part of a KC's name.")
     relation = serializers.ChoiceField(RELATIONS, required=False)
-    offset = serializers.IntegerField(default=0, min_value=0)
-    limit = serializers.IntegerField(default=1000, min_value=1)
+    offset = offset_field()
+    limit = limit_field(1000)
 
 
 class DifferingStepQuerySerializer(PairSerializer):
@@ -90,9 +91,8 @@ class KCMatchSerializer(serializers.Serializer):
     b = _counts("Observations by KC.")
 
 
-class KCMappingSerializer(serializers.Serializer):
+class KCMappingSerializer(PageSerializer):
     counts = _counts("All matches, by relation.")
-    count = serializers.IntegerField(help_text="The matches that pass the filters.")
     matches = KCMatchSerializer(many=True)
 
 
@@ -182,8 +182,8 @@ class Matches(_PartView):
         """List how the KCs of A map onto those of B, the changed ones first."""
         comparison, options = self.asked(pk, MatchQuerySerializer)
         found = comparison.mapping.find(options["search"], options.get("relation", ""))
-        listed = KCMatchSerializer(found[options["offset"] :][: options["limit"]], many=True).data
-        return Response({"counts": comparison.mapping.counts, "count": len(found), "matches": listed})
+        page = paged(request, options, found, "matches")
+        return Response(KCMappingSerializer(page | {"counts": comparison.mapping.counts}).data)
 
 
 class Steps(_PartView):

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, steps_of
 from evaluation.web.api import SubjectView, validated
 from evaluation.web.errors import ProblemSerializer
+from evaluation.web.pagination import PageSerializer, paged
 from registry.models import Role
 from studentmodels import InputError
 from studentmodels.curves import CATEGORIES
@@ -41,8 +42,7 @@ class LearningCurveSerializer(serializers.Serializer):
     groups = CurveGroupSerializer(many=True)
 
 
-class LearningCurvesSerializer(serializers.Serializer):
-    count = serializers.IntegerField(help_text="The KCs found, before `limit` and `offset`.")
+class LearningCurvesSerializer(PageSerializer):
     found_by_search = serializers.BooleanField()
     fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
     categories = serializers.DictField(child=serializers.IntegerField(), help_text="KCs in each category.")
@@ -61,8 +61,7 @@ class PointStepSerializer(serializers.Serializer):
     mean = serializers.FloatField(allow_null=True, help_text="Of the measure.")
 
 
-class PointStepsSerializer(serializers.Serializer):
-    count = serializers.IntegerField()
+class PointStepsSerializer(PageSerializer):
     results = PointStepSerializer(many=True)
 
 
@@ -80,14 +79,15 @@ class Curves(SubjectView):
         if query.get("kc") and unused:
             raise InputError(f"“kc” chooses the curves and their order, so it cannot go with “{unused[0]}”.")
         curves, found = curves_of(model, query)
+        page = paged(request, query, found)
         return Response(
-            {
-                "count": len(found),
+            page
+            | {
                 "found_by_search": model.found_by_search,
                 "fewest_students": model.dataset.fewest_students,
                 "categories": curves.category_counts(query["search"]),
                 "overall": curves.overall().as_dict(),
-                "results": [curves.curve(kc).as_dict() for kc in found[query["offset"] :][: query["limit"]]],
+                "results": [curves.curve(kc).as_dict() for kc in page["results"]],
             }
         )
 
@@ -103,9 +103,7 @@ class PointSteps(SubjectView):
         steps = steps_of(model, query)
         if ("split" in query) != ("group" in query):
             raise InputError("“split” and “group” choose one group's steps together. Give both or neither.")
-        return Response(
-            {"count": len(steps), "results": steps[query["offset"] :][: query["limit"]].to_pylist()}
-        )
+        return Response(paged(request, query, steps))
 
 
 urlpatterns = [

@@ -7,6 +7,7 @@ import pyarrow as pa
 from rest_framework import serializers
 
 from evaluation.runs.results import finished_result, load_result
+from evaluation.web.pagination import limit_field, offset_field
 from registry.access import require
 from registry.memory import remembered
 from registry.models import Dataset, KCModel, Role
@@ -17,9 +18,9 @@ from studentmodels.curves.entries import LOG_COLUMNS, kc_position
 _MOST = 1_000_000_000
 
 
-def _count(help_text: str, default: int | None, least: int = 1) -> serializers.IntegerField:
+def _count(help_text: str, default: int | None) -> serializers.IntegerField:
     return serializers.IntegerField(
-        min_value=least, max_value=_MOST, default=default, allow_null=default is None, help_text=help_text
+        min_value=1, max_value=_MOST, default=default, allow_null=default is None, help_text=help_text
     )
 
 
@@ -46,8 +47,8 @@ class CurvesQuery(_ViewQuery):
     low_error = serializers.FloatField(min_value=0, max_value=1, default=Thresholds.low_error)
     high_error = serializers.FloatField(min_value=0, max_value=1, default=Thresholds.high_error)
     min_slope = serializers.FloatField(default=Thresholds.min_slope)
-    limit = _count("The most KCs to give. By default, all.", None)
-    offset = _count("KCs to pass over.", 0, least=0)
+    limit = limit_field()
+    offset = offset_field()
 
     def validate_kc(self, names: list[str]) -> list[str]:
         return list(dict.fromkeys(filter(None, names)))
@@ -57,8 +58,8 @@ class PointQuery(_ViewQuery):
     kc = _text("By default, the overall curve.")
     opportunity = _count("The point's opportunity.", 1)
     group = _text("With `split`, only this condition, class or school. For editors.", allow_blank=True)
-    limit = _count("The most steps to give. By default, all.", None)
-    offset = _count("Steps to pass over.", 0, least=0)
+    limit = limit_field()
+    offset = offset_field()
 
 
 def fitted_of(model: KCModel) -> Fitted:

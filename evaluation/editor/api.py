@@ -7,14 +7,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.editor import service
-from evaluation.editor.draft_lists import KC_ORDERINGS, STEP_ORDERINGS
+from evaluation.editor.draft_lists import KC_ORDERINGS, PAGE_SIZE, STEP_ORDERINGS
 from evaluation.kc_models.serializers import KCModelSerializer
 from evaluation.web.api import SubjectView, validated
 from evaluation.web.errors import ProblemSerializer
+from evaluation.web.pagination import limit_field, offset_field
 from registry import rates
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
-
-_LARGEST_PAGE = 1000
 
 
 def _ordering(columns: tuple[str, ...]) -> serializers.ChoiceField:
@@ -34,8 +33,8 @@ class DraftSerializer(serializers.Serializer):
 class DraftKCQuerySerializer(serializers.Serializer):
     search = serializers.CharField(required=False, allow_blank=True, max_length=1000)
     ordering = _ordering(KC_ORDERINGS)
-    offset = serializers.IntegerField(required=False, min_value=0)
-    limit = serializers.IntegerField(required=False, min_value=1, max_value=_LARGEST_PAGE)
+    offset = offset_field()
+    limit = limit_field(PAGE_SIZE, most=1000)
 
 
 class DraftStepQuerySerializer(DraftKCQuerySerializer):

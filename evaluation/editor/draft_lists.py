@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from evaluation.web.pagination import Pagination
 from studentmodels import InputError
 from studentmodels.data.kc_model import NO_KC
 from studentmodels.data.kc_sets import step_kc_pairs
@@ -68,13 +69,19 @@ def _containing(search: str, columns: Sequence[pa.Array | pa.ChunkedArray]) -> N
     )
 
 
+class _DraftPagination(Pagination):
+    def get_offset(self, request: Any) -> int:
+        """An offset past the end gives the last page, since an edit may have shortened the list."""
+        offset, limit, count = self.query["offset"], self.query["limit"], self.count or 0
+        return offset if offset < count else max(count - 1, 0) // limit * limit
+
+
 def _page(table: pa.Table, ordering: str, offset: int, limit: int) -> dict[str, Any]:
-    """An offset past the end gives the last page, since an edit may have shortened the list."""
-    if offset >= len(table):
-        offset = max(len(table) - 1, 0) // limit * limit
     key = table[ordering.removeprefix("-")]
     order = pc.array_sort_indices(
         pc.utf8_lower(key) if pa.types.is_string(key.type) else key,
         order="descending" if ordering.startswith("-") else "ascending",
     )
-    return {"count": len(table), "offset": offset, "results": table.take(order[offset:][:limit]).to_pylist()}
+    pagination = _DraftPagination({"offset": offset, "limit": limit})
+    rows = table.take(order.take(pagination.places(len(table)))).to_pylist()
+    return {"count": pagination.count, "offset": pagination.offset, "results": rows}

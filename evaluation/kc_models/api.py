@@ -20,6 +20,7 @@ from evaluation.runs.serializers import QueuedSerializer, SideBySideSerializer
 from evaluation.web.api import DatasetActions, UploadViewSet, VisibleViewSet, validated
 from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import DeletionSerializer
+from evaluation.web.pagination import paged
 from registry import contents, rates
 from registry.models import Dataset, KCModel, KCModelUpload, Role
 from registry.services import edit_kc_model
@@ -54,9 +55,8 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
     def steps_without_kc(self, request: Request, pk: int) -> Response:
         """List the steps to which the model gives no KC."""
         steps = contents.load_steps_without_kc(self.get_object())
-        part = validated(SliceSerializer, request.query_params)
-        listed = steps[part["offset"] : part["offset"] + part["limit"]].to_pylist()
-        return Response(StepsSerializer({"count": len(steps), "steps": listed}).data)
+        query = validated(SliceSerializer, request.query_params)
+        return Response(StepsSerializer(paged(request, query, steps, "steps")).data)
 
     @extend_schema(responses=SideBySideSerializer)
     @action(detail=True, url_path="fits")

@@ -3,6 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from evaluation.web.fields import ReportSerializer, upload_field
+from evaluation.web.pagination import PageSerializer, limit_field, offset_field
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, KCModel, KCModelUpload
 from studentmodels.reading.kc_models.questions import KC_KINDS
 from studentmodels.reading.logs.mapping import KC_SEPARATORS
@@ -47,14 +48,13 @@ class StepSerializer(serializers.Serializer):
     name = serializers.CharField()
 
 
-class StepsSerializer(serializers.Serializer):
-    count = serializers.IntegerField(help_text="In all.")
+class StepsSerializer(PageSerializer):
     steps = StepSerializer(many=True)
 
 
 class SliceSerializer(serializers.Serializer):
-    offset = serializers.IntegerField(default=0, min_value=0)
-    limit = serializers.IntegerField(default=1000, min_value=1, max_value=10_000)
+    offset = offset_field()
+    limit = limit_field(1000, most=10_000)
 
 
 class KCModelUploadSerializer(serializers.ModelSerializer):

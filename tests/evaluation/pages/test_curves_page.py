@@ -8,7 +8,8 @@ def test_the_api(signed_in, dataset):
     assert everything["categories"]["Too little data"] == everything["count"] == 3
     assert everything["overall"]["observations"] == 400
     assert signed_in.get(url, {"kc": second["kc"]}).json()["results"] == [second]
-    assert signed_in.get(url, {"limit": 1, "offset": 1}).json()["results"] == [second]
+    following = signed_in.get(signed_in.get(url, {"limit": 1}).json()["next"]).json()
+    assert following["results"] == [second]
     assert signed_in.get(url, {"min_students": 2, "category": "Too little data"}).json()["count"] == 0
     steps = signed_in.get(f"{url}steps/", {"kc": second["kc"], "opportunity": 2}).json()["results"]
     assert sum(step["observations"] for step in steps) == second["points"][1]["observations"]
