@@ -1,4 +1,7 @@
-"""Between a dataset's stored files and the `studentmodels` objects in them."""
+"""Between a version's stored files and the `studentmodels` objects in them.
+
+Wherever a function takes a dataset in place of a version, it reads the current one.
+"""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,13 +14,22 @@ from django.db.models.fields.files import FieldFile
 import studentmodels
 from jobs.files import Content
 from registry.memory import remembered
-from registry.models import Dataset, KCModel, StepIds
+from registry.models import Dataset, KCModel, StepIds, Version
 from studentmodels import InputError, Log
 from studentmodels.data import storage
 from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.data.kc_model import NO_KC
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.data.small_groups import StepStudents, without_rare_names
+
+
+def version_of(source: Dataset | Version) -> Version:
+    """Raises `InputError` for a dataset that has none yet."""
+    if isinstance(source, Version):
+        return source
+    if source.version is None:
+        raise InputError("This dataset's log has not been imported.")
+    return source.version
 
 
 def log_contents(log: Log) -> list[Content]:
@@ -30,32 +42,32 @@ def kc_model_contents(models: Iterable[studentmodels.KCModel]) -> list[Content]:
     return [partial(storage.write_kc_model, model) for model in models]
 
 
-def shared_log(dataset: Dataset, columns: Iterable[str] | None = ()) -> Log:
+def shared_log(source: Dataset | Version, columns: Iterable[str] | None = ()) -> Log:
     """A log with no KC models, kept in memory with its folds. It has the optional columns named, or all."""
-    _check_imported(dataset)
+    version = version_of(source)
     wanted = None if columns is None else frozenset(columns)
 
     def load() -> Log:
         with (
-            open_stored(dataset.rows_file) as rows,
-            open_stored(dataset.steps_file) as steps,
-            open_stored(dataset.students_file) as students,
+            open_stored(version.rows_file) as rows,
+            open_stored(version.steps_file) as steps,
+            open_stored(version.students_file) as students,
         ):
             return storage.load_log(rows, steps, students, columns=wanted)
 
-    return remembered((dataset.rows_file.name, wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
+    return remembered((version.rows_file.name, wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
 
 
-def load_log(dataset: Dataset, columns: Iterable[str] | None = None) -> Log:
+def load_log(source: Dataset | Version, columns: Iterable[str] | None = None) -> Log:
     """The same, with the Step IDs that KC model files have supplied."""
-    log = shared_log(dataset, columns)
-    return replace(log, steps=_with_retained_ids(dataset, log.steps))
+    log = shared_log(source, columns)
+    return replace(log, steps=_with_retained_ids(version_of(source), log.steps))
 
 
-def load_steps(dataset: Dataset) -> pa.Table:
-    _check_imported(dataset)
-    with open_stored(dataset.steps_file) as file:
-        return _with_retained_ids(dataset, storage.load_steps(file))
+def load_steps(source: Dataset | Version) -> pa.Table:
+    version = version_of(source)
+    with open_stored(version.steps_file) as file:
+        return _with_retained_ids(version, storage.load_steps(file))
 
 
 def load_kc_model(model: KCModel) -> studentmodels.KCModel:
@@ -72,12 +84,12 @@ def load_as_shown(dataset: Dataset, models: Iterable[KCModel]) -> tuple[Log, lis
 def load_steps_without_kc(model: KCModel) -> pa.Table:
     stored = load_kc_model(model)
     if not model.dataset.can_edit:
-        log = load_log(model.dataset, columns=())
+        log = load_log(model.version, columns=())
         bare = steps_without_kc(stored, log)
         return log.steps.take(bare[StepStudents(log).by_step[bare] >= model.dataset.fewest_students])
     if stored.by_step:  # Then the rows, which may be many millions, are not needed.
-        return load_steps(model.dataset).filter(stored.assigned == NO_KC)
-    log = load_log(model.dataset, columns=())
+        return load_steps(model.version).filter(stored.assigned == NO_KC)
+    log = load_log(model.version, columns=())
     return log.steps.take(steps_without_kc(stored, log))
 
 
@@ -85,11 +97,6 @@ def open_stored(file: FieldFile) -> IO[bytes]:
     return file.storage.open(str(file.name), "rb")
 
 
-def _check_imported(dataset: Dataset) -> None:
-    if not dataset.rows_file:
-        raise InputError("This dataset's log has not been imported.")
-
-
-def _with_retained_ids(dataset: Dataset, steps: pa.Table) -> pa.Table:
-    retained = StepIds.objects.filter(dataset=dataset).first()
+def _with_retained_ids(version: Version, steps: pa.Table) -> pa.Table:
+    retained = StepIds.objects.filter(version=version).first()
     return with_step_ids(steps, retained.ids) if retained else steps

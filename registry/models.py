@@ -61,13 +61,13 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
         return found
 
     def for_listing(self) -> Self:
-        """With the status and `kc_model_count`, in one query."""
-        counted = self.select_related("job", "owner").annotate(kc_model_count=models.Count("kc_models"))
-        return counted.order_by("-pk")
+        """With the status, the version and `kc_model_count`, in one query."""
+        joined = self.select_related("job", "owner", "version")
+        return joined.annotate(kc_model_count=models.Count("kc_models")).order_by("-pk")
 
 
 class Dataset(models.Model):
-    """An uploaded log. Its files never change once it is imported."""
+    """An uploaded log, with its name and who may see it. Its rows are in a `Version`."""
 
     class Status(models.TextChoices):
         IMPORTING = "importing"
@@ -109,14 +109,9 @@ class Dataset(models.Model):
         default=list, help_text="The `id` and `filters` of each ancestor, oldest first, even once deleted."
     )
 
-    # Filled in by the import.
-    rows_file = models.FileField(blank=True)
-    steps_file = models.FileField(blank=True)
-    students_file = models.FileField(blank=True)
-    rows = models.PositiveBigIntegerField(null=True, help_text="Student-step rows, graded or not.")
-    students = models.PositiveIntegerField(null=True)
-    steps = models.PositiveIntegerField(null=True)
-    report = models.JSONField(null=True, help_text="The fields of an `ImportReport`.")
+    version = models.OneToOneField(
+        "Version", models.SET_NULL, null=True, related_name="+", help_text="The current one, once imported."
+    )
 
     objects = DatasetQuerySet.as_manager()
 
@@ -139,6 +134,23 @@ class Dataset(models.Model):
     @property
     def awaits_columns(self) -> bool:
         return self.error == AWAITING_COLUMNS
+
+    @property
+    def rows(self) -> int | None:
+        """Of the current version, like `students`, `steps` and `report`. None until the log is imported."""
+        return self.version.rows if self.version else None
+
+    @property
+    def students(self) -> int | None:
+        return self.version.students if self.version else None
+
+    @property
+    def steps(self) -> int | None:
+        return self.version.steps if self.version else None
+
+    @property
+    def report(self) -> dict[str, Any] | None:
+        return self.version.report if self.version else None
 
     @property
     def rows_left_out(self) -> int:
@@ -190,6 +202,27 @@ class Dataset(models.Model):
         return job.error if self.can_edit or not job.error else "Only editors can see the cause."
 
 
+class Version(models.Model):
+    """A dataset's rows as one import stored them. It never changes, so whatever rests on it stays true."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField(help_text="From 1, within the dataset.")
+    rows_file = models.FileField()
+    steps_file = models.FileField()
+    students_file = models.FileField()
+    rows = models.PositiveBigIntegerField(help_text="Student-step rows, graded or not.")
+    students = models.PositiveIntegerField()
+    steps = models.PositiveIntegerField()
+    report = models.JSONField(help_text="The fields of an `ImportReport`.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["dataset", "number"], name="one_version_per_number")]
+
+    def __str__(self) -> str:
+        return f"Version {self.number} of {self.dataset}"
+
+
 class Share(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="shares")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
@@ -203,13 +236,13 @@ class Share(models.Model):
 
 
 class StepIds(models.Model):
-    """DataShop's Step IDs as KC model files supplied them. A row, since a dataset's files never change."""
+    """DataShop's Step IDs as KC model files supplied them. A row, since a version's files never change."""
 
-    dataset = models.OneToOneField(Dataset, models.CASCADE, primary_key=True, related_name="+")
+    version = models.OneToOneField(Version, models.CASCADE, primary_key=True, related_name="+")
     ids = models.JSONField(help_text="For each step in order, its ID or null.")
 
     def __str__(self) -> str:
-        return f"Step IDs of {self.dataset}"
+        return f"Step IDs of {self.version}"
 
 
 class KCModelUpload(models.Model):
@@ -247,6 +280,9 @@ class KCModelQuerySet(models.QuerySet):
 
 class KCModel(models.Model):
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_models")
+    version = models.ForeignKey(
+        Version, models.CASCADE, related_name="kc_models", help_text="Whose steps or rows it gives KCs to."
+    )
     upload = models.ForeignKey(
         KCModelUpload, models.RESTRICT, null=True, related_name="kc_models", help_text="Null if from the log."
     )
@@ -272,7 +308,7 @@ class KCModel(models.Model):
 
     class Meta:
         ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["dataset", "name"], name="one_kc_model_per_name")]
+        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_kc_model_per_name")]
 
     def __str__(self) -> str:
         return self.name

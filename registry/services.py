@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404
 
 import studentmodels
 from registry import found_models
-from registry.contents import load_steps, open_stored
+from registry.contents import load_steps, open_stored, version_of
 from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds
 from studentmodels import InputError, Log
 from studentmodels.data.hierarchy import with_step_ids
@@ -31,15 +31,27 @@ def kc_model_names(dataset: Dataset) -> list[str]:
 def record_log(
     dataset: Dataset, log: Log, files: Sequence[str], descriptions: Mapping[str, str]
 ) -> list[KCModel]:
-    """`files` are the stored `log_contents`, then those of the log's KC models. Needs the lock."""
-    dataset.rows_file, dataset.steps_file, dataset.students_file, *model_files = files
-    dataset.rows, dataset.students, dataset.steps = len(log.rows), len(log.students), len(log.steps)
-    dataset.report = asdict(log.report)
+    """Makes the log the dataset's current version. Needs the lock.
+
+    `files` are the stored `log_contents`, then those of the log's KC models.
+    """
+    rows_file, steps_file, students_file, *model_files = files
+    dataset.version = version = dataset.versions.create(
+        number=dataset.version.number + 1 if dataset.version else 1,
+        rows_file=rows_file,
+        steps_file=steps_file,
+        students_file=students_file,
+        rows=len(log.rows),
+        students=len(log.students),
+        steps=len(log.steps),
+        report=asdict(log.report),
+    )
     dataset.save()
     found_models.remember(dataset, log.kc_models.values(), log.steps)
     return KCModel.objects.bulk_create(
         KCModel(
             dataset=dataset,
+            version=version,
             name=_storable(model),
             file=file,
             description=descriptions.get(model.name, ""),
@@ -51,6 +63,8 @@ def record_log(
 
 def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequence[str]) -> list[KCModel]:
     """Saves the upload with its report, and its models with their stored `files`. Needs the lock."""
+    version = version_of(upload.dataset)
+    _check_current(upload.dataset_id, version.pk)
     taken, notes, models = kc_model_names(upload.dataset), list(imported.report.notes), []
     for model, file in zip(imported.models, files, strict=True):
         # Another upload may have taken the name since this one was read.
@@ -61,6 +75,7 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
         models.append(
             KCModel(
                 dataset=upload.dataset,
+                version=version,
                 upload=upload,
                 name=name,
                 file=file,
@@ -75,8 +90,8 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
     upload.unmatched_rows = [asdict(row) for row in imported.unmatched_rows]
     upload.save()
     if any(imported.step_ids):
-        ids = with_step_ids(load_steps(upload.dataset), imported.step_ids)["step_id"].to_pylist()
-        StepIds.objects.update_or_create(dataset=upload.dataset, defaults={"ids": ids})
+        ids = with_step_ids(load_steps(version), imported.step_ids)["step_id"].to_pylist()
+        StepIds.objects.update_or_create(version=version, defaults={"ids": ids})
     found_models.remember(upload.dataset, imported.models)
     return KCModel.objects.bulk_create(models)
 
@@ -86,8 +101,10 @@ def record_edited_model(
 ) -> KCModel:
     """Adds a child with its stored `file`. Raises `InputError` if the name is in use. Needs a transaction."""
     models = lock(parent.dataset_id).kc_models
+    _check_current(parent.dataset_id, parent.version_id)
     found_models.remember(parent.dataset, [model])
     return models.create(
+        version_id=parent.version_id,
         found_by_search=model.found_by_search,
         parent=models.filter(pk=parent.pk).first(),  # It may have been deleted since it was read.
         name=_free_name(name, models.all()),
@@ -130,6 +147,12 @@ def download_original(source: Dataset | KCModelUpload) -> FileResponse:
         filename=source.file_name,
         content_type="application/octet-stream",
     )
+
+
+def _check_current(dataset_id: int, version_id: int) -> None:
+    """A KC model is matched to a version's steps before the lock is taken, and fits no other version."""
+    if not Dataset.objects.filter(pk=dataset_id, version=version_id).exists():
+        raise InputError("This dataset's log has just been read again. Try once more when it is imported.")
 
 
 def _update(row: Dataset | KCModel, **values: str | None) -> None:

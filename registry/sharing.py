@@ -82,7 +82,7 @@ def relatives_of(dataset: Dataset) -> list[Dataset]:
     """It, and the datasets that may hold some of the same rows, the oldest first."""
     # A sample has its parent's checksum, and a dataset that has none yet has no sample.
     same_file = Q(pk=dataset.pk) | (Q(checksum=dataset.checksum) & ~Q(checksum=""))
-    candidates = list(Dataset.objects.filter(same_file).select_related("owner").order_by("pk"))
+    candidates = list(Dataset.objects.filter(same_file).select_related("owner", "version").order_by("pk"))
     return [each for each in candidates if are_related(each, dataset)]
 
 

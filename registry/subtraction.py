@@ -52,7 +52,7 @@ class Family:
     """Related datasets, and who can see which."""
 
     def __init__(self, datasets: Sequence[Any]) -> None:
-        self.datasets = sorted((each for each in datasets if each.rows_file), key=lambda each: each.pk)
+        self.datasets = sorted((each for each in datasets if _stored_rows(each)), key=lambda each: each.pk)
         self.roles = {
             each.pk: dict(each.shares.values_list("user", "role")) | {each.owner_id: Role.OWNER}
             for each in self.datasets
@@ -134,11 +134,19 @@ def _is_the_whole_file(upload: Any, dataset: Any) -> bool:
     return not upload.lineage and upload.checksum == dataset.checksum
 
 
+def _stored_rows(dataset: Any) -> Any:
+    """Its version, if it is imported. In migrations from before versions, the dataset has the files."""
+    if hasattr(dataset, "rows_file"):
+        return dataset if dataset.rows_file else None
+    return dataset.version
+
+
 def _footprint(dataset: Any) -> Footprint:
-    stored = dataset.rows_file.storage
+    version = _stored_rows(dataset)
+    stored = version.rows_file.storage
     with (
-        stored.open(dataset.rows_file.name) as rows,
-        stored.open(dataset.steps_file.name) as steps,
-        stored.open(dataset.students_file.name) as students,
+        stored.open(version.rows_file.name) as rows,
+        stored.open(version.steps_file.name) as steps,
+        stored.open(version.students_file.name) as students,
     ):
         return Footprint.of(storage.load_log(rows, steps, students, columns=()))

@@ -46,6 +46,7 @@ def record_carried(dataset: Dataset, carried: Carried, files: Sequence[str]) -> 
             description=old.description,
             author=old.author,
             matched_steps=old.matched_steps,
+            version=contents.version_of(dataset),
             found_by_search=model.found_by_search,
         )
         for (old, model), file in zip(carried, files, strict=True)

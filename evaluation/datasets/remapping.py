@@ -15,12 +15,8 @@ from registry.sharing import relatives_of
 from studentmodels import InputError
 from studentmodels.reading import ColumnMapping
 
-_READ_FROM_THE_FILE = {
-    **dict.fromkeys(("rows_file", "steps_file", "students_file"), ""),
-    **dict.fromkeys(("rows", "students", "steps", "report")),
-}
 _INHERITED = (
-    *("owner_id", "job_id", "description", "citation", "mapping"),
+    *("owner_id", "job_id", "version_id", "description", "citation", "mapping"),
     *("file_name", "file_size", "checksum", "earlier_reading_id"),
 )
 _SUFFIX = " (earlier reading)"
@@ -29,14 +25,14 @@ _SUFFIX = " (earlier reading)"
 def import_again(dataset: Dataset, mapping: ColumnMapping) -> None:
     """An import that is under way gives way to it. What a finished one made moves to a dataset of its own."""
     uploads.check_uploaded(dataset)
-    if dataset.rows_file:  # Then a mapping that cannot work must leave everything as it is.
+    if dataset.version:  # Then a mapping that cannot work must leave everything as it is.
         understood = uploads.understanding(dataset, mapping)
         doubts = [f"{each.text} {each.advice}".strip() for each in understood.questions]
         if problem := understood.problem or " ".join(doubts):
             raise InputError(problem)
     with transaction.atomic():
         dataset = registry.lock(dataset.pk)
-        if dataset.rows_file:
+        if dataset.version:
             _set_aside(dataset)
         else:
             queue.cancel([dataset.job_id])
@@ -55,14 +51,12 @@ def _set_aside(dataset: Dataset) -> None:
         raise InputError(
             "A search, a study or an import is under way. Let it end or cancel it, then try again."
         )
-    held = {field: getattr(dataset, field) for field in _READ_FROM_THE_FILE}
     (job,) = queue.submit(tasks.import_log, [cost_of_import(dataset.file_name, dataset.file_size)])
     this = Dataset.objects.filter(pk=dataset.pk)
-    this.update(job=job, earlier_reading=None, **_READ_FROM_THE_FILE)
+    this.update(job=job, earlier_reading=None, version=None)
     earlier = Dataset.objects.create(
         name=dataset.name[: LONGEST_NAME - len(_SUFFIX)] + _SUFFIX,
         **{field: getattr(dataset, field) for field in _INHERITED},
-        **{field: str(value) if field.endswith("_file") else value for field, value in held.items()},
     )
     this.update(earlier_reading=earlier)
     for sample in relatives_of(dataset):

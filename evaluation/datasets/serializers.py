@@ -16,6 +16,14 @@ class DatasetSerializer(serializers.ModelSerializer):
     error = serializers.CharField(read_only=True, help_text="Why the import failed; otherwise empty.")
     progress = serializers.FloatField(source="job.progress", read_only=True, help_text="From 0 to 1.")
     kc_models = serializers.IntegerField(source="kc_model_count", read_only=True)
+    version = serializers.IntegerField(
+        source="version.number", read_only=True, allow_null=True, help_text="Of the rows, counted from 1."
+    )
+    rows = serializers.IntegerField(
+        read_only=True, allow_null=True, help_text="Student-step rows, graded or not."
+    )
+    students = serializers.IntegerField(read_only=True, allow_null=True)
+    steps = serializers.IntegerField(read_only=True, allow_null=True)
     report = ReportSerializer(read_only=True, allow_null=True)
     mapping = MappingField(read_only=True, allow_null=True)
     owner = serializers.CharField(read_only=True, allow_null=True, help_text="Null for the public.")
@@ -26,9 +34,6 @@ class DatasetSerializer(serializers.ModelSerializer):
         read_only_fields = [
             "parent",
             "filters",
-            "rows",
-            "students",
-            "steps",
             "file_name",
             "file_size",
             "checksum",
@@ -37,6 +42,7 @@ class DatasetSerializer(serializers.ModelSerializer):
         ]
         fields = [
             *("id", "name", "description", "citation", "status", "error", "progress", "kc_models"),
+            *("version", "rows", "students", "steps"),
             *read_only_fields,
             *("created_at", "owner", "role", "mapping", "report"),
         ]

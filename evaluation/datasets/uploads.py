@@ -112,7 +112,7 @@ def add_kc_models(
     if dataset.status == Dataset.Status.IMPORTING:
         with storing([file]) as (upload.file,):
             dataset = registry.lock(dataset.pk)
-            if dataset.rows_file:  # The import has ended since.
+            if dataset.version:  # The import has ended since.
                 (upload.job,) = queue.submit(tasks.import_kc_models, [cost_of_rows(dataset.rows)])
             upload.save()
         return upload
@@ -131,7 +131,7 @@ def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload
     """
     if len({model.dataset_id for model in models}) != 1 or models[0].dataset_id == dataset.pk:
         raise InputError("Choose KC models from one other dataset.")
-    if not dataset.rows_file:
+    if not dataset.version:
         raise InputError("This dataset's log is not imported, so it has no steps to give KCs to yet.")
     source, steps = models[0].dataset, contents.load_steps(dataset)
     imported = kc_copy.copy_kc_models(

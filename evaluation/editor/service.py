@@ -90,7 +90,7 @@ def curves_of(fitted: Fitted, kcs: list[str], fewest_students: int = 1) -> list[
 
 def fields_of(model: KCModel) -> dict[str, Coded]:
     return remembered(
-        ("step fields", model.dataset.rows_file.name),
+        ("step fields", model.version.rows_file.name),
         lambda: step_fields(contents.shared_log(model.dataset, None)),
         lambda fields: sum(field.codes.nbytes + field.values.nbytes for field in fields.values()),
     )

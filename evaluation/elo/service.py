@@ -54,7 +54,7 @@ _FIRST_FIELDS = ("group", "rank", "variant", "domain", "time", "skips")
 def options(dataset: Dataset) -> dict[str, Any]:
     """`groupings` (the names that settings may give), `has_times`, `has_skips` and `median_seconds`."""
     of_log = remembered(
-        (dataset.rows_file.name, "Elo options"),
+        (contents.version_of(dataset).rows_file.name, "Elo options"),
         lambda: elo_options(contents.shared_log(dataset, ELO_COLUMNS)),
         lambda found: 0,
     )

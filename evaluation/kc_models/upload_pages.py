@@ -32,7 +32,7 @@ def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
     """Asks for the other dataset, then for its models."""
     dataset = visible_dataset(request, pk)
     others = Dataset.objects.visible_to(request.user, Role.VIEWER).for_listing().exclude(pk=pk)
-    sources = [other for other in others if other.rows_file]
+    sources = [other for other in others if other.version]
     source = next((each for each in sources if str(each.pk) == request.GET.get("source")), None)
     context = {"dataset": dataset, "sources": sources, "source": source}
     if source is None:

@@ -48,7 +48,7 @@ _OTHER_FOLDS = (
 def options(dataset: Dataset) -> dict[str, Any]:
     """The `kc_models` that settings may name, the usable `custom_fields`, and the fields left out."""
     of_log = remembered(
-        (dataset.rows_file.name, "search options"),
+        (contents.version_of(dataset).rows_file.name, "search options"),
         lambda: search_options(contents.shared_log(dataset, None)),
         lambda _: 0,
     )
@@ -212,6 +212,7 @@ def _store(
         names = unused_model_names(registry.kc_model_names(dataset), len(new))
         added = [
             dataset.kc_models.create(
+                version=contents.version_of(dataset),
                 name=name,
                 file=file,
                 parent=parent,

@@ -116,10 +116,18 @@ def _write_rows(archive: ZipFile, model: Any) -> dict[str, str]:
             # Django's own JSON would round times to milliseconds.
             (record,) = serializers.serialize("python", [row], fields=field_names)
             member.write(json.dumps(record, default=str).encode() + b"\n")
-            is_result = model._meta.label_lower == "evaluation.result"
-            owner = f"kc model {row.kc_model_id}" if is_result else f"{model._meta.verbose_name} {row.pk}"
-            owners |= dict.fromkeys(filter(None, (getattr(row, field).name for field in file_fields)), owner)
+            names = filter(None, (getattr(row, field).name for field in file_fields))
+            owners |= dict.fromkeys(names, _owner(row))
     return owners
+
+
+def _owner(row: Any) -> str:
+    """What a user would look for, if the row's file were lost."""
+    if row._meta.label_lower == "evaluation.result":
+        return f"kc model {row.kc_model_id}"
+    if row._meta.label_lower == "registry.version":
+        return f"dataset {row.dataset_id}"
+    return f"{row._meta.verbose_name} {row.pk}"
 
 
 def _carried_rows(model: Any) -> QuerySet:

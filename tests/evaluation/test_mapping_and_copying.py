@@ -56,7 +56,7 @@ def test_the_page_asks_before_importing_even_plain_headings(api, run_jobs):
     url = api.post("/datasets/new/", {"file": file}).url
     run_jobs()
     assert url.endswith("/columns/")
-    assert not Dataset.objects.get(name="a").rows_file
+    assert not Dataset.objects.get(name="a").version
     columns = api.get(url).context["columns"]
     assert columns == [("student", ["Student"]), ("item", ["Item"]), ("correct", ["Outcome"])]
 

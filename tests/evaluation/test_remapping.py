@@ -53,7 +53,9 @@ def test_either_reading_outlives_the_other(api, dataset, run_jobs, gone):
     assert api.delete(f"/api/datasets/{Dataset.objects.get(name=gone).pk}/").status_code == 204
     run_jobs()
     left = Dataset.objects.get()
-    assert all(default_storage.exists(each.name) for each in (left.rows_file, *filter(None, [left.file])))
+    assert all(
+        default_storage.exists(each.name) for each in (left.version.rows_file, *filter(None, [left.file]))
+    )
     assert api.get(f"/kc-models/{board(api, left.pk)['mine']['id']}/").status_code == 200
 
 

@@ -63,7 +63,7 @@ def test_the_sample_form_counts_then_creates(client, owner, dataset, run_jobs):
     assert not dataset.samples.exists()
     client.post(url, form | {"create": "", "name": "Two"})
     run_jobs()
-    assert dataset.samples.values_list("name", "students").get() == ("Two", 2)
+    assert dataset.samples.values_list("name", "version__students").get() == ("Two", 2)
 
 
 @pytest.mark.parametrize("kind", ["kc-model", "q-matrix"])

@@ -8,9 +8,9 @@ from kcboard import data_folder
 
 _FILES = """
     SELECT id, 'upload', file FROM registry_dataset
-    UNION ALL SELECT id, 'rows', rows_file FROM registry_dataset
-    UNION ALL SELECT id, 'steps', steps_file FROM registry_dataset
-    UNION ALL SELECT id, 'students', students_file FROM registry_dataset
+    UNION ALL SELECT dataset_id, 'rows', rows_file FROM registry_version
+    UNION ALL SELECT dataset_id, 'steps', steps_file FROM registry_version
+    UNION ALL SELECT dataset_id, 'students', students_file FROM registry_version
     UNION ALL SELECT dataset_id, 'model ' || name, file FROM registry_kcmodel
     UNION ALL SELECT dataset_id, statistical_model || ' of ' || name, estimates_file
         FROM evaluation_result JOIN registry_kcmodel model ON model.id = kc_model_id

@@ -5,7 +5,7 @@ from kcboard import data_folder
 
 def unnoticed_harm(trial):
     site, accepted = trial.site, trial.uploaders.accepted
-    (changed,), (lost,) = site.sql("SELECT rows_file FROM registry_dataset ORDER BY id DESC LIMIT 2")
+    (changed,), (lost,) = site.sql("SELECT rows_file FROM registry_version ORDER BY dataset_id DESC LIMIT 2")
     ids = [id_ for (id_,) in site.sql("SELECT id FROM registry_dataset ORDER BY id LIMIT 2")]
     of_dataset = "kc_model_id = (SELECT max(id) FROM registry_kcmodel WHERE dataset_id = {})"
     site.sql(f"UPDATE evaluation_result SET aic = aic + 1e-9 WHERE {of_dataset.format(ids[0])}")

@@ -47,7 +47,8 @@ def kill_during(kind, server, workers, dataset):
 
 def unreferenced_files(server):
     columns = {
-        "registry_dataset": ["file", "rows_file", "steps_file", "students_file"],
+        "registry_dataset": ["file"],
+        "registry_version": ["rows_file", "steps_file", "students_file"],
         "registry_kcmodel": ["file"],
         "evaluation_result": ["estimates_file"],
     }

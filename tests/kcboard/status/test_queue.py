@@ -21,6 +21,7 @@ def busy(owner, run_jobs):
     """A dataset with a waiting job of every kind but its import."""
     dataset = uploads.create_dataset(owner, log_file(), name="Secret <b>study</b>")
     run_jobs(most=1)
+    dataset.refresh_from_db()
     first, second = dataset.kc_models.all()[:2]
     parts = {
         KCModelUpload: {"file_name": "late.txt"},
@@ -101,7 +102,9 @@ def test_thousands_of_jobs_take_no_more_queries_and_few_rows(client, busy, owner
 
     client.force_login(owner)
     usual = queries()
-    models = KCModel.objects.bulk_create(KCModel(dataset=busy, name=str(number)) for number in range(3000))
+    models = KCModel.objects.bulk_create(
+        KCModel(dataset=busy, version=busy.version, name=str(number)) for number in range(3000)
+    )
     queue_fits([(model, "afm") for model in models])
     assert queries() == usual
     page, answer = seen_by(client, owner)
