@@ -16,9 +16,9 @@ from django.db.models.functions import Now
 
 from jobs import reserve
 from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, lease_end
+from jobs.outages import Outage, log_once, outage_of, storage_error
 from jobs.row_locks import barely_waiting
 from jobs.storage import StorageOutageError
-from jobs.troubles import Trouble, log_once, storage_error, trouble_of
 from studentmodels.errors import InputError
 from studentmodels.support.threads import usable_cores
 
@@ -122,9 +122,9 @@ def record_outcomes() -> None:
                 with barely_waiting():
                     record()
             except Exception as error:
-                if trouble := trouble_of(error):
+                if outage := outage_of(error):
                     _unrecorded.put(record)
-                if trouble is not Trouble.LOCK:  # One locked row is no reason to keep from other jobs.
+                if outage is not Outage.LOCK:  # One locked row is no reason to keep from other jobs.
                     raise
 
 
@@ -137,49 +137,49 @@ def spare_threads() -> int:
 
 def _run(work: Callable[[Attempt], None], attempt: Attempt) -> None:
     logger.info("%s started.", attempt.label)
-    started, level, outcome, trouble = time.monotonic(), logging.INFO, "done", None
+    started, level, outcome, outage = time.monotonic(), logging.INFO, "done", None
     try:
         with _heartbeat(attempt):
             work(attempt)
     except LeaseLostError:
         outcome = "cancelled or taken back"
     except Exception as error:
-        trouble = trouble_of(error)
+        outage = outage_of(error)
         if attempt.is_finished:
             log_once("tidy up after a job", error)
         else:
             level, outcome = _deal_with(error, attempt)
     logger.log(level, "%s ended after %.2f s: %s.", attempt.label, time.monotonic() - started, outcome)
-    if trouble is Trouble.DISK:
+    if outage is Outage.DISK:
         reserve.tend()
-    if trouble:
+    if outage:
         _drop_broken_connection()
     record_outcomes()
 
 
 def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
     """Decides what becomes of the job. Returns the level and the words for the log."""
-    trouble = trouble_of(error)
-    if trouble:
+    outage = outage_of(error)
+    if outage:
         log_once("finish a job", error)
-    if trouble is Trouble.DATABASE:
+    if outage is Outage.DATABASE:
         _unrecorded.put(attempt.hand_back)
         return logging.INFO, "handed back, since the database went away"
-    if trouble is Trouble.LOCK:
+    if outage is Outage.LOCK:
         _unrecorded.put(partial(attempt.hand_back, to_go_last=True))
         return logging.INFO, "handed back, since its data is locked"
     if isinstance(storage_error(error), StorageOutageError):
         time.sleep(_PAUSE_FOR_STORAGE_SECONDS)  # The next job would meet the same.
         _unrecorded.put(attempt.hand_back)
         return logging.INFO, "handed back, since the storage is down or busy"
-    if trouble is Trouble.MEMORY and not attempt.runs_alone:  # The other lane may be the one that took it.
+    if outage is Outage.MEMORY and not attempt.runs_alone:  # The other lane may be the one that took it.
         _unrecorded.put(partial(attempt.hand_back, to_run_alone=True))
         return logging.WARNING, "out of memory, so it runs again alone"
-    if trouble is Trouble.MEMORY:
+    if outage is Outage.MEMORY:
         cause, outcome = "The worker ran out of memory. Free some, then retry.", "out of memory"
-    elif trouble is Trouble.DISK:
-        cause, outcome = f"{trouble.value} Free some space, then retry.", "the disk is full"
-    elif trouble is Trouble.STORAGE:
+    elif outage is Outage.DISK:
+        cause, outcome = f"{outage.value} Free some space, then retry.", "the disk is full"
+    elif outage is Outage.STORAGE:
         cause, outcome = str(storage_error(error)), "the storage cannot be used"
     elif isinstance(error, InputError):
         cause, outcome = str(error), "bad input"  # The cause may quote the data, so it is not logged.
@@ -192,7 +192,7 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
         logger.error("%s met an unexpected error.", attempt.label, exc_info=error)
         return logging.ERROR, f"failed, {name}"
     _unrecorded.put(partial(attempt.fail, cause))
-    return logging.ERROR if trouble else logging.INFO, f"failed, {outcome}"
+    return logging.ERROR if outage else logging.INFO, f"failed, {outcome}"
 
 
 def _drop_broken_connection() -> None:

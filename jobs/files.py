@@ -24,9 +24,9 @@ from django.db.models.functions import Now
 from jobs import reserve
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
+from jobs.outages import Outage, log_once, outage_of, storage_error
 from jobs.row_locks import unlocked
 from jobs.storage import LARGEST_IN_MEMORY, StorageOutageError
-from jobs.troubles import Trouble, log_once, storage_error, trouble_of
 
 Content = File | Callable[[IO[bytes]], None]
 """A file to store, or a function that writes one."""
@@ -60,7 +60,7 @@ def storing(contents: Sequence[Content], attempt: Attempt | None = None) -> Iter
             # A write that timed out may yet arrive, and would outlive a removal made now.
             with suppress(Exception):
                 LooseFile.objects.filter(name__in=names).update(keep_until=Now() + _LATEST_ARRIVAL)
-        elif not is_in_doubt or trouble_of(error) in (Trouble.DISK, Trouble.LOCK):
+        elif not is_in_doubt or outage_of(error) in (Outage.DISK, Outage.LOCK):
             # If this fails too, a sweep finishes it, and the first error is the one to report.
             with suppress(Exception):
                 _remove(names)

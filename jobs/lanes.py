@@ -10,9 +10,9 @@ from django.db import connection
 from jobs import queue
 from jobs.attempts import record_outcomes
 from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job
+from jobs.outages import log_once
 from jobs.row_locks import unlocked
 from jobs.storage import StorageError
-from jobs.troubles import log_once
 
 # A message wakes one worker. This is how the others, and all when a message is lost, learn of the work.
 _POLL_SECONDS = 0.2

@@ -1,3 +1,4 @@
+import uuid
 from datetime import timedelta
 
 from django.conf import settings
@@ -34,12 +35,14 @@ class Job(models.Model):
 
     task = models.CharField(max_length=200)
     cost = models.FloatField(default=0, help_text="Estimated seconds on one core.")
-    place_in_batch = models.PositiveIntegerField(
-        default=0, help_text="Its place among jobs submitted together."
-    )
+    batch = models.UUIDField(default=uuid.uuid4, help_text="Shared by jobs that were submitted together.")
+    place_in_batch = models.PositiveIntegerField(default=0)
     state = models.CharField(max_length=10, choices=State, default=State.WAITING, db_index=True)
     progress = models.FloatField(default=0)
     error = models.TextField(blank=True)
+    error_code = models.CharField(
+        max_length=40, blank=True, help_text="For an error that other code acts on."
+    )
     attempt = models.PositiveIntegerField(default=0, help_text="Never reset, so it identifies a lease.")
     interruptions = models.PositiveIntegerField(default=0, help_text="Leases lost since it was submitted.")
     lease_until = models.DateTimeField(null=True)

@@ -15,7 +15,7 @@ from django.db.models.functions import Now
 
 from jobs import reserve
 from jobs.models import Worker, lease_end
-from jobs.troubles import log_once
+from jobs.outages import log_once
 
 logger = logging.getLogger(__name__)
 

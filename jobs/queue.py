@@ -1,6 +1,7 @@
 """Submitting jobs. Workers choose among the waiting rows, and a message only wakes them to look."""
 
 import threading
+import uuid
 from collections.abc import Iterable, Sequence
 
 from celery import Task, current_app, shared_task
@@ -9,7 +10,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 
 from jobs.models import Job
-from jobs.troubles import log_once
+from jobs.outages import log_once
 
 _message = threading.Condition()
 
@@ -19,8 +20,9 @@ def submit(task: Task, costs: Sequence[float]) -> list[Job]:
 
     Call this in the transaction that creates the rows which point to the jobs.
     """
+    batch = uuid.uuid4()
     jobs = Job.objects.bulk_create(
-        Job(task=task.name, cost=cost, place_in_batch=place) for place, cost in enumerate(costs)
+        Job(task=task.name, cost=cost, batch=batch, place_in_batch=place) for place, cost in enumerate(costs)
     )
     if jobs:
         transaction.on_commit(_send)
@@ -30,7 +32,13 @@ def submit(task: Task, costs: Sequence[float]) -> list[Job]:
 def retry(jobs: QuerySet[Job]) -> int:
     """Submits the failed and cancelled ones again, and returns how many there were."""
     count = jobs.filter(state__in=Job.STOPPED).update(
-        state=Job.State.WAITING, error="", progress=0, interruptions=0, state_since=Now(), finished_at=None
+        state=Job.State.WAITING,
+        error="",
+        error_code="",
+        progress=0,
+        interruptions=0,
+        state_since=Now(),
+        finished_at=None,
     )
     if count:
         transaction.on_commit(_send)

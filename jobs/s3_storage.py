@@ -15,8 +15,8 @@ from django.core.files import File
 from s3transfer.exceptions import RetriesExceededError
 from storages.backends import s3
 
+from jobs.outages import is_about_a_certificate
 from jobs.storage import LARGEST_IN_MEMORY, StorageError, StorageOutageError
-from jobs.troubles import is_about_a_certificate
 
 _SILENT_SECONDS = 10
 _BUSY_STATUSES = (429, 503)
@@ -36,7 +36,7 @@ _REFUSED = (
 
 
 class S3Storage(s3.S3Storage):
-    """A missing file is a `FileNotFoundError`, and any other trouble with S3 a `StorageError`."""
+    """A missing file is a `FileNotFoundError`, and any other outage with S3 a `StorageError`."""
 
     def __init__(self, **options: Any) -> None:
         super().__init__(

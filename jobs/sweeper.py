@@ -13,8 +13,8 @@ from django.db.models.functions import Now
 
 from jobs import files
 from jobs.models import Job, Worker
+from jobs.outages import log_once
 from jobs.row_locks import unlocked
-from jobs.troubles import log_once
 
 logger = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ Visitor = AbstractBaseUser | AnonymousUser
 
 LONGEST_NAME = 255
 LONGEST_DESCRIPTION = 10_000
-AWAITING_COLUMNS = "KCBoard does not know this layout. Say which column is which, and it will import it."
+AWAITING_COLUMNS = "awaiting_columns"  # The error code of an import that needs to be told the columns.
 _LISTED_EDITS = re.compile(
     r":?\s*^\d+\. (Split|Merged|Renamed|Made|Added|Removed) .*", re.MULTILINE | re.DOTALL
 )
@@ -133,7 +133,7 @@ class Dataset(models.Model):
 
     @property
     def awaits_columns(self) -> bool:
-        return self.error == AWAITING_COLUMNS
+        return self.can_edit and self.job.error_code == AWAITING_COLUMNS
 
     @property
     def rows(self) -> int | None:

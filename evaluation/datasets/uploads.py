@@ -22,6 +22,7 @@ from studentmodels import InputError
 from studentmodels.reading import ColumnMapping, Preview, Understanding, kc_copy, preview_log, understand_log
 from studentmodels.simulation import write_demo_log
 
+_UNKNOWN_LAYOUT = "KCBoard does not know this layout. Say which column is which, and it will import it."
 _DEMO_DESCRIPTION = (
     "Simulated data: no real student is in it. One KC model generated the answers, "
     "and the others make typical mistakes."
@@ -48,8 +49,8 @@ def create_dataset(
     with storing([file]) as (stored,):
         (job,) = queue.submit(tasks.import_log, [cost_of_import(file_name, size)])
         if held:
-            job.state, job.error = Job.State.FAILED, AWAITING_COLUMNS
-            job.save(update_fields=["state", "error"])
+            job.state, job.error, job.error_code = Job.State.FAILED, _UNKNOWN_LAYOUT, AWAITING_COLUMNS
+            job.save(update_fields=["state", "error", "error_code"])
         return Dataset.objects.create(
             owner=owner,
             name=name.strip() or Path(file_name.removesuffix(".gz").removesuffix(".zip")).stem or file_name,

@@ -16,8 +16,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from jobs import reserve
+from jobs.outages import log_once
 from jobs.presence import any_worker_alive
-from jobs.troubles import log_once
 
 PARTS = ("database", "broker", "storage", "disk", "worker")
 _PATIENCE_SECONDS = 2

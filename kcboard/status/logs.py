@@ -8,7 +8,7 @@ import redis
 from django.db import OperationalError, ProgrammingError
 from django.http import HttpRequest
 
-from jobs.troubles import chain_of, trouble_of
+from jobs.outages import chain_of, outage_of
 
 # The message of any other error may quote a value from the data, as a KeyError's does.
 _WITH_HARMLESS_MESSAGES = (OSError, ImportError, NameError, MemoryError, OperationalError, ProgrammingError)
@@ -34,7 +34,7 @@ class RequestFilter(logging.Filter):
         if not isinstance(request, HttpRequest):
             return True
         # Refusals and outages have lines of their own.
-        if record.name == "django.request" and (not record.exc_info or trouble_of(record.exc_info[1])):
+        if record.name == "django.request" and (not record.exc_info or outage_of(record.exc_info[1])):
             return False
         if isinstance(record.args, tuple):
             path = request.path.encode("unicode_escape").decode()

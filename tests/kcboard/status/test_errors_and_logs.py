@@ -7,7 +7,7 @@ import redis
 from django.db import OperationalError, connection
 from django.test import Client
 
-from jobs import queue, troubles
+from jobs import outages, queue
 from jobs.attempts import job_task
 from jobs.storage import StorageError
 from studentmodels import InputError
@@ -21,7 +21,7 @@ def log(caplog):
     (console,) = [handler for handler in logging.getLogger().handlers if handler.name == "console"]
     for name in ("kcboard", "jobs"):
         caplog.set_level(logging.INFO, name)
-    troubles._lately_logged.clear()
+    outages._lately_logged.clear()
     text = io.StringIO()
     usual = console.setStream(text)
     yield text.getvalue

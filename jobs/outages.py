@@ -15,7 +15,7 @@ from jobs.storage import StorageError
 logger = logging.getLogger(__name__)
 
 
-class Trouble(Enum):
+class Outage(Enum):
     DATABASE = "The database is not answering."
     LOCK = "This data is in use by other work, which is slow or has stalled."
     STORAGE = "The file storage cannot be used."
@@ -25,13 +25,13 @@ class Trouble(Enum):
 
 # The starts of PostgreSQL's SQLSTATEs, and of SQLite's error names.
 _DATABASE_CODES = {
-    Trouble.DISK: ("53100", "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"),
-    Trouble.DATABASE: ("08", "40", "53300", "57P", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR"),
-    Trouble.LOCK: ("55P03",),
+    Outage.DISK: ("53100", "SQLITE_FULL", "SQLITE_IOERR_SHMSIZE"),
+    Outage.DATABASE: ("08", "40", "53300", "57P", "SQLITE_BUSY", "SQLITE_CANTOPEN", "SQLITE_IOERR"),
+    Outage.LOCK: ("55P03",),
 }
 _ENDED_FOR_IDLING = "25P03"
 _NO_CONNECTION = "08"
-_SYSTEM_CODES = {errno.ENOSPC: Trouble.DISK, errno.EDQUOT: Trouble.DISK, errno.ENOMEM: Trouble.MEMORY}
+_SYSTEM_CODES = {errno.ENOSPC: Outage.DISK, errno.EDQUOT: Outage.DISK, errno.ENOMEM: Outage.MEMORY}
 _UNTRUSTED_BROKER = (
     "Its certificate was refused. Check the host name, or name a private CA with ssl_ca_certs in "
     "CELERY_BROKER_URL."
@@ -41,9 +41,9 @@ _lately_logged: TTLCache[object, bool] = TTLCache(maxsize=100, ttl=60)
 _logging = threading.Lock()
 
 
-def trouble_of(error: BaseException | None) -> Trouble | None:
+def outage_of(error: BaseException | None) -> Outage | None:
     """Also when a library has wrapped it in an error of its own."""
-    return next(filter(None, map(_trouble, chain_of(error))), None)
+    return next(filter(None, map(_outage, chain_of(error))), None)
 
 
 def storage_error(error: BaseException) -> StorageError | None:
@@ -57,16 +57,16 @@ def is_about_a_certificate(error: BaseException) -> bool:
 
 def log_once(doing: str, error: Exception, *, is_foreseen: bool = False) -> None:
     """For an error that is met over and over: each kind is logged at most once a minute."""
-    trouble = trouble_of(error)
-    kind = trouble or (doing, type(error))
+    outage = outage_of(error)
+    kind = outage or (doing, type(error))
     with _logging:
         if kind in _lately_logged:
             return
         _lately_logged[kind] = True
-    if trouble:
-        detail = next(filter(_trouble, chain_of(error)))
-        logger.error("Could not %s. %s (%s)", doing, trouble.value, _first_line(detail))
-    elif is_foreseen and is_about_a_certificate(error):  # S3's is a trouble, which leaves Redis's.
+    if outage:
+        detail = next(filter(_outage, chain_of(error)))
+        logger.error("Could not %s. %s (%s)", doing, outage.value, _first_line(detail))
+    elif is_foreseen and is_about_a_certificate(error):  # S3's is an outage, which leaves Redis's.
         logger.error("Could not %s. %s (%s)", doing, _UNTRUSTED_BROKER, _first_line(error))
     elif is_foreseen:
         logger.error("Could not %s. (%s)", doing, _first_line(error))
@@ -87,16 +87,16 @@ def _first_line(error: BaseException) -> str:
     return str(error).partition("\n")[0]
 
 
-def _trouble(error: BaseException) -> Trouble | None:
+def _outage(error: BaseException) -> Outage | None:
     if isinstance(error, InternalError) and getattr(error.__cause__, "sqlstate", None) == _ENDED_FOR_IDLING:
-        return Trouble.DATABASE
+        return Outage.DATABASE
     if isinstance(error, OperationalError):
         cause = error.__cause__
         code = getattr(cause, "sqlstate", None) or getattr(cause, "sqlite_errorname", _NO_CONNECTION)
-        return next((trouble for trouble, codes in _DATABASE_CODES.items() if code.startswith(codes)), None)
+        return next((outage for outage, codes in _DATABASE_CODES.items() if code.startswith(codes)), None)
     # A thread's stack is memory too.
     if isinstance(error, MemoryError) or (type(error) is RuntimeError and "start new thread" in str(error)):
-        return Trouble.MEMORY
+        return Outage.MEMORY
     if isinstance(error, StorageError):
-        return Trouble.STORAGE
+        return Outage.STORAGE
     return _SYSTEM_CODES.get(error.errno or 0) if isinstance(error, OSError) else None
