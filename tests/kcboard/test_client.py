@@ -4,7 +4,9 @@ import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from kcboard.client import Client, KCBoardError
@@ -63,6 +65,16 @@ def test_the_examples_run_as_written(client, server, program, monkeypatch, capsy
     assert dataset in set(got["pairs"].dataset) & set(got["datasets"].id)
     assert "groups_correlated" in got["means"]
     assert Path("board.csv").read_text().count("True skills") >= 1
+    assert got["understood"]["rows"] == 72
+    assert len(got["students"]) == len(log.students)
+    assert got["draft"].attrs["figures"]["aic"] == pytest.approx(aic["True skills"])
+    assert "Borrow" in set(got["draft"].name)
+    assert client.suggest_splits(dataset, "Hidden difficulty", got["kc"]).edit[0]["op"] == "split"
+    assert client.samples(dataset).rows.tolist() == [got["counts"]["rows"]]
+    assert len(got["copied"]["kc_models"]) == 1
+    pfa = got["pfa"].set_index("name").loc["True skills"]
+    assert (got["mine"]["rmse_student"], got["mine"]["aic"]) == pytest.approx((pfa.rmse_student, pfa.aic))
+    assert got["average"]["rmse_student"] > pfa.rmse_student
     split = client.curves(dataset, "True skills", overall=True, split="condition")
     assert split.group.nunique() > 1
 
@@ -92,6 +104,76 @@ def test_names_stay_text_and_models_on_different_rows_are_refitted(client):
     with pytest.raises(KCBoardError, match="nonsense") as refusal:
         client.leaderboard(dataset, ordering="nonsense")
     assert refusal.value.status == 400
+
+
+def test_kc_models_are_listed_changed_exported_and_deleted(client, monkeypatch):
+    dataset, other = (client.upload("answers.csv", MAPPING) for _ in range(2))
+    Path("models.csv").write_text("Step Name,KC (Half)\nc0,a\nc1,a\nc2,a\n")
+    client.upload_kc_models(dataset, "models.csv")
+    client.wait(dataset)
+    assert client.update_dataset(dataset, citation="Ours")["citation"] == client.dataset(dataset)["citation"]
+    assert client.update_kc_model(dataset, "Half", name="Part")["name"] == "Part"
+    assert client.steps_without_kc(dataset, "Part").problem.tolist() == ["c3", "c4", "c5"]
+    assert "AFM" in client.provenance(dataset, "Part").methods[0]
+    assert "KC (Part)" in client.export(dataset, "kc-model", "one.txt", "Part").read_text()
+    assert "KC (Part)" in client.export(dataset, "kc-models", "all.txt").read_text()
+    assert (client.cancel(dataset), client.retry(dataset), client.sharing(dataset)["shares"]) == (0, 0, [])
+
+    monkeypatch.setattr("kcboard.client.kc_models._LARGEST_PAGE", 3)
+    assert client.draft_steps(dataset, "Part").position.tolist() == list(range(6))
+    assert client.draft_steps(dataset, "Part", search="absent").empty
+    with pytest.raises(KCBoardError, match="no KC 'b'"):
+        client.draft_steps(dataset, "Part", kc="b")
+    (kc,) = client.draft(dataset, "Single-KC").name
+    assert client.suggest_splits(dataset, "Single-KC", kc).edit.empty
+
+    client.wait(other)
+    assert [each["name"] for each in client.copy_kc_models(other, dataset, "Part")["kc_models"]] == ["Part"]
+    assert len(client.copy_kc_models(other, dataset)["kc_models"]) == len(client.kc_models(dataset))
+    client.delete_kc_model(dataset, "Part")
+    assert "Part" not in set(client.kc_models(dataset).name)
+
+
+def test_a_local_result_covers_the_rows_of_the_model_with_its_name(client):
+    dataset = client.upload("answers.csv", MAPPING)
+    Path("models.csv").write_text("Step Name,KC (Half)\nc0,NA\nc1,NA\nc2,007\n")
+    client.upload_kc_models(dataset, "models.csv")
+    client.wait(dataset)
+    half, whole = (client.observations(dataset, model) for model in ("Half", None))
+    assert set(half.kcs) == {"NA", "007"}
+
+    def upload(rows, model, **options):
+        predictions = rows.set_index("observation").assign(held_out_student=0.5, held_out_item=np.nan)
+        result = SimpleNamespace(
+            name="Coin",
+            predictions=predictions,
+            log_likelihood=None,
+            parameters=None,
+            model=model and SimpleNamespace(name=model),
+        )
+        return client.upload_result(dataset, result, **options)
+
+    coin = upload(half, "Half")
+    assert [coin[key] for key in ("name", "observations", "rmse_student", "rmse_item")] == [
+        "Coin",
+        36,
+        0.5,
+        None,
+    ]
+    assert upload(half, "Only here", kc_model="Half")["kc_model"] == coin["kc_model"]
+    assert upload(whole, "Only here")["observations"] == upload(whole, None)["observations"] == 72
+    with pytest.raises(KCBoardError, match="no prediction for 36"):
+        upload(half, "Only here")
+    with pytest.raises(KCBoardError, match="fold_student differs"):
+        upload(whole.assign(fold_student=0), None)
+    sent = client.download(f"external-analyses/{coin['id']}/original/", "sent.csv")
+    assert sent.read_text().splitlines()[0] == "observation,correct,fold_student,held_out_student"
+    assert client.upload_predictions(dataset, sent, "File", "Half")["rmse_student"] == 0.5
+
+    client.update_external_analysis(coin["id"], author="Ada")
+    assert client.external_analysis(coin["id"])["author"] == "Ada"
+    client.delete_external_analysis(coin["id"])
+    assert coin["id"] not in set(client.external_analyses(dataset).id)
 
 
 def test_a_failed_import_raises_its_cause(client):
