@@ -35,7 +35,7 @@ urlpatterns = [
     path("", include("evaluation.sharing.pages")),
     path("", include("evaluation.runs.pages")),
     path("", include("evaluation.external.pages")),
-    path("", include("evaluation.searches.pages")),
+    path("", include("evaluation.analyses.pages")),
     path("", include("evaluation.elo.pages")),
     path("", include("evaluation.values.pages")),
     path("", include("evaluation.agreement.pages")),

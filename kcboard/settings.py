@@ -175,9 +175,7 @@ CELERY = {
         "evaluation.datasets.tasks",
         "evaluation.runs.tasks",
         "evaluation.samples.service",
-        "evaluation.searches.service",
-        "evaluation.elo.service",
-        "evaluation.comparisons.service",
+        "evaluation.analyses.service",
     ],
     "task_default_queue": "kcboard",
     "task_ignore_result": True,
@@ -198,6 +196,13 @@ else:
     CELERY["broker_url"] = "localhost"  # Unused, but Kombu warns without a host.
     CELERY["broker_transport"] = "jobs.folder_transport:Transport"
     CELERY["broker_transport_options"] = {"folder": str(QUEUE_DIR), "polling_interval": 0.04}
+
+# The kinds of analysis, in the order of their tabs.
+ANALYSES = [
+    "evaluation.searches.kind.SEARCH",
+    "evaluation.elo.kind.ELO_STUDY",
+    "evaluation.comparisons.refit.REFIT",
+]
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [

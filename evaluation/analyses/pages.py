@@ -1,17 +1,18 @@
-"""What the Search and Elo tabs share: a form that starts one, above a list of the earlier ones."""
+"""The pages that every kind of analysis has: its tab in a dataset, and a page for each analysis."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.decorators import method_decorator
-from django.views.decorators.http import require_http_methods
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_http_methods, require_POST
 
-from evaluation.models import Analysis
+from evaluation.analyses import service
+from evaluation.analyses.kinds import Kind, kinds_with_pages
+from evaluation.datasets.deletion import delete_analysis
+from evaluation.web.editing import delete_page
 from evaluation.web.forms import errors_on
 from jobs.models import Job
 from registry import rates
@@ -21,32 +22,70 @@ from registry.models import Dataset, Role
 _LINES_A_PAGE = 20
 
 
-@dataclass(frozen=True)
-class AnalysisTab:
-    template: str
-    detail_view: str
-    form_class: type[Any]
-    options: Callable[[Dataset], dict[str, Any]]
-    start: Callable[[Dataset, Any], Analysis]
-    listed: Callable[[Dataset], QuerySet[Any]]
+@require_http_methods(["GET", "HEAD", "POST"])
+def tab(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
+    """A form that starts one, above a list of the earlier ones."""
+    dataset, posted = visible_dataset(request, pk, Role.VIEWER), request.method == "POST"
+    context: dict[str, Any] = {"dataset": dataset, "analysis_kind": kind}
+    if dataset.can_edit and dataset.status == Dataset.Status.READY:
+        options = kind.options(dataset)
+        form = kind.form(request.POST if posted else None, kind.fields, options)
+        context |= {"form": form, "options": options}
+        if form.is_valid():
+            with errors_on(form, "__all__"):
+                rates.count_search(request.user)
+                return redirect(service.start(dataset, kind.settings(**form.chosen())))
+    page = Paginator(service.analyses_of(dataset, kind.name), _LINES_A_PAGE).get_page(request.GET.get("page"))
+    pending = any(job.state in Job.UNFINISHED for job in (dataset.job, *(each.job for each in page)))
+    context |= {"page": page, "pending": pending, **kind.list_context(dataset)}
+    return render(request, f"{kind.templates}/list.html", context, status=400 if posted else 200)
 
-    @method_decorator(require_http_methods(["GET", "HEAD", "POST"]))
-    def page(self, request: HttpRequest, pk: int) -> HttpResponse:
-        dataset, posted = visible_dataset(request, pk, Role.VIEWER), request.method == "POST"
-        context: dict[str, Any] = {"dataset": dataset}
-        if dataset.can_edit and dataset.status == Dataset.Status.READY:
-            options = self.options(dataset)
-            form = self.form_class(request.POST if posted else None, options)
-            context |= {"form": form, "options": options}
-            if form.is_valid():
-                with errors_on(form, "__all__"):
-                    rates.count_search(request.user)
-                    return redirect(self.detail_view, self.start(dataset, form.settings()).pk)
-        analyses = self.listed(dataset)
-        page = Paginator(analyses, _LINES_A_PAGE).get_page(request.GET.get("page"))
-        context |= {
-            "page": page,
-            "latest": analyses.filter(job__state=Job.State.DONE).first(),
-            "pending": any(each.job.state in Job.UNFINISHED for each in (dataset, *page)),
-        }
-        return render(request, self.template, context, status=400 if posted else 200)
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def detail(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
+    """Posting runs a failed or cancelled analysis again."""
+    analysis = service.visible_analysis(request, kind.name, pk, Role.VIEWER)
+    if request.method == "POST":
+        service.retry(analysis)
+        return redirect(analysis)
+    context = {"dataset": analysis.dataset, "analysis": analysis, "analysis_kind": kind}
+    context["pending"] = analysis.job.state in Job.UNFINISHED
+    if analysis.summary is not None:
+        summary = kind.summary(analysis)
+        context |= {"summary": summary, **kind.detail_context(request, analysis, summary)}
+    return render(request, f"{kind.templates}/detail.html", context)
+
+
+@require_POST
+def stop(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
+    analysis = service.visible_analysis(request, kind.name, pk)
+    service.stop(analysis)
+    return redirect(analysis)
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+def delete(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
+    analysis = service.visible_analysis(request, kind.name, pk)
+    return delete_page(
+        request,
+        f"{kind.templates}/delete.html",
+        partial(delete_analysis, analysis),
+        f"the {kind.label}",
+        reverse(f"{kind.name}-list", args=[analysis.dataset_id]),
+        dataset=analysis.dataset,
+        analysis=analysis,
+        analysis_kind=kind,
+    )
+
+
+def routes(kind: Kind) -> list[URLPattern]:
+    views: dict[str, Any] = {
+        "list": (f"datasets/<int:pk>/{kind.tab_path or kind.path}/", tab),
+        "detail": (f"{kind.path}/<int:pk>/", detail),
+        "stop": (f"{kind.path}/<int:pk>/stop/", stop),
+        "delete": (f"{kind.path}/<int:pk>/delete/", delete),
+    }
+    return [path(route, view, {"kind": kind}, f"{kind.name}-{name}") for name, (route, view) in views.items()]
+
+
+urlpatterns = [route for kind in kinds_with_pages() for route in routes(kind)]

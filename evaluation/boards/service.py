@@ -8,6 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.http import HttpResponse
 
+from evaluation.analyses.service import retry_jobs
 from evaluation.boards.leads import current_contenders
 from evaluation.models import FIGURES, Analysis, Fit
 from evaluation.web.downloads import attachment
@@ -107,7 +108,7 @@ def download(
 def retry(dataset: Dataset, job_id: int | None = None) -> int:
     """Queues one failed or cancelled job of the dataset again, or all of them. Returns how many."""
     jobs = jobs_of(dataset)
-    return queue.retry(jobs if job_id is None else jobs.filter(pk=job_id))
+    return retry_jobs(jobs if job_id is None else jobs.filter(pk=job_id))
 
 
 def cancel(dataset: Dataset, job_id: int | None = None) -> int:
@@ -131,7 +132,7 @@ def retry_imports_and_fits(dataset: Dataset, statistical_model: str) -> None:
 
 def jobs_of(dataset: Dataset) -> QuerySet[Job]:
     wanted = Q(pk=dataset.job_id) | Q(pk__in=Fit.objects.filter(kc_model__dataset=dataset).values("job"))
-    parts: list[Any] = [KCModelUpload, *Analysis.__subclasses__()]
+    parts: list[Any] = [KCModelUpload, Analysis]
     for part in parts:
         wanted |= Q(pk__in=part.objects.filter(dataset=dataset).values("job"))
     return Job.objects.filter(wanted)

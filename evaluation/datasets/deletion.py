@@ -60,6 +60,7 @@ def delete_kc_model(model: KCModel) -> None:
     """The file that it came in goes too, if no other model came from it."""
     lock(model.dataset_id)
     uploads = [upload.pk for upload in _uploads_holding_only(model)]
+    _delete(model.analyses.all())
     _delete(KCModel.objects.filter(pk=model.pk))
     _delete(KCModelUpload.objects.filter(pk__in=uploads))
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from django.conf import settings
 from django.core.files import File
 
+from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_rows
 from evaluation.datasets.carrying_over import carried_models, record_carried
-from evaluation.elo.service import queue_study
 from evaluation.runs.tasks import start_fits
 from jobs import queue
 from jobs.attempts import Attempt, job_task
@@ -51,7 +51,7 @@ def import_log(attempt: Attempt) -> None:
         close_exposures(dataset)
         start_early_uploads(dataset)
         if dataset.is_demo:
-            queue_study(dataset, EloSettings())
+            queue_analysis(dataset, EloSettings())
 
 
 @job_task("import_kc_models")

@@ -1,63 +1,49 @@
-"""A dataset's Elo tab, and the page of one study."""
+"""What the Elo study adds to the pages of any analysis."""
 
-from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 from django.urls import path, reverse
-from django.views.decorators.http import require_http_methods, require_safe
+from django.views.decorators.http import require_safe
 
-from evaluation.analyses.pages import AnalysisTab
-from evaluation.boards import service as boards
-from evaluation.datasets import deletion
-from evaluation.elo import service
+from evaluation.analyses.service import analyses_of, visible_analysis
+from evaluation.elo import downloads, results
 from evaluation.elo.figures import study_context
-from evaluation.elo.form import EloForm
-from evaluation.models import EloStudy
+from evaluation.models import Analysis
 from evaluation.templatetags.figures import counted
 from evaluation.web.downloads import csv_for_excel
-from evaluation.web.editing import delete_page
 from jobs.models import Job
-from registry.access import visible_part
-from registry.models import Role
+from registry.models import Dataset, Role
 from studentmodels import InputError
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, ELO_LISTING
+from studentmodels.elo.stored import up_to_date
 
 _DOWNLOADS = {
     "table": ("Table of variants", "Every metric with its interval, as CSV."),
     "difficulties": ("Item difficulties", "Each item under every variant, as CSV."),
     "skills": ("Student skills", "Each student's skills under every variant, as CSV. It has student ids."),
 }
-_TAB = AnalysisTab(
-    "elo/studies.html", "elo-study", EloForm, service.options, service.start_study, service.studies_of
-)
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    """Posting retries a failed study."""
-    study = _visible_study(request, pk, Role.VIEWER)
-    if request.method == "POST":
-        boards.retry(study.dataset, study.job_id)
-        return redirect("elo-study", pk)
-    context: dict[str, Any] = {
-        "dataset": study.dataset,
-        "study": study,
-        "pending": study.job.state in Job.UNFINISHED,
-    }
-    if study.job.state == Job.State.DONE:
-        ordering = request.GET.get("ordering", "")
-        if ordering.removeprefix("-") not in ELO_LISTING:
-            ordering = DEFAULT_ELO_ORDERING
-        context |= study_context(service.summary(study), ordering)
-        context["files"] = [
-            (reverse(f"elo-study-{kind}", args=[pk]), *_DOWNLOADS[kind])
-            for kind, least in service.DOWNLOADS.items()
-            if study.dataset.role >= least
-        ]
-    return render(request, "elo/study.html", context)
+def latest_findings(dataset: Dataset) -> dict[str, Any]:
+    latest = analyses_of(dataset, results.KIND).filter(job__state=Job.State.DONE).first()
+    summary = latest and latest.summary
+    is_shown = summary and summary["report"]["students"] >= dataset.fewest_students
+    return {"latest": latest, "findings": up_to_date(summary)["findings"] if summary and is_shown else None}
+
+
+def results_context(request: HttpRequest, study: Analysis, summary: dict[str, Any]) -> dict[str, Any]:
+    ordering = request.GET.get("ordering", "")
+    if ordering.removeprefix("-") not in ELO_LISTING:
+        ordering = DEFAULT_ELO_ORDERING
+    files = [
+        (reverse(f"elo-study-{kind}", args=[study.number]), *_DOWNLOADS[kind])
+        for kind, least in downloads.DOWNLOADS.items()
+        if study.dataset.role >= least
+    ]
+    return study_context(summary, ordering) | {"files": files}
 
 
 @require_safe
@@ -65,7 +51,9 @@ def items(request: HttpRequest, pk: int) -> HttpResponse:
     """The points of the scatter plot, and a note on them."""
     x, y, family = (request.GET.get(name, "").strip() for name in ("x", "y", "family"))
     try:
-        found = service.scatter(_visible_study(request, pk, Role.VIEWER), x, y, highlight=family)
+        found = results.scatter(
+            visible_analysis(request, results.KIND, pk, Role.VIEWER), x, y, highlight=family
+        )
     except InputError as error:
         return JsonResponse({"detail": str(error)}, status=400)
     total = counted(found["count"], "item")
@@ -84,28 +72,12 @@ def items(request: HttpRequest, pk: int) -> HttpResponse:
 @csv_for_excel
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
     try:
-        return service.download(_visible_study(request, pk, service.DOWNLOADS[kind]), kind)
+        return downloads.download(
+            visible_analysis(request, results.KIND, pk, downloads.DOWNLOADS[kind]), kind
+        )
     except InputError as error:
         messages.error(request, str(error))
-        return redirect("elo-study", pk)
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    study = _visible_study(request, pk)
-    return delete_page(
-        request,
-        "elo/delete.html",
-        partial(deletion.delete_analysis, study),
-        "the study",
-        reverse("dataset-elo", args=[study.dataset_id]),
-        dataset=study.dataset,
-        study=study,
-    )
-
-
-def _visible_study(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> EloStudy:
-    return visible_part(request, EloStudy.objects.select_related("job"), pk, least)
+        return redirect("elo-study-detail", pk)
 
 
 def _item_name(item: dict[str, Any]) -> str:
@@ -113,12 +85,9 @@ def _item_name(item: dict[str, Any]) -> str:
 
 
 urlpatterns = [
-    path("datasets/<int:pk>/elo/", _TAB.page, name="dataset-elo"),
-    path("elo-studies/<int:pk>/", detail, name="elo-study"),
     path("elo-studies/<int:pk>/items/", items, name="elo-study-items"),
-    path("elo-studies/<int:pk>/delete/", delete, name="elo-study-delete"),
     *(
         path(f"elo-studies/<int:pk>/{kind}.csv", download, {"kind": kind}, f"elo-study-{kind}")
-        for kind in service.DOWNLOADS
+        for kind in downloads.DOWNLOADS
     ),
 ]

@@ -5,13 +5,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
+from evaluation.analyses.service import analyses_of
 from evaluation.boards import service as boards
 from evaluation.boards.table import figures_of
 from evaluation.boards.work_summary import WorkSummary
 from evaluation.datasets import deletion
 from evaluation.kc_models.forms import KCModelForm
 from evaluation.runs import fits
-from evaluation.searches.service import searches_of
+from evaluation.searches.results import KIND as SEARCH
 from evaluation.web.editing import delete_page, edit_page
 from evaluation.web.public import open_if_published
 from registry import services
@@ -52,7 +53,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             "row": row,
             "figures": figures,
             "headline_rmse": figures["rmse_item" if row["nested"] else "rmse_student"],
-            "search": model.dataset.can_view and searches_of(model.dataset).filter(pk=search_id).first(),
+            "search": model.dataset.can_view
+            and analyses_of(model.dataset, SEARCH).filter(number=search_id).first(),
             "group_size": group_size,
             "pending": board.pending or any(each.is_pending for each in standings),
             **_side_by_side(standings),

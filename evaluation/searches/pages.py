@@ -1,81 +1,21 @@
-"""A dataset's Search tab, and the page of one search."""
+"""What a search adds to the page of any analysis."""
 
-from functools import partial
 from itertools import repeat
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
-from django.urls import path, reverse
-from django.views.decorators.http import require_http_methods, require_POST
+from django.http import HttpRequest
 
-from evaluation.analyses.pages import AnalysisTab
-from evaluation.datasets import deletion
-from evaluation.models import Search
-from evaluation.searches import service
-from evaluation.searches.form import SearchForm
-from evaluation.web.editing import delete_page
-from jobs.models import Job
-from registry.access import visible_part
-from registry.models import Role
-
-_TAB = AnalysisTab(
-    "searches/list.html",
-    "search-detail",
-    SearchForm,
-    service.options,
-    service.start_search,
-    service.searches_of,
-)
+from evaluation.models import Analysis
+from evaluation.searches import results
 
 
-@require_http_methods(["GET", "HEAD", "POST"])
-def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    """Posting runs a failed or cancelled search again."""
-    search = _visible_search(request, pk, Role.VIEWER)
-    if request.method == "POST":
-        service.retry(search)
-        return redirect("search-detail", pk)
-    summary = service.summary(search)
-    context = {
-        "dataset": search.dataset,
-        "search": search,
-        "criterion": search.settings["criterion"].upper(),
-        "summary": summary,
-        "pending": search.job.state in Job.UNFINISHED,
-    }
-    if summary and summary["found"]:
-        context |= _results(search, summary, request.GET.get("model", ""))
-    if summary:
-        context["chart"] = _chart(summary, context.get("shown", {}).get("moves", []))
-    return render(request, "searches/search.html", context)
+def results_context(request: HttpRequest, search: Analysis, summary: dict[str, Any]) -> dict[str, Any]:
+    context = _results(search, summary, request.GET.get("model", "")) if summary["found"] else {}
+    chart = _chart(summary, context.get("shown", {}).get("moves", []))
+    return context | {"criterion": summary["criterion"].upper(), "chart": chart}
 
 
-@require_POST
-def stop(request: HttpRequest, pk: int) -> HttpResponse:
-    service.stop(_visible_search(request, pk))
-    return redirect("search-detail", pk)
-
-
-@require_http_methods(["GET", "HEAD", "POST"])
-def delete(request: HttpRequest, pk: int) -> HttpResponse:
-    search = _visible_search(request, pk)
-    return delete_page(
-        request,
-        "searches/delete.html",
-        partial(deletion.delete_analysis, search),
-        "the search",
-        reverse("dataset-searches", args=[search.dataset_id]),
-        dataset=search.dataset,
-        search=search,
-    )
-
-
-def _visible_search(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Search:
-    return visible_part(request, Search.objects.select_related("job"), pk, least)
-
-
-def _results(search: Search, summary: dict[str, Any], place: str) -> dict[str, Any]:
+def _results(search: Analysis, summary: dict[str, Any], place: str) -> dict[str, Any]:
     """`place` says whose moves to show. The winner's are the default."""
     criterion, start = summary["criterion"], summary["start"]
     found = {
@@ -85,7 +25,7 @@ def _results(search: Search, summary: dict[str, Any], place: str) -> dict[str, A
     }
     shown = found.get(place, found["1"])
     changed = [kc for kc in shown.get("final_kcs", ()) if kc["changed"]]
-    names = service.step_names_of(search, changed) if changed and search.dataset.can_edit else repeat([])
+    names = results.step_names_of(search, changed) if changed and search.dataset.can_edit else repeat([])
     return {
         "found": found.values(),
         "winner": found["1"],
@@ -121,11 +61,3 @@ def _chart(summary: dict[str, Any], moves: list[dict[str, Any]]) -> dict[str, An
         for move, score in enumerate(scores)
     ]
     return {"label": criterion.upper(), "decimals": 2, "kept": None, "rows": rows} if moves else None
-
-
-urlpatterns = [
-    path("datasets/<int:pk>/searches/", _TAB.page, name="dataset-searches"),
-    path("searches/<int:pk>/", detail, name="search-detail"),
-    path("searches/<int:pk>/stop/", stop, name="search-stop"),
-    path("searches/<int:pk>/delete/", delete, name="search-delete"),
-]

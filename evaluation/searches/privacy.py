@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from evaluation.models import Search
+from evaluation.models import Analysis
 from registry import contents
 from registry.memory import remembered
 from studentmodels.data import storage
@@ -19,11 +19,11 @@ _WITHHELD_MOVE: dict[str, Any] = {
 }
 
 
-def for_viewers(search: Search, summary: dict[str, Any]) -> dict[str, Any]:
+def for_viewers(search: Analysis, summary: dict[str, Any]) -> dict[str, Any]:
     """Notes and the headings of custom fields go too, since nothing says how many students they are about."""
     fewest = search.dataset.fewest_students
     found = remembered(
-        ("shown moves", search.start_file.name), lambda: _shown_models(search, fewest), lambda _: 0
+        ("shown moves", search.file("start").name), lambda: _shown_models(search, fewest), lambda _: 0
     )
     models = set(search.kc_model_ids) | set(search.dataset.kc_models.values_list("name", flat=True))
     return summary | {
@@ -33,10 +33,10 @@ def for_viewers(search: Search, summary: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _shown_models(search: Search, fewest: int) -> list[dict[str, Any]]:
+def _shown_models(search: Analysis, fewest: int) -> list[dict[str, Any]]:
     assert search.summary
-    students = StepStudents(contents.shared_log(search.dataset))
-    with contents.open_stored(search.start_file) as file:
+    students = StepStudents(contents.shared_log(search.version))
+    with contents.open_stored(search.file("start")) as file:
         start = storage.load_kc_model(file, "Start")
     steps, kcs = step_kc_pairs(start)
     groups = np.split(steps[np.argsort(kcs, kind="stable")], np.cumsum(np.bincount(kcs))[:-1])

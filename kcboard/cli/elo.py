@@ -1,7 +1,4 @@
-from enum import StrEnum
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from kcboard.cli import output
 from kcboard.cli.inputs import (
@@ -12,18 +9,17 @@ from kcboard.cli.inputs import (
     MapOption,
     SeparatorOption,
     SheetOption,
-    parse_names,
     read_inputs,
 )
 from kcboard.cli.output import Format, FormatOption
+from kcboard.cli.settings import GivenSettings, with_settings
 from studentmodels.elo import EloSettings, elo_options, elo_study
 from studentmodels.elo.listing import ELO_LISTING, mark_of, rows_table
-from studentmodels.elo.settings import PROTOCOLS, rates_in_words
+from studentmodels.elo.settings import rates_in_words
 from studentmodels.ranking.leaderboard import Column, Row
 
-Protocol = StrEnum("Protocol", {name: name for name in PROTOCOLS})  # type: ignore[misc]
 
-
+@with_settings(EloSettings)
 def elo(
     log_file: LogArgument,
     mapping: MapOption = None,
@@ -32,50 +28,14 @@ def elo(
     kc_separator: SeparatorOption = None,
     kc_sheet: SheetOption = None,
     kc_encoding: EncodingOption = None,
-    concepts: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL", help="A KC model or hierarchy level, for the concept model."),
-    ] = None,
-    levels: Annotated[
-        str | None, typer.Option(metavar="MODEL,MODEL", help="The hierarchical model's levels, from the top.")
-    ] = None,
-    fast_seconds: Annotated[
-        float | None, typer.Option(metavar="T", help="The longest fast answer. By default, the median time.")
-    ] = None,
-    protocol: Annotated[
-        Protocol, typer.Option(help="Score held-out students in 20 runs, or every answer in one pass.")
-    ] = Protocol["split"],
-    tune: Annotated[
-        bool | None,
-        typer.Option(
-            "--tune/--no-tune",
-            help="Choose the rates that are not given on the training students, or take the paper's. "
-            "By default, split tunes.",
-            show_default=False,
-        ),
-    ] = None,
-    alpha: Annotated[
-        float | None, typer.Option(metavar="A", help="The size of a first update. The paper's is 1.")
-    ] = None,
-    beta: Annotated[
-        float | None, typer.Option(metavar="B", help="How fast the updates shrink. The paper's is 0.1.")
-    ] = None,
-    seed: Annotated[int, typer.Option(help="Decides the splits and the samples.")] = 0,
+    *,
+    given: GivenSettings,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
     """Compare Elo models of a log by domain model, response time and skips. Needs no server."""
     with output.exit_on_bad_input():
         log = read_inputs(log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding)
-        settings = EloSettings(
-            concepts=concepts,
-            levels=None if levels is None else parse_names(levels, elo_options(log)["groupings"]),
-            fast_seconds=fast_seconds,
-            protocol=protocol.value,
-            tune=tune,
-            alpha=alpha,
-            beta=beta,
-            seed=seed,
-        )
+        settings = given.resolved(elo_options(log)["groupings"])
         with output.progress_bar("Studying") as progress:
             study = elo_study(log, settings, progress=progress)
     if output_format is Format.JSON:

@@ -2,8 +2,6 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -19,10 +17,10 @@ from kcboard.cli.inputs import (
     MapOption,
     SeparatorOption,
     SheetOption,
-    parse_names,
     read_inputs,
 )
 from kcboard.cli.output import Format, FormatOption
+from kcboard.cli.settings import GivenSettings, with_settings
 from studentmodels import InputError, Log
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.kc_models import kc_model_file
@@ -39,17 +37,7 @@ _COLUMNS = (
 )
 
 
-class Criterion(StrEnum):
-    AIC = "aic"
-    BIC = "bic"
-
-
-class Moves(StrEnum):
-    SPLIT = "split"
-    MERGE = "merge"
-    BOTH = "both"
-
-
+@with_settings(SearchSettings)
 def search(
     log_file: LogArgument,
     mapping: MapOption = None,
@@ -58,25 +46,8 @@ def search(
     kc_separator: SeparatorOption = None,
     kc_sheet: SheetOption = None,
     kc_encoding: EncodingOption = None,
-    start: Annotated[
-        str | None, typer.Option(metavar="MODEL", help="By default, the best that covers most rows.")
-    ] = None,
-    factors: Annotated[
-        str | None,
-        typer.Option(metavar="MODEL,MODEL", help="Split by their KCs. By default, other models and fields."),
-    ] = None,
-    field_factors: Annotated[
-        bool, typer.Option("--field-factors", help="Add the custom fields to --factors.")
-    ] = False,
-    criterion: Annotated[Criterion, typer.Option(case_sensitive=False)] = Criterion.AIC,
-    moves: Annotated[
-        Moves, typer.Option(case_sensitive=False, help="The kinds of move to try.")
-    ] = Moves.BOTH,
-    seconds: Annotated[float, typer.Option(help="The time budget.")] = SearchSettings.seconds,
-    seed: Annotated[int, typer.Option(help="Deals the item folds.")] = 0,
-    no_honest_gain: Annotated[
-        bool, typer.Option("--no-honest-gain", help="Run to the criterion's optimum, testing no move.")
-    ] = False,
+    *,
+    given: GivenSettings,
     save_to: Annotated[
         Path | None, typer.Option("--save", metavar="KC_MODEL_FILE", help="Write the winner to this file.")
     ] = None,
@@ -84,21 +55,10 @@ def search(
 ) -> None:
     """Split and merge KCs in search of a better model. Ctrl-C keeps what was found. Needs no server."""
     with output.exit_on_bad_input():
-        settings = SearchSettings(
-            start,
-            None,
-            field_factors or None,
-            criterion.value,
-            seconds,
-            seed,
-            not no_honest_gain,
-            moves.value,
-        )
         if save_to:
             _check_destination(save_to, [log_file, *(kc_models or ())])
         log = read_inputs(log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding)
-        if factors is not None:
-            settings = replace(settings, factors=parse_names(factors, log.kc_models))
+        settings = given.resolved(log.kc_models)
         with output.progress_bar("Searching") as progress, _stop_on_ctrl_c() as should_stop:
             result = run_search(
                 log, settings, progress=progress, on_improvement=_tell, should_stop=should_stop

@@ -2,16 +2,17 @@ from typing import Any
 
 import pandas as pd
 
+from kcboard.client.analyses import Analyses
 from kcboard.client.base import frame_of
 from kcboard.client.connection import KCBoardError
 from kcboard.client.datasets import Datasets
 from kcboard.client.external import ExternalAnalyses
 from kcboard.client.kc_models import KCModels
 from kcboard.client.results import Results
-from kcboard.client.waiting import Answer, analysis_share, poll, refit_share
+from kcboard.client.waiting import poll, refit_share
 
 
-class Client(Datasets, KCModels, Results, ExternalAnalyses):
+class Client(Datasets, KCModels, Results, Analyses, ExternalAnalyses):
     """Datasets, studies and searches go by id. A KC model goes by name (text) or by id (a number)."""
 
     def compare(self, dataset: int, a: str | int, b: str | int, timeout: float | None = None) -> pd.DataFrame:
@@ -29,7 +30,7 @@ class Client(Datasets, KCModels, Results, ExternalAnalyses):
         return frame_of(answer | {"differences": rows}, "differences").set_index("figure")
 
     def start_elo_study(self, dataset: int, **settings: Any) -> int:
-        return self.post(f"datasets/{dataset}/elo-studies/", **settings)["id"]
+        return self.start_analysis("elo-studies", dataset, **settings)
 
     def elo_study(
         self, study: int, ordering: str | None = None, timeout: float | None = None
@@ -39,16 +40,10 @@ class Client(Datasets, KCModels, Results, ExternalAnalyses):
         return frame_of(answer, "results")
 
     def start_search(self, dataset: int, **settings: Any) -> int:
-        return self.post(f"datasets/{dataset}/searches/", **settings)["id"]
+        return self.start_analysis("searches", dataset, **settings)
 
     def search(self, search: int, timeout: float | None = None) -> pd.DataFrame:
         """Waits for the search, and gives a row for each model found."""
         return frame_of(
             self._finished(f"Search {search}", f"searches/{search}/", timeout)["summary"], "found"
         )
-
-    def _finished(self, label: str, path: str, timeout: float | None, **query: Any) -> Answer:
-        answer = poll(label, lambda: self.get(path, **query), analysis_share, timeout)
-        if answer["status"] != "done":
-            raise KCBoardError(f"{label} ended as {answer['status']}. {answer['error']}".strip())
-        return answer

@@ -6,8 +6,9 @@ from datetime import datetime
 from django.db.models import BigIntegerField, Count, F, Min, Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
+from django.utils.text import capfirst
 
-from evaluation.models import Analysis
+from evaluation.analyses.kinds import kinds
 from jobs.models import Job, Worker
 from registry.models import Dataset, Visitor
 
@@ -16,9 +17,6 @@ _LABELS = {
     "import_log": "Import",
     "import_kc_models": "KC model import",
     "import_sample": "Sample",
-    "refit_on_shared_rows": "Refit on shared rows",
-    "run_study": "Elo study",
-    "run_search": "Search",
 }
 
 
@@ -70,6 +68,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
         jobs.filter(is_visible)
         .annotate(
             name=Coalesce("fit__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
+            analysis_kind=F("analysis__kind"),
             statistical_model=F("fit__statistical_model"),
         )
         .order_by("place_in_batch", "pk")[:MOST_LISTED]
@@ -78,7 +77,9 @@ def _jobs(state: str, user: Visitor) -> Jobs:
     listed = [
         ListedJob(
             id=job.pk,
-            kind=f"{job.statistical_model.upper()} fit" if job.statistical_model else _label(job),
+            kind=f"{job.statistical_model.upper()} fit"
+            if job.statistical_model
+            else _label(job.task, job.analysis_kind),
             name=job.name or "",
             dataset_id=job.dataset_pk,
             dataset=names[job.dataset_pk],
@@ -96,13 +97,13 @@ def _jobs(state: str, user: Visitor) -> Jobs:
 
 
 def _dataset_of_job() -> Coalesce:
-    analyses = [kind._meta.model_name for kind in Analysis.__subclasses__()]
-    of_parts = [f"{part}__dataset" for part in ("fit__kc_model", "kc_model_upload", *analyses)]
+    of_parts = [f"{part}__dataset" for part in ("fit__kc_model", "kc_model_upload", "analysis")]
     return Coalesce("dataset__pk", *of_parts, output_field=BigIntegerField())
 
 
-def _label(job: Job) -> str:
-    return _LABELS.get(job.task, job.task)
+def _label(task: str, analysis_kind: str | None) -> str:
+    kind = kinds().get(analysis_kind or "")
+    return str(capfirst(kind.label)) if kind else _LABELS.get(task, task)
 
 
 def _seconds_since(moment: datetime | None) -> int:

@@ -1,6 +1,5 @@
 """What can be chosen for a study, and which variants the data supports."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import product
@@ -13,56 +12,81 @@ from studentmodels.elo.groupings import default_concepts, default_levels, is_fou
 from studentmodels.elo.passes import ALPHA, BETA
 from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.errors import InputError
-from studentmodels.fitting.folds import check_seed
+from studentmodels.fitting.folds import LARGEST_SEED
+from studentmodels.support.settings import first_fault, setting
 
-PROTOCOLS = ("split", "online")
+GROUPINGS = "groupings"
 MOST_LEVELS = 10
-MOST_ALPHA, MOST_BETA = 100, 1000
 
 
 @dataclass(frozen=True)
 class EloSettings:
     """None leaves a choice to the study. A KC model's name or a `Level (title)` names a grouping."""
 
-    concepts: str | None = None
-    levels: tuple[str, ...] | None = None
-    """From the top."""
-    afm_model: str | None = None
-    fast_seconds: float | None = None
-    """τ. By default, the median response time."""
-    protocol: str = "split"
-    tune: bool | None = None
-    """Whether the rates that are not given are tuned, or the paper's. By default, `split` tunes them."""
-    seed: int = 0
-    alpha: float | None = None
-    beta: float | None = None
+    concepts: str | None = setting(
+        None,
+        "By default, the best KC model by AIC among those that cover most rows. "
+        "Never one that a search found.",
+        one_of=GROUPINGS,
+    )
+    levels: tuple[str, ...] | None = setting(
+        None,
+        "The skill tree, from the top. By default, the problem hierarchy or nested KC models.",
+        one_of=GROUPINGS,
+    )
+    afm_model: str | None = setting(
+        None,
+        "The grouping that AFM uses. By default, the concepts.",
+        label="KC model for AFM",
+        one_of=GROUPINGS,
+    )
+    fast_seconds: float | None = setting(
+        None,
+        "The longest fast answer. By default, the median time.",
+        label="Seconds for a fast answer (τ)",
+        noun="The time of a fast answer",
+        least=0.001,
+    )
+    protocol: str = setting(
+        "split",
+        "Split scores held-out students. Online scores every answer, but gives no intervals.",
+        noun="The protocol",
+        choices={"split": "Split: 20 runs, 70/30", "online": "Online: one pass"},
+    )
+    tune: bool | None = setting(
+        None,
+        "By default, split tunes a rate that is not given on the training students, "
+        "and online takes the paper's.",
+        label="If α or β is left empty",
+        choices={True: "Tune it", False: "The paper's: 1 and 0.1"},
+    )
+    seed: int = setting(0, "It decides the splits and samples.", noun="The seed", least=0, most=LARGEST_SEED)
+    alpha: float | None = setting(
+        None, "The size of a parameter's first update. The paper's is 1.", label="α", above=0, most=100
+    )
+    beta: float | None = setting(
+        None, "How fast the updates shrink. The paper's is 0.1.", label="β", least=0, most=1000
+    )
 
     def __post_init__(self) -> None:
-        check_seed(self.seed)
+        if fault := first_fault(self):
+            raise InputError(fault)
         if self.levels is not None:
             object.__setattr__(
                 self, "levels", (self.levels,) if isinstance(self.levels, str) else tuple(self.levels)
             )
         if self.levels and not len(set(self.levels)) == len(self.levels) <= MOST_LEVELS:
             raise InputError(f"Give up to {MOST_LEVELS} levels, each once.")
-        if self.protocol not in PROTOCOLS:
-            raise InputError(f"The protocol is {' or '.join(PROTOCOLS)}.")
         if self.tune and self.protocol == "online":
             raise InputError("Tuning needs training students, and so the split protocol.")
-        if self.alpha is not None and not 0 < self.alpha <= MOST_ALPHA:
-            raise InputError(f"Alpha must be a number above 0, and at most {MOST_ALPHA}.")
-        if self.beta is not None and not 0 <= self.beta <= MOST_BETA:
-            raise InputError(f"Beta must be a number from 0 to {MOST_BETA:,}.")
         if self.tune and None not in (self.alpha, self.beta):
             raise InputError("With alpha and beta both given, there is nothing to tune. Leave one out.")
-        if self.fast_seconds is not None and not 1e-3 <= self.fast_seconds < math.inf:
-            raise InputError("The time of a fast answer must be a number of seconds above 0.")
 
 
 def elo_options(log: Log) -> dict[str, Any]:
     median = median_seconds(response_seconds(log)[log.graded()])
     return {
-        "groupings": list(with_levels(log).kc_models),
+        GROUPINGS: list(with_levels(log).kc_models),
         "has_times": median is not None,
         "has_skips": "skipped" in log.rows.column_names and bool(log.column("skipped").any()),
         "median_seconds": median,

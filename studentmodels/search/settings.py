@@ -2,10 +2,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from studentmodels.errors import InputError
-from studentmodels.fitting.folds import check_seed
+from studentmodels.fitting.folds import LARGEST_SEED
+from studentmodels.support.settings import KC_MODELS, first_fault, setting
 
-CRITERIA = ("aic", "bic")
-MOVES = ("split", "merge", "both")
+CRITERIA = {"aic": "AIC", "bic": "BIC"}
+MOVES = {"split": "Splits only", "merge": "Merges only", "both": "Splits and merges"}
 MOST_SECONDS = 86_400
 
 
@@ -13,29 +14,50 @@ MOST_SECONDS = 86_400
 class SearchSettings:
     """The defaults need no choices. `dataclasses.asdict` makes it JSON."""
 
-    start: str | None = None
-    """A KC model. By default the best by `criterion` of those that cover most rows and no search found."""
-    factors: Sequence[str] | None = None
-    """KC models whose KCs are the factors. By default all but found ones and those like `Unique-step`."""
-    field_factors: bool | None = None
-    """Whether custom fields are factors too. By default they are, unless `factors` is given."""
-    criterion: str = "aic"
-    seconds: float = 60.0
-    """For the search and its honest gain together."""
-    seed: int = 0
-    """Deals the item folds. A server's leaderboard has those of seed 0."""
-    honest_gain: bool = True
-    """Whether unseen steps decide how many moves to keep. If not, the criterion alone does."""
-    moves: str = "both"
+    start: str | None = setting(
+        None,
+        "By default, the best of the KC models that cover most rows and that no search found.",
+        label="Start from",
+        one_of=KC_MODELS,
+    )
+    factors: Sequence[str] | None = setting(
+        None,
+        "Their KCs are the factors. By default, all KC models but those that a search found "
+        "and those with a KC for nearly every step.",
+        label="KC models to split by",
+        one_of=KC_MODELS,
+    )
+    field_factors: bool | None = setting(
+        None, "Whether custom fields are factors too. By default they are, unless the factors are given."
+    )
+    criterion: str = setting(
+        "aic", "It picks each move. BIC charges more for each KC.", noun="The criterion", choices=CRITERIA
+    )
+    seconds: float = setting(
+        60.0,
+        "For the search and its honest gain together. It ends sooner if it stops gaining.",
+        label="Time budget in seconds",
+        noun="The time budget",
+        above=0,
+        most=MOST_SECONDS,
+    )
+    seed: int = setting(
+        0,
+        "It deals the item folds. A server's leaderboard has those of seed 0.",
+        noun="The seed",
+        least=0,
+        most=LARGEST_SEED,
+    )
+    honest_gain: bool = setting(
+        True, "Whether unseen steps decide how many moves to keep. If not, the criterion alone does."
+    )
+    moves: str = setting(
+        "both", "A split cuts a KC by a factor, and a merge joins two KCs.", noun="The moves", choices=MOVES
+    )
 
     def __post_init__(self) -> None:
-        if self.criterion not in CRITERIA:
-            raise InputError(f"The criterion must be one of: {', '.join(CRITERIA)}.")
-        if self.moves not in MOVES:
-            raise InputError(f"The moves must be one of: {', '.join(MOVES)}.")
-        check_seed(self.seed)
-        if not isinstance(self.seconds, int | float) or not 0 < self.seconds <= MOST_SECONDS:
-            raise InputError(f"The time budget must be above 0 and at most {MOST_SECONDS:,} seconds.")
+        if fault := first_fault(self):
+            raise InputError(fault)
         if self.factors is not None:
             names = [self.factors] if isinstance(self.factors, str) else self.factors
             object.__setattr__(self, "factors", tuple(dict.fromkeys(names)))

@@ -7,12 +7,12 @@ import pytest
 from django.contrib.auth.models import User
 from django.test import Client
 
+from evaluation.analyses import service as analyses
 from evaluation.datasets import uploads
-from evaluation.elo.service import start_study
 from evaluation.samples import service as samples
-from evaluation.searches.service import start_search
 from registry import sharing
 from registry.models import Dataset, Role
+from studentmodels.elo import EloSettings
 from studentmodels.search import SearchSettings
 from tests.external_analyses import add_coin_flips
 from tests.small_files import kc_file, text_file
@@ -78,16 +78,16 @@ def lab(owner, outsider, run_jobs):
     analysis = add_coin_flips(dataset)
     type(analysis).objects.update(file_name=f"{MARKER}.csv")
     study, search = (
-        start_study(dataset),
-        start_search(dataset, SearchSettings(start="Parity", honest_gain=False)),
+        analyses.start(dataset, EloSettings()),
+        analyses.start(dataset, SearchSettings(start="Parity", honest_gain=False)),
     )
     run_jobs()
     ids = {
         "datasets": dataset.pk,
         "kc-models": dataset.kc_models.get(name="Parity").pk,
-        "searches": search.pk,
+        "searches": search.number,
     }
-    ids |= {"kc-model-uploads": upload.pk, "elo-studies": study.pk, "external-analyses": analysis.pk}
+    ids |= {"kc-model-uploads": upload.pk, "elo-studies": study.number, "external-analyses": analysis.pk}
     clients = {name: Client() for name in (*users, "anonymous")}
     for name, user in users.items():
         clients[name].force_login(user)

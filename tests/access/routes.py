@@ -37,7 +37,8 @@ _LISTED = {
         api/datasets/<int:pk>/searches/  api/searches/<int:pk>/  api/searches/<int:pk>/curves/
         api/searches/<int:pk>/stop/  api/datasets/<int:pk>/elo-studies/  api/elo-studies/<int:pk>/
         api/elo-studies/<int:pk>/items/  api/elo-studies/<int:pk>/table.csv
-        api/elo-studies/<int:pk>/difficulties.csv
+        api/elo-studies/<int:pk>/difficulties.csv  api/elo-studies/<int:pk>/stop/
+        api/elo-studies/<int:pk>/retry/  api/searches/<int:pk>/retry/
         api/kc-models/<int:pk>/values/  api/kc-models/<int:pk>/steps-without-kc/
         api/kc-models/<int:pk>/export/q-matrix/
     """,
@@ -55,7 +56,7 @@ _LISTED = {
         kc-models/<int:pk>/proficiencies/  kc-models/<int:pk>/proficiencies.csv
         external-analyses/<int:pk>/edit/  external-analyses/<int:pk>/delete/
         searches/<int:pk>/stop/  searches/<int:pk>/delete/
-        elo-studies/<int:pk>/delete/  elo-studies/<int:pk>/skills.csv
+        elo-studies/<int:pk>/stop/  elo-studies/<int:pk>/delete/  elo-studies/<int:pk>/skills.csv
         api/datasets/<int:pk>/cancel/  api/datasets/<int:pk>/retry/  api/datasets/<int:pk>/fits/
         api/datasets/<int:pk>/import/  api/datasets/<int:pk>/preview/  api/datasets/<int:pk>/original/
         api/datasets/<int:pk>/kc-models/copy/  api/datasets/<int:pk>/kc-model-uploads/

@@ -8,13 +8,13 @@ from django.db import connection, reset_queries, transaction
 from django.test.utils import CaptureQueriesContext
 from django.urls import resolve
 
+from evaluation.analyses import service as analyses
 from evaluation.comparisons.service import find_pair, start_refit
 from evaluation.datasets import uploads
 from evaluation.editor import service as editor
 from evaluation.exports import service as exports
-from evaluation.models import EloStudy, Result, Search
+from evaluation.models import Analysis, Result
 from evaluation.runs import fits
-from evaluation.searches.service import start_search
 from jobs.models import Job
 from registry import sharing
 from registry.models import KCModelUpload, Role
@@ -141,13 +141,13 @@ def test_what_one_student_met_is_not_named_through_found_edited_or_copied_models
     sharing.publish(lab.dataset, True)
     parity = lab.dataset.kc_models.get(name="Parity")
     editor.save(parity, [{"op": "merge", "kcs": ["kc1", f"{MARKER} kc"], "name": "odd"}], name="Edited")
-    second = start_search(lab.dataset, SearchSettings("Unique-step", moves="merge", honest_gain=False))
+    second = analyses.start(lab.dataset, SearchSettings("Unique-step", moves="merge", honest_gain=False))
     run_jobs()
-    for search in (lab.ids["searches"], second.pk):
+    for search in (lab.ids["searches"], second.number):
         assert MARKER in lab.clients["editor"].get(f"/api/searches/{search}/").text
     asked = set()
     for model in lab.dataset.kc_models.exclude(name="Thirds"):
-        found = leaks(lab, lab.ids | {"kc-models": model.pk, "searches": second.pk}, asked)
+        found = leaks(lab, lab.ids | {"kc-models": model.pk, "searches": second.number}, asked)
         assert found.keys() == {"editor"}, (model.name, found)
         assert f"/api/kc-models/{model.pk}/export/q-matrix/" in found["editor"]
 
@@ -170,8 +170,7 @@ def test_errors_are_for_editors(lab):
     failed = {"state": Job.State.FAILED, "error": f"Line 2 has {MARKER}."}
     Job.objects.exclude(dataset=lab.dataset).exclude(fit__statistical_model="afm").update(**failed)
     KCModelUpload.objects.update(report=None, job=Job.objects.create(**failed))
-    for analysis in (Search, EloStudy):
-        analysis.objects.update(summary=None)
+    Analysis.objects.update(summary=None)
     pair = f"datasets/{lab.dataset.pk}/compare/?a={lab.ids['kc-models']}&b={thirds.pk}"
     for url in (f"/{pair}", f"/api/{pair}"):
         assert MARKER in lab.clients["editor"].get(url).text

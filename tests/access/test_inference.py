@@ -11,13 +11,13 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.test import Client
 
+from evaluation.analyses import service as analyses
 from evaluation.datasets import uploads
-from evaluation.elo.service import start_study
 from evaluation.samples import service as samples
-from evaluation.searches.service import start_search
 from registry import sharing
 from registry.models import Dataset, Role, Share
 from studentmodels import InputError
+from studentmodels.elo import EloSettings
 from studentmodels.search import SearchSettings
 from tests.external_analyses import add_coin_flips
 from tests.small_files import text_file
@@ -81,8 +81,8 @@ def everything_about(client, dataset):
     paths += [f"datasets/{dataset.pk}/leaderboard/{each}/" for each in ("csv", "json", "latex")]
     paths += [f"kc-models/{model}/{each}" for each in ("", "fits/", "provenance/", "values/", "curves/")]
     paths += [f"external-analyses/{each.pk}/" for each in dataset.external_analyses.all()]
-    paths += [f"searches/{each.pk}/" for each in dataset.search_set.all()]
-    paths += [f"elo-studies/{each.pk}/" for each in dataset.elostudy_set.all()]
+    paths += [f"searches/{each.number}/" for each in dataset.analyses.filter(kind="search")]
+    paths += [f"elo-studies/{each.number}/" for each in dataset.analyses.filter(kind="elo-study")]
     paths += [f"datasets/{dataset.pk}/{each}/" for each in ("searches", "elo", "elo-studies")]
     answers = [client.get(f"{prefix}/{path}") for path in paths for prefix in ("", "/api")]
     assert max(answer.status_code for answer in answers) < 500
@@ -121,7 +121,10 @@ def test_shown_hashes_are_keyed_and_still_tell_the_groups_apart(whole, upload, v
 def test_figures_of_fewer_than_ten_students_are_withheld(upload, viewer, run_jobs, students, is_shown):
     dataset = upload(students=students)
     analysis = add_coin_flips(dataset)
-    search, study = start_search(dataset, SearchSettings("Single-KC", [])), start_study(dataset)
+    search, study = (
+        analyses.start(dataset, SearchSettings("Single-KC", [])),
+        analyses.start(dataset, EloSettings()),
+    )
     run_jobs()
     sharing.share(dataset, "viewer", Role.VIEWER)
     text, result = everything_about(viewer, dataset), dataset.kc_models.get(name="Parity").results.get()
@@ -131,7 +134,10 @@ def test_figures_of_fewer_than_ten_students_are_withheld(upload, viewer, run_job
         assert (repr(figure)[:8] in text) == is_shown
     assert (f"{result.aic:.2f}" in text) == is_shown
     assert (f"{study.summary['rows'][0]['auc']:.4f}" in text) == is_shown
-    for path in (f"searches/{search.pk}/", *(f"elo-studies/{study.pk}/{end}" for end in ("", "table.csv"))):
+    for path in (
+        f"searches/{search.number}/",
+        *(f"elo-studies/{study.number}/{end}" for end in ("", "table.csv")),
+    ):
         assert viewer.get(f"/api/{path}").status_code == (200 if is_shown else 403)
     board = viewer.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()
     assert (len(board["results"]), board["withheld"], board["pending"]) == (
@@ -141,16 +147,16 @@ def test_figures_of_fewer_than_ten_students_are_withheld(upload, viewer, run_job
 
 @pytest.mark.parametrize("students", [9, 10])
 def test_afm_beside_elo_is_withheld_if_its_model_covers_few_students(whole, viewer, run_jobs, students):
-    study = start_study(whole)
+    study = analyses.start(whole, EloSettings())
     run_jobs()
     study.refresh_from_db()
     assert study.summary["beside_afm"]["students"] == whole.students
     study.summary["beside_afm"]["students"] = students
     study.save()
     sharing.share(whole, "viewer", Role.VIEWER)
-    shown = viewer.get(f"/api/elo-studies/{study.pk}/").json()["summary"]["beside_afm"]
+    shown = viewer.get(f"/api/elo-studies/{study.number}/").json()["summary"]["beside_afm"]
     assert (shown is None) == (students == 9)
-    assert ("too few students" in viewer.get(f"/elo-studies/{study.pk}/").text) == (students == 9)
+    assert ("too few students" in viewer.get(f"/elo-studies/{study.number}/").text) == (students == 9)
 
 
 def test_a_bar_of_response_times_needs_ten_students(owner, viewer, run_jobs):
@@ -160,11 +166,11 @@ def test_a_bar_of_response_times_needs_ten_students(owner, viewer, run_jobs):
     )
     run_jobs()
     dataset.refresh_from_db()
-    study = start_study(dataset)
+    study = analyses.start(dataset, EloSettings())
     run_jobs()
     study.refresh_from_db()
     sharing.share(dataset, "viewer", Role.VIEWER)
-    shown = viewer.get(f"/api/elo-studies/{study.pk}/").json()["summary"]["times"]
+    shown = viewer.get(f"/api/elo-studies/{study.number}/").json()["summary"]["times"]
     counts = [
         [bar["correct"] for bar in each["histogram"] if bar["correct"]]
         for each in (study.summary["times"], shown)

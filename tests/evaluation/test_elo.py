@@ -4,8 +4,8 @@ import io
 import pytest
 
 from evaluation.datasets import uploads
-from evaluation.elo import service as elo
-from evaluation.models import EloStudy
+from evaluation.elo import results
+from evaluation.models import Analysis
 from registry import contents
 from registry.models import KCModel
 from studentmodels import read_log
@@ -57,10 +57,10 @@ def test_a_study_gives_what_python_gives(api, dataset, run_jobs, tmp_path):
         ({"concepts": "Nope"}, "Nope"),
         ({"levels": ["Parity", "Nope"]}, "Nope"),
         ({"afm_model": "Nope"}, "Nope"),
-        ({"fast_seconds": 0}, "above 0"),
+        ({"fast_seconds": 0}, "fast_seconds"),
         ({"protocol": "online", "tune": True}, "Tuning"),
         ({"alpha": 0}, "Alpha"),
-        ({"beta": -1}, "Beta"),
+        ({"beta": -1}, "beta"),
         ({"seed": -1}, "seed"),
         ({"concept": "Parity"}, "no field"),
     ],
@@ -69,7 +69,7 @@ def test_bad_settings_are_refused_at_once(api, dataset, asked, cause):
     response = api.post(f"{dataset}elo-studies/", asked, format="json")
     assert response.status_code == 400
     assert cause in response.json()["detail"]
-    assert not EloStudy.objects.exists()
+    assert not Analysis.objects.exists()
 
 
 def test_an_empty_form_leaves_every_choice_to_the_study(api, dataset):
@@ -86,8 +86,8 @@ def test_given_rates_are_used(api, dataset, run_jobs):
 
 def test_a_waiting_study_from_before_rates_could_be_given_runs_as_it_was_asked(api, dataset, run_jobs):
     study = start(api, dataset, tune=False)
-    asked = EloStudy.objects.get().settings
-    EloStudy.objects.update(settings={name: asked[name] for name in asked.keys() - {"alpha", "beta"}})
+    asked = Analysis.objects.get().settings
+    Analysis.objects.update(settings={name: asked[name] for name in asked.keys() - {"alpha", "beta"}})
     assert api.get(study).json()["settings"]["alpha"] is None
     run_jobs()
     used = api.get(study).json()["summary"]["settings"]
@@ -132,7 +132,7 @@ def test_a_study_outlives_its_kc_model(api, dataset, run_jobs):
 def test_a_capped_scatter_keeps_the_highlighted_family(api, dataset, run_jobs, monkeypatch):
     study = start(api, dataset)
     run_jobs()
-    monkeypatch.setattr(elo, "MOST_ITEMS", 2)
+    monkeypatch.setattr(results, "MOST_ITEMS", 2)
     found = api.get(f"{study}items/", {"x": "basic/none", "y": "concept/none", "highlight": "STEP5"}).json()
     assert (found["count"], found["highlighted"]) == (6, 1)
     shown = [(item["step"], item["kcs"], item["highlighted"]) for item in found["items"]]
@@ -156,7 +156,7 @@ def test_only_the_best_kc_models_are_loaded(api, dataset, run_jobs, monkeypatch)
         api.post(f"{dataset}kc-models/", {"file": kc_file(name, steps=5)})
     run_jobs()
     loaded, load = [], contents.load_kc_model
-    monkeypatch.setattr(elo, "_MOST_CANDIDATES", 1)
+    monkeypatch.setattr("evaluation.elo.study._MOST_CANDIDATES", 1)
     monkeypatch.setattr(contents, "load_kc_model", lambda model: loaded.append(model.name) or load(model))
     start(api, dataset)
     run_jobs()
@@ -178,5 +178,5 @@ def test_the_demo_gets_one_finished_study(owner, run_jobs):
     for _ in range(2):
         demo = uploads.load_demo(owner)
         run_jobs()
-    (study,) = elo.studies_of(demo)
-    assert len(elo.summary(study)["rows"]) == 32
+    (study,) = demo.analyses.all()
+    assert len(results.summary(study)["rows"]) == 32

@@ -3,10 +3,11 @@
 import pytest
 from django.core.files.storage import default_storage
 
+from evaluation.analyses import service as analyses
 from evaluation.datasets import uploads
-from evaluation.elo import service as elo
 from registry import sharing
 from registry.models import Dataset, Role, Share
+from studentmodels.elo import EloSettings
 from tests.small_files import text_file
 
 MATRIX = "student,girl,a,b,c\n" + "".join(
@@ -30,7 +31,7 @@ def board(api, pk):
 
 
 def test_the_board_is_that_of_a_fresh_import_and_the_old_one_is_kept(api, dataset, run_jobs):
-    study = elo.start_study(dataset)
+    study = analyses.start(dataset, EloSettings())
     run_jobs()
     before = board(api, dataset.pk)
     assert api.post(f"/api/datasets/{dataset.pk}/import/", WITHOUT_GIRL, format="json").status_code == 202
@@ -43,7 +44,7 @@ def test_the_board_is_that_of_a_fresh_import_and_the_old_one_is_kept(api, datase
     assert (after["mine"]["author"], after["mine"]["observations"]) == ("Ada", 90)
     earlier = Dataset.objects.get(name="quiz (earlier reading)")
     assert board(api, earlier.pk) == before
-    assert api.get(f"/api/elo-studies/{study.pk}/").json()["dataset"] == earlier.pk
+    assert api.get(f"/api/elo-studies/{study.number}/").json()["dataset"] == earlier.pk
 
 
 @pytest.mark.parametrize("gone", ["quiz", "quiz (earlier reading)"])
@@ -66,7 +67,7 @@ def test_a_mapping_that_cannot_work_changes_nothing(api, dataset):
 
 
 def test_work_under_way_must_end_first(api, dataset):
-    elo.start_study(dataset)
+    analyses.start(dataset, EloSettings())
     answer = api.post(f"/api/datasets/{dataset.pk}/import/", WITHOUT_GIRL, format="json")
     assert "under way" in answer.json()["detail"]
 

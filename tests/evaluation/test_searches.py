@@ -1,8 +1,7 @@
 import pytest
 
 from evaluation.datasets import deletion
-from evaluation.models import Search
-from evaluation.searches import service as searches
+from evaluation.models import Analysis
 from jobs import sweeper
 from jobs.attempts import Attempt
 from jobs.models import Job, LooseFile
@@ -33,7 +32,7 @@ def found_in(dataset):
 def test_found_models_join_the_board_with_the_claimed_figures(api, dataset, start, run_jobs):
     edit_kc_model(dataset.kc_models.get(name="Unique-step"), name="Search-1")
     url = start(**FROM_ONE_KC)
-    assert Job.objects.in_queue(long=True).get() == Search.objects.get().job
+    assert Job.objects.in_queue(long=True).get() == Analysis.objects.get().job
     run_jobs()
     search = api.get(url).json()
     summary, winner = search["summary"], search["summary"]["found"][0]
@@ -53,7 +52,7 @@ def test_a_crash_and_a_second_search_add_no_model_twice(api, dataset, start, run
         raise SystemExit
 
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.searches.service.start_fits", die)
+        patch.setattr("evaluation.searches.finding.start_fits", die)
         with pytest.raises(SystemExit):
             run_jobs()
     assert not found_in(dataset)
@@ -130,7 +129,7 @@ def test_a_search_outlives_its_models(api, dataset, start, run_jobs):
         curves = api.get(f"{url}curves/", {"move": number}).json()
         for side in ("before", "after"):
             assert [curve["kc"] for curve in curves[side]] == move[side]
-    copy = Search.objects.get().start_file.name
+    copy = Analysis.objects.get().file("start").name
     assert api.delete(url).status_code == 204
     assert LooseFile.objects.filter(name=copy).exists()
     assert found_in(dataset).contains(second)
@@ -156,7 +155,7 @@ def test_a_model_deleted_while_the_search_waits_is_named(api, dataset, start, ru
 )
 def test_bad_settings_are_refused(api, dataset, body):
     assert api.post(f"/api/datasets/{dataset.pk}/searches/", body, format="json").status_code == 400
-    assert not searches.searches_of(dataset)
+    assert not dataset.analyses.exists()
 
 
 def test_an_empty_form_asks_for_the_defaults(api, dataset, start):

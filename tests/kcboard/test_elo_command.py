@@ -36,7 +36,7 @@ def test_levels_split_on_commas_unless_they_are_one_name(log, given, used):
 
 @pytest.mark.parametrize(
     ("option", "cause"),
-    [("--concepts=Nope", "Nope"), ("--fast-seconds=nan", "above 0"), ("--alpha=-1", "Alpha")],
+    [("--concepts=Nope", "Nope"), ("--fast-seconds=nan", "at least 0.001"), ("--alpha=-1", "Alpha")],
 )
 def test_bad_settings_are_explained(log, option, cause):
     result = elo(log, option)

@@ -2,9 +2,8 @@ import pytest
 from django.core.files import File
 from playwright.sync_api import expect
 
-from evaluation.comparisons import service as comparisons
 from evaluation.datasets import deletion, uploads
-from evaluation.models import SharedRefit
+from evaluation.models import Analysis
 from evaluation.runs.results import load_result
 from jobs.models import Job
 from studentmodels import InputError
@@ -66,12 +65,12 @@ def test_a_refit_is_stored_once_and_goes_with_a_model(
         found = signed_in.get(f"/api{url}", pair).json()["differences"]
         assert found["aic"]["difference"] == sign * expected["aic"].difference
         assert found["rmse_item"]["low" if sign > 0 else "high"] == sign * expected["rmse_item"].low
-    job, added = SharedRefit.objects.get().job_id, stored_files() - files
+    job, added = Analysis.objects.get().job_id, stored_files() - files
     assert len(added) == 2
     with django_capture_on_commit_callbacks(execute=True):
         deletion.delete_kc_model(models["True"])
     assert not added & stored_files()
-    assert not SharedRefit.objects.exists()
+    assert not Analysis.objects.exists()
     assert not Job.objects.filter(pk=job).exists()
 
 
@@ -82,7 +81,7 @@ def test_a_failed_refit_gives_its_cause_and_is_retried(signed_in, url, uneven, r
     address = f"{url}?a={uneven['a']}&b={uneven['b']}"
     assert "Waiting to refit" in signed_in.post(address, follow=True).text
     with monkeypatch.context() as patch:
-        patch.setattr(comparisons, "on_shared_rows", fail)
+        patch.setattr("evaluation.comparisons.refit.on_shared_rows", fail)
         run_jobs()
     assert "The disk is full." in signed_in.get(address).text
     signed_in.post(address)

@@ -40,7 +40,7 @@ def test_from_upload_to_charts(page, server, tmp_path):
     expect(page.locator("#board tbody th a")).to_have_count(4)
 
     page.get_by_role("link", name="Elo", exact=True).click()
-    page.locator(".elo-settings summary").click()
+    page.locator(".analysis-settings summary").click()
     page.get_by_label("α", exact=True).fill("0.4")
     page.get_by_role("button", name="Run the study").click()
     expect(page.locator("#settings")).to_contain_text("α = 0.4, and β tuned")
@@ -70,7 +70,7 @@ def test_from_upload_to_charts(page, server, tmp_path):
     with page.expect_download() as download:
         page.get_by_role("link", name=re.compile("^Item difficulties")).click()
     assert len(pd.read_csv(download.value.path())) == 24
-    page.get_by_role("link", name="Delete study").click()
-    page.get_by_role("button", name="Delete study").click()
+    page.get_by_role("link", name="Delete Elo study").click()
+    page.get_by_role("button", name="Delete Elo study").click()
     expect(page.get_by_text("Deleted the study.")).to_be_visible()
-    expect(page.locator("#studies")).to_have_count(0)
+    expect(page.locator("#analyses")).to_have_count(0)

@@ -1,8 +1,7 @@
 import pytest
 
 from evaluation.datasets import deletion
-from evaluation.elo import service as elo
-from evaluation.models import EloStudy
+from evaluation.models import Analysis
 from jobs.models import Job
 
 
@@ -28,7 +27,7 @@ def test_a_study_shows_progress_then_findings_and_what_was_left_out(signed_in, d
 def test_settings_reach_the_study_and_online_has_no_intervals(signed_in, start, run_jobs):
     url = start(protocol="online", seed=3, fast_seconds=7, level_1="Single-KC", level_3="True").url
     run_jobs()
-    settings = EloStudy.objects.get().summary["settings"]
+    settings = Analysis.objects.get().summary["settings"]
     assert (settings["seed"], settings["fast_seconds"], settings["levels"]) == (3, 7, ["Single-KC", "True"])
     text = signed_in.get(url).text
     assert 'class="interval"' not in text
@@ -57,16 +56,16 @@ def test_bad_settings_are_explained(start, dataset, fields, cause):
     response = start(**fields)
     assert response.status_code == 400
     assert cause in response.text
-    assert not elo.studies_of(dataset)
+    assert not dataset.analyses.exists()
 
 
 def test_a_failure_shows_its_cause_and_can_be_retried(signed_in, dataset, start, run_jobs):
     url = start(concepts="True").url
     deletion.delete_kc_model(dataset.kc_models.get(name="True"))
     run_jobs()
-    assert "was deleted before this study ran" in signed_in.get(url).text
+    assert "was deleted before this ran" in signed_in.get(url).text
     signed_in.post(url)
-    assert EloStudy.objects.get().job.state == Job.State.WAITING
+    assert Analysis.objects.get().job.state == Job.State.WAITING
 
 
 @pytest.mark.parametrize(
@@ -101,7 +100,7 @@ def test_a_stored_gain_over_the_item_average_is_not_shown_as_the_domain_models(
 ):
     url = start(tune="no").url
     run_jobs()
-    summary = EloStudy.objects.get().summary
+    summary = Analysis.objects.get().summary
     lead, best = summary.pop("baseline"), summary["rows"][0]
     for row in summary["rows"]:
         del row["baseline"], row["optimistic"], row["runs_at_bound"]
@@ -117,7 +116,7 @@ def test_a_stored_gain_over_the_item_average_is_not_shown_as_the_domain_models(
         }
     ]
     summary["findings"] = [summary["findings"][0], "The domain model matters most: it gains.", "The rest."]
-    EloStudy.objects.update(summary=summary)
+    Analysis.objects.update(summary=summary)
     for page in (url, f"/datasets/{dataset.pk}/elo/"):
         text = signed_in.get(page).text
         assert "matters most" not in text

@@ -39,6 +39,6 @@ def test_the_editor_and_the_search_both_find_the_planted_split(page, server, tmp
     expect(page.locator("#move-1 .chart-plot svg")).to_have_count(3)
 
     page.get_by_role("link", name="New or earlier search").click()
-    expect(page.locator("#searches tbody tr")).to_contain_text("Honest gain")
+    expect(page.locator("#analyses tbody tr")).to_contain_text("Honest gain")
     page.get_by_role("link", name="Leaderboard", exact=True).click()
     expect(page.locator("#board")).to_contain_text("Search-1")

@@ -5,7 +5,7 @@ import pytest
 import studentmodels
 from evaluation.boards import service as boards
 from evaluation.datasets import deletion
-from evaluation.elo import service as elo
+from evaluation.elo import study as elo
 from evaluation.models import Fit, Result
 from evaluation.runs import fits
 from evaluation.runs.results import load_result
@@ -58,7 +58,7 @@ def test_one_model_gets_all_three_and_the_rest_still_reads_afm(signed_in, datase
     page = signed_in.get(f"/kc-models/{model.pk}/").text
     assert all(f"{result.aic:,.2f}" in page for result in model.results.all())
     assert load_result(model).aic == aic
-    assert elo._candidates(dataset)[1] == {"True": aic}
+    assert elo._candidates(dataset.version)[1] == {"True": aic}
     assert add_models("Later").kc_models.get().fits.count() == 1
     jobs = Job.objects.count()
     deletion.delete_kc_model(model)

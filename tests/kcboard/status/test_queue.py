@@ -5,14 +5,17 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from evaluation.analyses import service as analyses
+from evaluation.comparisons.refit import RefitSettings
 from evaluation.datasets import tasks, uploads
-from evaluation.models import Analysis, EloStudy, Search, SharedRefit
 from evaluation.runs.tasks import queue_fits
 from jobs import presence, queue
 from jobs.attempts import claim
 from jobs.models import Job
 from kcboard.status.queue import MOST_LISTED
 from registry.models import KCModel, KCModelUpload, Role, Share
+from studentmodels.elo import EloSettings
+from studentmodels.search import SearchSettings
 from tests.small_files import log_file
 
 
@@ -22,16 +25,11 @@ def busy(owner, run_jobs):
     dataset = uploads.create_dataset(owner, log_file(), name="Secret <b>study</b>")
     run_jobs(most=1)
     dataset.refresh_from_db()
-    first, second = dataset.kc_models.all()[:2]
-    parts = {
-        KCModelUpload: {"file_name": "late.txt"},
-        EloStudy: {"settings": {}},
-        Search: {"settings": {}},
-        SharedRefit: {"first": first, "second": second},
-    }
-    assert set(Analysis.__subclasses__()) < parts.keys()
-    for part, fields in parts.items():
-        part.objects.create(dataset=dataset, job=queue.submit(tasks.import_kc_models, [0])[0], **fields)
+    dataset.refresh_from_db()
+    job = queue.submit(tasks.import_kc_models, [0])[0]
+    KCModelUpload.objects.create(dataset=dataset, job=job, file_name="late.txt")
+    for settings in (EloSettings(), SearchSettings(), RefitSettings(1, 2)):
+        analyses.start(dataset, settings)
     return dataset
 
 

@@ -1,0 +1,75 @@
+"""Running an Elo study of a dataset."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import studentmodels
+from evaluation.analyses.running import Outcome, Running
+from evaluation.elo.results import DIFFICULTIES, SKILLS
+from evaluation.models import Result
+from jobs.attempts import spare_threads
+from registry import contents
+from registry.memory import remembered
+from registry.models import Dataset, Version
+from studentmodels import InputError
+from studentmodels.data import storage
+from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
+from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
+from studentmodels.support.settings import names_in
+from studentmodels.support.wording import quoted
+
+_MOST_CANDIDATES = 20
+
+
+def options(dataset: Dataset) -> dict[str, Any]:
+    """`groupings` (the names that settings may give), `has_times`, `has_skips` and `median_seconds`."""
+    of_log = remembered(
+        (contents.version_of(dataset).rows_file.name, "Elo options"),
+        lambda: elo_options(contents.shared_log(dataset, ELO_COLUMNS)),
+        lambda found: 0,
+    )
+    names = dataset.kc_models.order_by("pk").values_list("name", flat=True)
+    return of_log | {"groupings": list(dict.fromkeys([*names, *of_log["groupings"]]))}
+
+
+def check(dataset: Dataset, settings: EloSettings) -> None:
+    groupings = options(dataset)["groupings"]
+    for name in names_in(settings):
+        if name not in groupings:
+            raise InputError(f"This dataset has no KC model or hierarchy level named {quoted(name)}.")
+    if settings.protocol == "split" and len(contents.shared_log(dataset, ELO_COLUMNS).students) < 2:
+        raise InputError("The split protocol needs at least two students. Use the online protocol.")
+
+
+def run(running: Running, settings: EloSettings) -> Outcome:
+    version = running.analysis.version
+    named = {name: contents.load_kc_model(model) for name, model in running.named_models().items()}
+    # Defaults follow the concepts, unless a search found them.
+    leads = settings.concepts and not (
+        settings.concepts in named and named[settings.concepts].found_by_search
+    )
+    models, aics = ({}, {}) if leads and settings.levels is not None else _candidates(version)
+    log = contents.shared_log(version, ELO_COLUMNS)
+    if not (leads or settings.afm_model):  # AFM's last resort, even if the dataset's is deleted.
+        models[UNIQUE_STEP] = unique_step_model(log.steps)
+    log = replace(log, kc_models=models | named)
+    done = elo_study(log, settings, aics=aics, threads=spare_threads(), progress=running.report)
+    files = {
+        "difficulties": partial(storage.write_table, done.difficulties, DIFFICULTIES),
+        "skills": partial(storage.write_table, done.skills, SKILLS),
+    }
+    return Outcome(done.summary, files)
+
+
+def _candidates(version: Version) -> tuple[dict[str, studentmodels.KCModel], dict[str, float]]:
+    """The few models that default concepts and levels are chosen from, and the AICs of those with one."""
+    own = version.kc_models.filter(found_by_search=False).exclude(name__in=(SINGLE_KC, UNIQUE_STEP))
+    results = Result.objects.afm().filter(kc_model__in=own)
+    best = results.select_related("kc_model").order_by("-observations", "aic", "kc_model")[:_MOST_CANDIDATES]
+    unfitted = own.exclude(pk__in=results.values("kc_model")).order_by("pk")[:_MOST_CANDIDATES]
+    chosen = sorted([*(result.kc_model for result in best), *unfitted], key=lambda model: model.pk)
+    return (
+        {model.name: contents.load_kc_model(model) for model in chosen},
+        {result.kc_model.name: result.aic for result in best if result.aic is not None},
+    )
