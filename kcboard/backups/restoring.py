@@ -56,7 +56,7 @@ def restore_backup(source: Path, replace_accounts: bool) -> None:
             ):
                 _require_empty(replace_accounts)  # Copying the files may have taken long.
                 _load_rows(archive, _rebuild_tables(manifest["migrations"]), manifest["last_ids"])
-                migrate()
+                _upgrade()
                 running = Job.objects.filter(state=Job.State.RUNNING)
                 running.update(state=Job.State.WAITING, progress=0, lease_until=None)
     except _DAMAGE as error:
@@ -129,12 +129,31 @@ def _rebuild_tables(migrations: list[list[str]]) -> Apps:
             if model._meta.managed and not model._meta.proxy:
                 editor.delete_model(model)
     MigrationRecorder(connection).flush()
-    executor = MigrationExecutor(connection)
+    executor = _executor()
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [step for step in everything if [step[0].app_label, step[0].name] in migrations]
     state = executor.migrate([], plan=plan)
     state.clear_delayed_apps_cache()
     return state.apps
+
+
+def _upgrade() -> None:
+    executor = _executor()
+    executor.migrate(executor.loader.graph.leaf_nodes())
+    migrate()  # Adds the content types and permissions of any new tables.
+
+
+def _executor() -> MigrationExecutor:
+    """Checks foreign keys after each migration and defers them again, as its own commit would have.
+
+    Otherwise PostgreSQL checks a newly added key at once, and refuses to alter a table with checks pending.
+    """
+
+    def settle(action: str, *details: Any) -> None:
+        if action == "apply_success":
+            connection.check_constraints()
+
+    return MigrationExecutor(connection, progress_callback=settle)
 
 
 def _load_rows(archive: ZipFile, apps: Apps, last_ids: dict[str, int | None]) -> None:

@@ -107,8 +107,12 @@ def _pack(folder, archive):
             "jobs_worker",
         )  # They hold secrets or a host name.
         database.executescript("".join(f"DELETE FROM {table};" for table in emptied) + "VACUUM;")
+    pack(archive, folder, [folder / DATABASE, folder / ANSWERS, *sorted((folder / FILES).iterdir())])
+
+
+def pack(archive, folder, paths):
     with tarfile.open(archive, "w:xz") as packed:
-        for path in [folder / DATABASE, folder / ANSWERS, *sorted((folder / FILES).iterdir())]:
+        for path in paths:
             assert str(folder.parent).encode() not in path.read_bytes()
             member = tarfile.TarInfo(path.relative_to(folder).as_posix())  # It names no user.
             member.size = path.stat().st_size

@@ -1,0 +1,98 @@
+"""What a server answers at an address, in a form that can be stored and held against a later release."""
+
+import csv
+import hashlib
+import io
+import json
+import re
+from contextlib import suppress
+
+import httpx
+import pytest
+
+from tests.processes import wait_for
+
+PUBLIC = "public "
+"""Before an address, for a visitor who is not signed in."""
+_HIDDEN = re.compile(r"<(script|style|svg)\b.*?</\1>|<[^>]*>", re.DOTALL)
+_FIGURE = re.compile(r"(?<![\d.])\d[\d,]*\.\d+(?![\d.])")
+
+
+class Visitor:
+    """The local owner of a started `Server`, with a token for the API and a session for the pages."""
+
+    def __init__(self, server):
+        self.url = server.url
+        options = {"base_url": server.url, "trust_env": False, "timeout": 120, "follow_redirects": True}
+        self.owner = httpx.Client(headers={"Authorization": f"Token {server.token}"}, **options)
+        self.public = httpx.Client(**options)
+        self.owner.get(server.sign_in_link).raise_for_status()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.owner.close()
+        self.public.close()
+
+    def api(self, method, path, file=None, **fields):
+        """`file` is a name and a content."""
+        body = {"files": {"file": file}, "data": fields} if file else {"json": fields or None}
+        response = self.owner.request(method, f"/api/{path}", **body)
+        assert response.is_success, f"{method} {path}: {response.status_code} {response.text[:500]}"
+        return response.json() if response.content else None
+
+    def wait_for_jobs(self):
+        def is_idle():
+            queue = self.api("GET", "queue/")
+            return not queue["waiting"]["count"] and not queue["running"]["count"]
+
+        # Twice, since a job may move on between the two counts of one answer.
+        wait_for(lambda: is_idle() and is_idle(), pause=0.2)
+
+    def answer(self, address):
+        """The status, with JSON as it is, a table by its columns, a page's figures, or a file's hash."""
+        response = (self.public if address.startswith(PUBLIC) else self.owner).get(
+            address.removeprefix(PUBLIC)
+        )
+        kind, answer = response.headers.get("Content-Type", ""), {"status": response.status_code}
+        if not response.is_success:
+            return answer
+        if "json" in kind:
+            return answer | {"json": json.loads(response.text.replace(self.url, ""))}  # The port varies.
+        if "html" in kind:
+            # A set, so that a later page may show more, in any order.
+            return answer | {"figures": dict.fromkeys(_FIGURE.findall(_HIDDEN.sub(" ", response.text)), True)}
+        if address.endswith("/original/"):
+            return answer | {"sha256": hashlib.sha256(response.content).hexdigest()}
+        if re.search(r"tex/?$", address):
+            return answer | {"lines": response.text.splitlines()}
+        return answer | {"columns": _columns(response.content.decode("utf-8-sig"))}
+
+
+def differences(now, recorded, where=""):
+    """Each place where `now` lacks or changes what was recorded. Later releases may add keys."""
+    if isinstance(recorded, dict) and isinstance(now, dict):
+        for key, value in recorded.items():
+            if key in now:
+                yield from differences(now[key], value, f"{where} {key}")
+            else:
+                yield f"{where} lacks {key}"
+    elif isinstance(recorded, list) and isinstance(now, list) and len(now) == len(recorded):
+        for place, (item, value) in enumerate(zip(now, recorded, strict=True)):
+            yield from differences(item, value, f"{where} {place}")
+    elif now != (pytest.approx(recorded, abs=1e-7, rel=1e-6) if isinstance(recorded, float) else recorded):
+        yield f"{where} is {now!r:.200}, and was {recorded!r:.200}"
+
+
+def _columns(text):
+    headings, *rows = csv.reader(io.StringIO(text), delimiter="\t" if "\t" in text else ",")
+    return {heading: [_cell(heading, row[place]) for row in rows] for place, heading in enumerate(headings)}
+
+
+def _cell(heading, text):
+    if heading == "notes":  # A set of sentences, since PostgreSQL keeps them in another order.
+        return dict.fromkeys(filter(None, re.split(r"(?<=\.) ", text)), True)
+    with suppress(ValueError):
+        return float(text)
+    return text
