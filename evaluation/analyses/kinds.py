@@ -62,6 +62,11 @@ class Kind:
     options_serializer: type[Serializer] | None = None
 
     @property
+    def noun(self) -> str:
+        """For short texts, such as a button: "study"."""
+        return self.label.split()[-1]
+
+    @property
     def fields(self) -> list[Setting]:
         """The settings, with the server's limits."""
         return [

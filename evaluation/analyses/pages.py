@@ -70,7 +70,7 @@ def delete(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
         request,
         f"{kind.templates}/delete.html",
         partial(delete_analysis, analysis),
-        f"the {kind.label}",
+        f"the {kind.noun}",
         reverse(f"{kind.name}-list", args=[analysis.dataset_id]),
         dataset=analysis.dataset,
         analysis=analysis,

@@ -25,7 +25,8 @@ class EloSettings:
 
     concepts: str | None = setting(
         None,
-        "By default, the best KC model by AIC among those that cover most rows. "
+        "A KC model or hierarchy level. By default, the best KC model by AIC "
+        "among those that cover most rows. "
         "Never one that a search found.",
         one_of=GROUPINGS,
     )

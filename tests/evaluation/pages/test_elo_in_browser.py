@@ -70,7 +70,7 @@ def test_from_upload_to_charts(page, server, tmp_path):
     with page.expect_download() as download:
         page.get_by_role("link", name=re.compile("^Item difficulties")).click()
     assert len(pd.read_csv(download.value.path())) == 24
-    page.get_by_role("link", name="Delete Elo study").click()
-    page.get_by_role("button", name="Delete Elo study").click()
+    page.get_by_role("link", name="Delete study").click()
+    page.get_by_role("button", name="Delete study").click()
     expect(page.get_by_text("Deleted the study.")).to_be_visible()
     expect(page.locator("#analyses")).to_have_count(0)
