@@ -71,7 +71,7 @@ services:
     <<: *service
     image: redis:7-alpine
     user: redis
-    # Jobs are rows in PostgreSQL, and messages only wake the workers, so Redis needs no disk.
+    # Jobs are rows in PostgreSQL, and lost messages are sent again, so Redis needs no disk.
     command: [redis-server, /secrets/redis.conf, --bind, 0.0.0.0, --port, "6379", --save, ""]
     volumes:
       - secrets:/secrets:ro

@@ -12,8 +12,8 @@ import studentmodels
 
 def warm_up() -> None:
     # On the very first start, one process compiles while the others wait for its cache.
-    with (settings.DATA_DIR / "compiling.lock").open("ab") as turn:
-        locks.lock(turn, locks.LOCK_EX)
+    with (settings.DATA_DIR / "compiling.lock").open("ab") as lock:
+        locks.lock(lock, locks.LOCK_EX)
         studentmodels.warm_up()
     # Django and Numba now hold many objects for good. Walking them would pause every few large answers.
     gc.collect()

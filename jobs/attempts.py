@@ -11,13 +11,13 @@ from queue import Empty, SimpleQueue
 from celery import Task, shared_task
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, Max
 from django.db.models.functions import Now
 
-from jobs import reserve
-from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, lease_end
+from jobs import QUEUES, queue, reserve, slots
+from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, JobQuerySet, lease_end
 from jobs.outages import Outage, log_once, outage_of, storage_error
-from jobs.row_locks import barely_waiting
+from jobs.row_locks import barely_waiting, unlocked
 from jobs.storage import StorageOutageError
 from studentmodels.errors import InputError
 from studentmodels.support.threads import usable_cores
@@ -36,7 +36,7 @@ class LeaseLostError(Exception):
 
 
 class Attempt:
-    """One worker's turn at a job."""
+    """One worker's try at a job."""
 
     def __init__(self, job: Job) -> None:
         """`job` is as it was before the claim."""
@@ -63,8 +63,7 @@ class Attempt:
         self.is_finished = True
 
     def fail(self, cause: str) -> bool:
-        cause = cause.replace("\0", "\ufffd")
-        return bool(self._leased().update(state=Job.State.FAILED, error=cause, finished_at=Now()))
+        return bool(self._leased().fail(cause))
 
     def hand_back(self, *, to_run_alone: bool = False, to_go_last: bool = False) -> None:
         changes = {"interruptions": ALONE_AFTER_INTERRUPTIONS} if to_run_alone else {}
@@ -72,12 +71,13 @@ class Attempt:
             changes |= Job.objects.filter(state__in=Job.UNFINISHED).aggregate(
                 place_in_batch=Max("place_in_batch", default=0) + 1
             )
-        self._leased().update(state=Job.State.WAITING, progress=0, state_since=Now(), **changes)
+        if self._leased().requeue(**changes):
+            queue.send_on_commit(Job.objects.filter(pk=self.job_id))
 
     def renew(self) -> None:
         self._lost = not self._leased().update(lease_until=lease_end(), progress=self._progress)
 
-    def _leased(self) -> QuerySet[Job]:
+    def _leased(self) -> JobQuerySet:
         return Job.objects.filter(pk=self.job_id, attempt=self.number, state=Job.State.RUNNING)
 
 
@@ -89,9 +89,14 @@ def job_task(name: str) -> Callable[[Callable[[Attempt], None]], Task]:
 
     def register(work: Callable[[Attempt], None]) -> Task:
         def task(job_id: int) -> None:
-            _drop_broken_connection()
-            if attempt := claim(job_id):
-                _run(work, attempt)
+            try:
+                _drop_broken_connection()
+                if job := Job.objects.waiting().filter(pk=job_id).first():
+                    with slots.occupying(job):
+                        if attempt := claim(job_id):
+                            _run(work, attempt)
+            except Exception as error:  # A sweep sends the job again, or records how it ended.
+                log_once("run a job", error)
 
         return shared_task(task, name=name)
 
@@ -99,17 +104,18 @@ def job_task(name: str) -> Callable[[Callable[[Attempt], None]], Task]:
 
 
 def claim(job_id: int) -> Attempt | None:
-    """None if the job is not waiting, as when another worker was first."""
+    """None if the job is not waiting, as when another worker was first, or if its row is locked."""
     waiting = Job.objects.filter(pk=job_id, state=Job.State.WAITING)
-    job = waiting.first()
-    if job and waiting.filter(attempt=job.attempt).update(
-        state=Job.State.RUNNING,
-        attempt=F("attempt") + 1,
-        lease_until=lease_end(),
-        progress=0,
-        state_since=Now(),
-    ):
-        return Attempt(job)
+    with unlocked(waiting) as free:
+        job = free.first()
+        if job and waiting.filter(attempt=job.attempt).update(
+            state=Job.State.RUNNING,
+            attempt=F("attempt") + 1,
+            lease_until=lease_end(),
+            progress=0,
+            state_since=Now(),
+        ):
+            return Attempt(job)
     return None
 
 
@@ -129,9 +135,9 @@ def record_outcomes() -> None:
 
 
 def spare_threads() -> int:
-    """A job's share of this host's cores: all of them if the other lanes have nothing to do."""
+    """A job's share of this host's cores: all of them if the other slots have nothing to do."""
     unfinished = Job.objects.filter(state__in=Job.UNFINISHED)
-    busy = sum(unfinished.in_queue(long=long)[: settings.WORKERS or 1].count() for long in (False, True))
+    busy = sum(unfinished.in_queue(name)[: settings.WORKERS or 1].count() for name in QUEUES)
     return max(1, usable_cores() // max(1, busy))
 
 
@@ -172,7 +178,7 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
         time.sleep(_PAUSE_FOR_STORAGE_SECONDS)  # The next job would meet the same.
         _unrecorded.put(attempt.hand_back)
         return logging.INFO, "handed back, since the storage is down or busy"
-    if outage is Outage.MEMORY and not attempt.runs_alone:  # The other lane may be the one that took it.
+    if outage is Outage.MEMORY and not attempt.runs_alone:  # The other job may be the one that took it.
         _unrecorded.put(partial(attempt.hand_back, to_run_alone=True))
         return logging.WARNING, "out of memory, so it runs again alone"
     if outage is Outage.MEMORY:

@@ -4,6 +4,7 @@ Kombu's own filesystem transport lets a worker take a message that is still bein
 worker, and needs pywin32 on Windows. Here a message appears by a rename and is claimed by its removal.
 """
 
+import os
 import time
 import uuid
 from contextlib import suppress
@@ -21,10 +22,14 @@ class Channel(virtual.Channel):
         return Path(self.connection.client.transport_options["folder"])
 
     def _messages(self, queue: str) -> list[str]:
-        return sorted(path.name for path in self._folder.iterdir() if path.name.endswith(f".{queue}"))
+        """By priority, then by age."""
+        names = os.listdir(self._folder)  # noqa: PTH208  (a Path for each would slow a long queue)
+        return sorted(name for name in names if name.endswith(f".{queue}"))
 
     def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
-        draft = self._folder / f"{time.time_ns():020}-{uuid.uuid4().hex}"
+        draft = (
+            self._folder / f"{self._get_message_priority(message)}-{time.time_ns():020}-{uuid.uuid4().hex}"
+        )
         draft.write_text(json.dumps(message), encoding="utf-8")
         draft.rename(f"{draft}.{queue}")
 

@@ -1,12 +1,16 @@
 import uuid
 from datetime import timedelta
+from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.db.models.functions import Now
 
+from jobs import LONG_QUEUE, QUICK_QUEUE
+
 LONGEST_QUICK_SECONDS = 2.0  # A job that is estimated to cost more goes to the long queue.
-# A worker's death interrupts the jobs in both its lanes. Running each alone shows which was the cause.
+# A worker's death interrupts the jobs in both its slots. Running each alone shows which was the cause.
 ALONE_AFTER_INTERRUPTIONS = 2
 
 
@@ -16,8 +20,19 @@ def lease_end() -> models.Expression:
 
 
 class JobQuerySet(models.QuerySet["Job"]):
-    def in_queue(self, *, long: bool) -> "JobQuerySet":
-        return (self.filter if long else self.exclude)(cost__gt=LONGEST_QUICK_SECONDS)
+    def in_queue(self, name: str) -> "JobQuerySet":
+        in_long = Q(cost__gt=LONGEST_QUICK_SECONDS) | Q(interruptions__gte=ALONE_AFTER_INTERRUPTIONS)
+        return self.filter(in_long if name == LONG_QUEUE else ~in_long)
+
+    def waiting(self) -> "JobQuerySet":
+        """In the order in which they should run."""
+        return self.filter(state=Job.State.WAITING).order_by("place_in_batch", "pk")
+
+    def requeue(self, **changes: Any) -> int:
+        return self.update(state=Job.State.WAITING, progress=0, state_since=Now(), **changes)
+
+    def fail(self, cause: str) -> int:
+        return self.update(state=Job.State.FAILED, error=cause.replace("\0", "\ufffd"), finished_at=Now())
 
 
 class Job(models.Model):
@@ -62,6 +77,11 @@ class Job(models.Model):
     @property
     def runs_alone(self) -> bool:
         return self.interruptions >= ALONE_AFTER_INTERRUPTIONS
+
+    @property
+    def queue(self) -> str:
+        """A job that runs alone waits in the long slot, where it holds up no quick work."""
+        return LONG_QUEUE if self.is_long or self.runs_alone else QUICK_QUEUE
 
 
 class WorkerQuerySet(models.QuerySet["Worker"]):

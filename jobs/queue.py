@@ -1,10 +1,9 @@
-"""Submitting jobs. Workers choose among the waiting rows, and a message only wakes them to look."""
+"""Submitting jobs. Each is a row, and a Celery message that names the row."""
 
-import threading
 import uuid
 from collections.abc import Iterable, Sequence
 
-from celery import Task, current_app, shared_task
+from celery import Task, current_app
 from django.db import transaction
 from django.db.models import QuerySet
 from django.db.models.functions import Now
@@ -12,7 +11,7 @@ from django.db.models.functions import Now
 from jobs.models import Job
 from jobs.outages import log_once
 
-_message = threading.Condition()
+_LAST_PRIORITY = 9  # Kombu has ten, and serves 0 first.
 
 
 def submit(task: Task, costs: Sequence[float]) -> list[Job]:
@@ -24,24 +23,18 @@ def submit(task: Task, costs: Sequence[float]) -> list[Job]:
     jobs = Job.objects.bulk_create(
         Job(task=task.name, cost=cost, batch=batch, place_in_batch=place) for place, cost in enumerate(costs)
     )
-    if jobs:
-        transaction.on_commit(_send)
+    send_on_commit(jobs)
     return jobs
 
 
 def retry(jobs: QuerySet[Job]) -> int:
     """Submits the failed and cancelled ones again, and returns how many there were."""
-    count = jobs.filter(state__in=Job.STOPPED).update(
-        state=Job.State.WAITING,
-        error="",
-        error_code="",
-        progress=0,
-        interruptions=0,
-        state_since=Now(),
-        finished_at=None,
+    ids = list(jobs.filter(state__in=Job.STOPPED).values_list("pk", flat=True))
+    chosen = Job.objects.filter(pk__in=ids)
+    count = chosen.filter(state__in=Job.STOPPED).requeue(
+        error="", error_code="", interruptions=0, finished_at=None
     )
-    if count:
-        transaction.on_commit(_send)
+    send_on_commit(chosen.waiting())
     return count
 
 
@@ -52,20 +45,30 @@ def cancel(ids: Iterable[int]) -> int:
     )
 
 
-def wait_for_message(seconds: float) -> None:
-    with _message:
-        _message.wait(seconds)
+def send_on_commit(jobs: Iterable[Job]) -> None:
+    def try_to_send() -> None:
+        try:
+            send(listed)
+        except Exception as error:  # The work is accepted all the same: a sweep finds it.
+            log_once("reach the broker", error, is_foreseen=True)
+
+    if listed := list(jobs):
+        transaction.on_commit(try_to_send)
 
 
-@shared_task
-def wake() -> None:
-    with _message:
-        _message.notify_all()
+def send(jobs: Iterable[Job]) -> None:
+    with current_app.producer_or_acquire() as producer:
+        for job in jobs:
+            current_app.send_task(
+                job.task,
+                [job.pk],
+                queue=job.queue,
+                priority=_priority(job),
+                ignore_result=True,
+                producer=producer,
+            )
 
 
-def _send() -> None:
-    try:
-        current_app.send_task(wake.name, ignore_result=True)
-    except Exception as error:
-        # The work is accepted all the same: workers also look for it unprompted.
-        log_once("reach the broker", error, is_foreseen=True)
+def _priority(job: Job) -> int:
+    """The first job of every batch, then the second, then the next two, the next four, and so on."""
+    return 0 if job.runs_alone else min(job.place_in_batch.bit_length(), _LAST_PRIORITY)

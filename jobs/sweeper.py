@@ -1,28 +1,35 @@
-"""What every worker does in the background: find work that a killed process has dropped."""
+"""What every worker does in the background: find work that a killed process or the broker has dropped."""
 
 import logging
 import threading
 import time
+from datetime import timedelta
 from typing import Any
 
-from celery import bootsteps
+from celery import bootsteps, current_app
 from django.conf import settings
 from django.db import connection
-from django.db.models import F, QuerySet
-from django.db.models.functions import Now
+from django.db.models import F, Q, Value
+from django.db.models.functions import Coalesce, Now
 
-from jobs import files
-from jobs.models import Job, Worker
+from jobs import QUEUES, files, queue, slots
+from jobs.attempts import record_outcomes
+from jobs.models import Job, JobQuerySet, LooseFile, Worker
 from jobs.outages import log_once
 from jobs.row_locks import unlocked
 
 logger = logging.getLogger(__name__)
 
 MOST_INTERRUPTIONS = 5
-_SWEEPS_PER_LEASE = 8
+_SWEEPS_PER_LEASE = 6
+_TIME_TO_SEND = timedelta(seconds=2)
 _KEEPS_STOPPING = (
     "The worker stopped again and again during this job, even with no other to run. "
     "The usual cause is too little memory. Free some, then retry."
+)
+_UNKNOWN_TASK = (
+    "The worker does not know this kind of job. "
+    "Check that it runs the same version of KCBoard as the server, then retry."
 )
 
 
@@ -35,42 +42,82 @@ def sweep() -> None:
     files.remove_abandoned()
 
 
+def send_lost_jobs() -> None:
+    """Sends a queue's waiting jobs again if the broker has too few messages for them.
+
+    The broker then has enough, so a backlog is not sent over and over.
+    """
+    waiting = Job.objects.waiting().annotate(since=Coalesce("state_since", "created_at"))
+    overdue = waiting.filter(since__lt=Now() - _TIME_TO_SEND)
+    for name in QUEUES:
+        with current_app.connection_for_write() as broker:
+            messages = broker.default_channel.queue_declare(name).message_count
+        # Each worker may hold a message whose job it is about to claim.
+        if not messages or messages + Worker.objects.count() < overdue.in_queue(name).count():
+            queue.send(overdue.in_queue(name))
+
+
+def fail_unknown_jobs() -> None:
+    """Celery drops a message whose task it does not know, which leaves the job waiting."""
+    with unlocked(Job.objects.waiting().exclude(task__in=list(current_app.tasks))) as unknown:
+        for job in unknown:
+            logger.error("Job %s has failed: this worker has no task named %s.", job.pk, job.task)
+            Job.objects.waiting().filter(pk=job.pk).fail(_UNKNOWN_TASK)
+
+
 def resume_all() -> None:
-    """For when no other process is alive, so that no lease needs to be waited out."""
+    """For when no other process is alive and the queue is empty, so that no lease needs to be waited out."""
+    queue.send_on_commit(Job.objects.waiting())
     running = Job.objects.filter(state=Job.State.RUNNING)
     if Worker.objects.all().delete()[0]:
         _take_back(running)
     else:  # The workers were stopped on purpose, which says nothing against their jobs.
-        running.update(state=Job.State.WAITING, progress=0, state_since=Now())
+        jobs = list(running)
+        running.requeue()
+        queue.send_on_commit(jobs)
     files.remove_abandoned(even_of_requests=True)
 
 
-def _take_back(running: QuerySet[Job]) -> None:
+def _has_anything_to_check() -> bool:
+    """One query, since an idle worker asks it at every sweep."""
+    jobs, *others = (
+        rows.values(found=Value(1))
+        for rows in (
+            Job.objects.filter(
+                Q(state=Job.State.WAITING) | Q(state=Job.State.RUNNING, lease_until__lt=Now())
+            ),
+            Worker.objects.filter(alive_until__lt=Now()),
+            LooseFile.objects.filter(keep_until__lte=Now()),
+        )
+    )
+    return jobs.union(*others, all=True).exists()
+
+
+def _take_back(running: JobQuerySet) -> None:
     with unlocked(running) as free:
         for job in free:
             _interrupt(job, running.filter(pk=job.pk, attempt=job.attempt))
 
 
-def _interrupt(job: Job, unchanged: QuerySet[Job]) -> None:
+def _interrupt(job: Job, unchanged: JobQuerySet) -> None:
     if job.interruptions + 1 >= MOST_INTERRUPTIONS:
-        fate = "has failed"
-        changed = unchanged.update(state=Job.State.FAILED, error=_KEEPS_STOPPING, finished_at=Now())
+        fate, changed = "has failed", unchanged.fail(_KEEPS_STOPPING)
     else:
-        fate = "was taken back"
-        changed = unchanged.update(
-            state=Job.State.WAITING, interruptions=F("interruptions") + 1, progress=0, state_since=Now()
-        )
+        fate, changed = "was taken back", unchanged.requeue(interruptions=F("interruptions") + 1)
     if changed:
         logger.warning(
             "Job %s (%s, attempt %s) lost its worker, and %s.", job.pk, job.task, job.attempt, fate
         )
+        queue.send_on_commit(Job.objects.waiting().filter(pk=job.pk))
 
 
 class Sweeper(bootsteps.StartStopStep):
     """Sweeps in a thread of its own, so that a long job does not hold it up."""
 
+    requires = ("celery.worker.components:Pool",)
+
     def start(self, worker: Any) -> None:
-        self._stopped = threading.Event()
+        self._pool, self._stopped = worker.pool, threading.Event()
         threading.Thread(target=self._keep_sweeping, name="sweeper", daemon=True).start()
 
     def stop(self, worker: Any) -> None:
@@ -83,15 +130,30 @@ class Sweeper(bootsteps.StartStopStep):
         So after a gap in its own contact, a sweeper gives them time to. So does a new one.
         """
         lease, last_contact, patient_until = settings.JOB_LEASE_SECONDS, 0.0, 0.0
-        while not self._stopped.wait(lease / _SWEEPS_PER_LEASE):
+        while not self._stopped.is_set():
             try:
-                Worker.objects.exists()
+                record_outcomes()
+                has_anything_to_check = _has_anything_to_check()
                 now = time.time()  # The monotonic clock stops during sleep.
                 if abs(now - last_contact) > lease / 2:
                     patient_until = now + lease / 2
-                if now >= patient_until:
-                    sweep()
+                if has_anything_to_check:
+                    fail_unknown_jobs()
+                    self._deliver_lost_jobs()
+                    if now >= patient_until:
+                        sweep()
                 last_contact = time.time()
             except Exception as error:
                 log_once("sweep for dropped jobs", error)
                 connection.close()
+            self._stopped.wait(lease / _SWEEPS_PER_LEASE)
+
+    def _deliver_lost_jobs(self) -> None:
+        try:
+            send_lost_jobs()
+        except Exception as error:
+            log_once("reach the broker", error, is_foreseen=True)
+            # Work goes on without it, at one job for each free slot and sweep.
+            for name in filter(slots.is_free, current_app.amqp.queues.consume_from):
+                if job := Job.objects.waiting().in_queue(name).first():
+                    self._pool.apply_async(current_app.tasks[job.task], [job.pk], callback=lambda _: None)

@@ -20,12 +20,13 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # A job counts its own threa
 # Celery's own Django support would put the working directory first on sys.path, where a researcher's
 # evaluation.py would shadow our package. It would also reconnect to the database for every task.
 app = Celery("kcboard", loader=DjangoLoader, fixups=[])
-app.add_defaults(lambda: settings.CELERY | {"worker_consumer": "jobs.consumer:Consumer"})
+app.add_defaults(lambda: settings.CELERY)
 app.steps["worker"].update(
     {
         "kcboard.serving.scratch:Scratch",
+        "jobs.consumer:Setup",
         "jobs.sweeper:Sweeper",
         "evaluation.warm_up:WarmUp",
-        "evaluation.lanes:Lanes",
+        "evaluation.freeing_memory:FreeMemory",
     }
 )

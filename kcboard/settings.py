@@ -10,6 +10,7 @@ import environ
 from django.core.exceptions import ImproperlyConfigured
 from platformdirs import user_data_path
 
+from jobs import QUEUES, QUICK_QUEUE
 from kcboard import data_folder
 from kcboard import environment as env
 from kcboard.limits import limits_from_environment
@@ -177,21 +178,27 @@ CELERY = {
         "evaluation.samples.service",
         "evaluation.analyses.service",
     ],
-    "task_default_queue": "kcboard",
+    "task_queues": {name: {"exchange": name, "routing_key": name} for name in QUEUES},
+    "task_default_queue": QUICK_QUEUE,
     "task_ignore_result": True,
     "task_publish_retry": False,
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
-    "worker_pool": "solo",
-    "worker_concurrency": 1,
+    "worker_pool": "threads",
+    "worker_concurrency": len(QUEUES),
     "worker_cancel_long_running_tasks_on_connection_loss": True,  # Moot with early acks; unset, it warns.
-    "worker_enable_remote_control": False,
     "worker_hijack_root_logger": False,
 }
 if BROKER_URL:
     # Celery prefers the variable, as it was typed, to `broker_url`, but not to the other two.
     CELERY |= dict.fromkeys(("broker_url", "broker_read_url", "broker_write_url"), BROKER_URL)
-    CELERY["broker_transport_options"] = {"socket_connect_timeout": 2, "socket_timeout": 10, "max_retries": 0}
+    CELERY["broker_transport_options"] = {
+        "socket_connect_timeout": 2,
+        "socket_timeout": 10,
+        "max_retries": 0,
+        "priority_steps": list(range(10)),
+        "ack_emulation": False,  # The sweep sends lost jobs again, so Redis need not track who has them.
+    }
 else:
     CELERY["broker_url"] = "localhost"  # Unused, but Kombu warns without a host.
     CELERY["broker_transport"] = "jobs.folder_transport:Transport"

@@ -27,4 +27,4 @@ if __name__ == "__main__":
     threading.Thread(target=_exit_with_server, args=[Path(sys.argv[1])], daemon=True).start()
     # A worker runs as whoever started the server, so Celery's advice to pass --uid does not apply.
     warnings.simplefilter("ignore", SecurityWarning)
-    app.worker_main(["--quiet", "worker", f"--hostname=kcboard-{os.getpid()}@%h"])
+    app.worker_main(["--quiet", "worker"])

@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.text import capfirst
 
 from evaluation.analyses.kinds import kinds
+from jobs import LONG_QUEUE
 from jobs.models import Job, Worker
 from registry.models import Dataset, Visitor
 
@@ -83,7 +84,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
             name=job.name or "",
             dataset_id=job.dataset_pk,
             dataset=names[job.dataset_pk],
-            is_long=job.is_long,
+            is_long=job.queue == LONG_QUEUE,
             progress=job.progress,
             seconds=_seconds_since(job.since),
         )

@@ -34,7 +34,7 @@ class ListedJobSerializer(serializers.Serializer):
     name = serializers.CharField(help_text="Of the KC model or the file, if the job is about one.")
     dataset_id = serializers.IntegerField()
     dataset = serializers.CharField()
-    is_long = serializers.BooleanField(help_text="Whether it is for the workers' long lane.")
+    is_long = serializers.BooleanField(help_text="Whether it is in the long queue.")
     progress = serializers.FloatField(help_text="From 0 to 1.")
     seconds = serializers.IntegerField(help_text="For how long it has been running, or waiting.")
 

@@ -4,7 +4,7 @@ from evaluation.datasets import deletion
 from evaluation.models import Analysis
 from jobs import sweeper
 from jobs.attempts import Attempt
-from jobs.models import Job, LooseFile
+from jobs.models import LooseFile
 from registry.services import edit_kc_model
 
 FROM_ONE_KC = {"start": "Single-KC", "factors": ["True"]}
@@ -32,7 +32,7 @@ def found_in(dataset):
 def test_found_models_join_the_board_with_the_claimed_figures(api, dataset, start, run_jobs):
     edit_kc_model(dataset.kc_models.get(name="Unique-step"), name="Search-1")
     url = start(**FROM_ONE_KC)
-    assert Job.objects.in_queue(long=True).get() == Analysis.objects.get().job
+    assert Analysis.objects.get().job.is_long
     run_jobs()
     search = api.get(url).json()
     summary, winner = search["summary"], search["summary"]["found"][0]

@@ -1,4 +1,4 @@
-"""A fit that needs more memory than its worker may have, beside an innocent job in the other lane."""
+"""A fit that needs more memory than its worker may have, beside an innocent job in the other slot."""
 
 from contextlib import ExitStack, closing
 
@@ -9,7 +9,7 @@ from tests.faults import checks
 from tests.faults.installation import Installation, simulated_log
 from tests.processes import wait_for
 
-_ROWS = 2_000_000  # For the long lane.
+_ROWS = 2_000_000  # For the long queue.
 _SPARE_BYTES = 60 * 2**20
 
 
@@ -97,7 +97,7 @@ def _under_a_killer(site, dataset, hog, small):
 
 
 def _is_alone(site):
-    """Whether the worker has left its other lane empty for a second, although a job waits for it."""
+    """Whether the worker has left its other slot empty for a second, although a job waits for it."""
     return site.sql(
         "SELECT count(*) = 1 AND min(state_since) < now() - interval '1 second'"
         " FROM jobs_job WHERE state = 'running'"

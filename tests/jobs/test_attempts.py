@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from jobs import files, presence, queue, sweeper
 from jobs.attempts import LeaseLostError, claim, job_task, record_outcomes, spare_threads
-from jobs.lanes import next_job
-from jobs.models import ALONE_AFTER_INTERRUPTIONS, Job, LooseFile, Worker
+from jobs.models import Job, LooseFile, Worker
 from jobs.storage import StorageError, StorageOutageError
 from studentmodels import InputError
 from studentmodels.support.threads import usable_cores
@@ -34,14 +33,6 @@ def add_group(attempt):
 @pytest.fixture
 def job():
     return queue.submit(add_group, [0])[0]
-
-
-@pytest.fixture
-def messages(settings):
-    """Empties the real queue. Call it to count the messages since."""
-    for path in settings.QUEUE_DIR.iterdir():
-        path.unlink()
-    return lambda: len(list(settings.QUEUE_DIR.iterdir()))
 
 
 def now(job):
@@ -135,21 +126,6 @@ def test_the_heartbeat_renews_the_lease_and_writes_the_progress():
     assert now(job).state == "done"
 
 
-def test_a_message_is_sent_only_after_the_commit(messages, django_capture_on_commit_callbacks):
-    with django_capture_on_commit_callbacks(execute=True):
-        queue.submit(add_group, [0] * 3)
-        assert messages() == 0
-    assert messages() == 1
-
-
-def test_a_lone_job_passes_a_batch_and_long_jobs_have_their_own_lane():
-    (huge,) = queue.submit(add_group, [60])
-    batch = queue.submit(add_group, [0] * 100)
-    claim(batch[0].pk)
-    (lone,) = queue.submit(add_group, [0])
-    assert (next_job(long=False), next_job(long=True)) == (lone, huge)
-
-
 def test_the_files_of_a_killed_attempt_go_when_its_lease_ends(job, stored_files):
     with pytest.raises(Killed), files.storing([ContentFile(b"half")], claim(job.pk)):
         raise Killed
@@ -217,16 +193,6 @@ def test_a_job_fails_for_memory_only_once_it_has_run_alone(error):
     )
 
 
-def test_a_job_that_keeps_losing_its_worker_runs_beside_no_other():
-    (long,) = queue.submit(add_group, [60])
-    quick, suspect = queue.submit(add_group, [0] * 2)
-    Job.objects.filter(pk=suspect.pk).update(interruptions=ALONE_AFTER_INTERRUPTIONS)
-    assert next_job(long=False) == next_job(long=True) == suspect
-    assert next_job(long=False, beside=now(suspect)) is next_job(long=True, beside=now(suspect)) is None
-    # Quick work goes on beside a long job, but no new long job keeps the suspect waiting.
-    assert (next_job(long=False, beside=long), next_job(long=True, beside=quick)) == (quick, None)
-
-
 @pytest.mark.django_db(transaction=True)
 def test_losing_the_database_is_not_held_against_a_job():
     def refuse(*arguments):
@@ -240,8 +206,7 @@ def test_losing_the_database_is_not_held_against_a_job():
     (job,) = queue.submit(lose_the_database, [0])
     for _ in range(sweeper.MOST_INTERRUPTIONS + 1):
         try:
-            with pytest.raises(OperationalError):
-                lose_the_database(job.pk)
+            lose_the_database(job.pk)
         finally:
             connection.execute_wrappers.remove(refuse)
         assert now(job).state == "running"

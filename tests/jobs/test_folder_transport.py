@@ -38,7 +38,7 @@ def test_racing_workers_get_each_message_once(tmp_path):
 
 
 def test_a_damaged_message_is_dropped(tmp_path):
-    (tmp_path / "0.work").touch()
+    (tmp_path / "0-0.work").touch()
     put(channel(tmp_path), 7)
     assert int(channel(tmp_path).basic_get("work", no_ack=True).body) == 7
     assert not list(tmp_path.iterdir())

@@ -12,7 +12,6 @@ from django.utils import timezone
 from evaluation.datasets.uploads import create_dataset
 from jobs import presence, queue, sweeper
 from jobs.attempts import claim, job_task, record_outcomes
-from jobs.lanes import next_job
 from jobs.models import Job, LooseFile, Worker
 from tests.processes import wait_for
 from tests.small_files import log_file
@@ -78,7 +77,7 @@ def test_a_job_that_meets_a_lock_lets_the_others_go_first(stall):
     rename_groups(blocked.pk)
     stalled.rollback()
     for expected in (*others, blocked):
-        assert next_job(long=False) == expected
+        assert Job.objects.waiting().first() == expected
         rename_groups(expected.pk)
     assert set(Job.objects.values_list("state", "interruptions")) == {("done", 0)}
 
