@@ -8,10 +8,10 @@ import numpy as np
 
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import Log, add_kc_models, elo_study, read_log
-from studentmodels.elo.answers import answers_of
 from studentmodels.elo.groupings import with_levels
-from studentmodels.elo.passes import run_pass
-from studentmodels.elo.skills import build_domain
+from studentmodels.models.elo.answers import answers_of
+from studentmodels.models.elo.passes import run_pass
+from studentmodels.models.elo.skills import build_domain
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 _REFERENCE = "one Python pass"

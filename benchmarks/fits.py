@@ -10,9 +10,11 @@ from benchmarks.baseline import fit_with_folds
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import evaluate, read_log
 from studentmodels.data.kc_sets import UNIQUE_STEP
+from studentmodels.fitting.schemes import CLASSIC_SCHEMES
 from studentmodels.simulation import TRUE_MODEL, simulate_log, write_student_steps
 
 _FEATURE = "fit and 40 folds"
+_BASELINES_SCHEMES = [scheme.name for scheme in CLASSIC_SCHEMES]
 _REAL = {
     "geometry/student-steps.txt.gz": ("Original", "Item", "Lasso Model"),
     "statics.txt.gz": ("Skills",),
@@ -85,7 +87,7 @@ def _beside_baseline(bench: Bench, label: str, path: Path, model: str) -> Timing
     log, baseline, theirs = read_log(path), bench.baseline, None
     with one_core():
         # A copy of the log has no folds yet, so dealing them is timed too.
-        ours = best_time(lambda: evaluate(replace(log), model, threads=1))
+        ours = best_time(lambda: evaluate(replace(log), model, schemes=_BASELINES_SCHEMES, threads=1))
         if baseline:
             steps = baseline.read_steps(path, model)
             theirs = best_time(lambda: fit_with_folds(baseline, steps))
@@ -97,6 +99,6 @@ def _on_two_cores(label: str, path: Path, model: str) -> Timing:
     if evaluate(log, model, threads=1).as_row() != evaluate(log, model, threads=2).as_row():
         raise AssertionError(f"The figures of {label} depend on the number of threads.")
     with one_core():
-        one = best_time(lambda: evaluate(replace(log), model, threads=1))
-    two = best_time(lambda: evaluate(replace(log), model, threads=2))
+        one = best_time(lambda: evaluate(replace(log), model, schemes=_BASELINES_SCHEMES, threads=1))
+    two = best_time(lambda: evaluate(replace(log), model, schemes=_BASELINES_SCHEMES, threads=2))
     return Timing(f"{_FEATURE}, two cores", "Python", label, two, "one core", one)

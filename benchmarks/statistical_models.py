@@ -8,10 +8,8 @@ import numpy as np
 from benchmarks.harness import Bench, Timing, best_time, one_core
 from studentmodels import KCModel, Log, evaluate, read_log
 from studentmodels.fitting.design import build_design
-from studentmodels.fitting.fitted import FIT_TOLERANCE
-from studentmodels.fitting.statistical_models import AFM, IFA, PFA, StatisticalModel
+from studentmodels.models.logistic.family import AFM, FIT_TOLERANCE, IFA, PFA, Logistic
 from studentmodels.simulation import TRUE_MODEL, simulate_log
-from studentmodels.solver import Solver
 
 
 def run(bench: Bench) -> Iterator[Timing]:
@@ -29,15 +27,16 @@ def run(bench: Bench) -> Iterator[Timing]:
                     kind: best_time(partial(work, log, log.kc_models[name], kind)) for kind in (AFM, PFA, IFA)
                 }
             for kind in (PFA, IFA):
-                yield Timing(f"{kind.label} {feature}", "Python", label, times[kind], "AFM", times[AFM])
+                yield Timing(
+                    f"{kind.traits.label} {feature}", "Python", label, times[kind], "AFM", times[AFM]
+                )
 
 
-def _fit(log: Log, model: KCModel, kind: StatisticalModel) -> None:
-    data = build_design(log, model, kind).data
-    Solver(data, kind.student_ridge).fit(
-        [np.ones(len(data.correct), np.bool_)], kc_ridge=0.0, tolerance=FIT_TOLERANCE
-    )
+def _fit(log: Log, model: KCModel, kind: Logistic) -> None:
+    design = build_design(log, model)
+    solver = kind.solver(design, tuple(slope for slope in kind.slopes if slope != "study_slope"))
+    solver.fit([np.ones(len(design), np.bool_)], kc_ridge=0.0, tolerance=FIT_TOLERANCE)
 
 
-def _evaluate(log: Log, model: KCModel, kind: StatisticalModel) -> None:
+def _evaluate(log: Log, model: KCModel, kind: Logistic) -> None:
     evaluate(log, model, statistical_model=kind.name, threads=1)

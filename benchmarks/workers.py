@@ -12,7 +12,7 @@ from benchmarks.inputs import LARGE, random_models
 from benchmarks.serving import uploaded, whole_board
 from studentmodels import read_log
 from studentmodels.exporting import kc_model_file, save
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
 from tests.processes import Server, wait_for
 from tests.services import S3, Postgres, Redis, find_program
 

@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from evaluation.boards import pages as boards
+from evaluation.boards.student_models import student_models
 from evaluation.datasets import mapping_page
 from evaluation.datasets import pages as datasets
 from evaluation.kc_models import matches, upload_pages
@@ -10,6 +11,7 @@ urlpatterns = [
     path("", datasets.dataset_list, name="dataset-list"),
     path("datasets/new/", datasets.upload_log, name="dataset-upload"),
     path("datasets/<int:pk>/", boards.leaderboard, name="dataset-detail"),
+    path("datasets/<int:pk>/student-models/", student_models, name="dataset-student-models"),
     re_path(
         r"^datasets/(?P<pk>[0-9]+)/leaderboard\.(?P<extension>csv|json)$",
         boards.download,

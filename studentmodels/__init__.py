@@ -1,6 +1,7 @@
 """Read tutor logs and KC models, and evaluate them. Needs no server."""
 
 from studentmodels.comparison.pair import compare
+from studentmodels.conformance import check_student_model
 from studentmodels.curves import learning_curves, overall_curve, steps_at_point
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
@@ -10,16 +11,18 @@ from studentmodels.editing.edits import apply_edits
 from studentmodels.elo import EloSettings, elo_study
 from studentmodels.errors import InputError
 from studentmodels.external import observations_file, score_predictions
-from studentmodels.fitting.evaluation import evaluate
-from studentmodels.fitting.fitted import Fitted, fit_afm
-from studentmodels.fitting.parameters import model_values
-from studentmodels.fitting.result import Result
+from studentmodels.fitting.contract import Fitted, Likelihood, StudentModel, Traits
+from studentmodels.models import register
 from studentmodels.ranking.agreement import agreement_table, metric_agreement
 from studentmodels.ranking.agreement_averages import average_agreement, average_picks, pick_matches
 from studentmodels.ranking.batch import evaluate_models
 from studentmodels.ranking.leaderboard import rank_models
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
+from studentmodels.runs.evaluation import evaluate
+from studentmodels.runs.full_fit import fit_afm
+from studentmodels.runs.result import Result
+from studentmodels.runs.values import model_values
 from studentmodels.warming import warm_up
 
 __all__ = [
@@ -28,14 +31,18 @@ __all__ = [
     "Fitted",
     "InputError",
     "KCModel",
+    "Likelihood",
     "Limits",
     "Log",
     "Result",
+    "StudentModel",
+    "Traits",
     "add_kc_models",
     "agreement_table",
     "apply_edits",
     "average_agreement",
     "average_picks",
+    "check_student_model",
     "compare",
     "elo_study",
     "evaluate",
@@ -52,6 +59,7 @@ __all__ = [
     "preview_log",
     "rank_models",
     "read_log",
+    "register",
     "sample_fields",
     "score_predictions",
     "steps_at_point",

@@ -9,22 +9,22 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import KCModel
-from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log, Outcome
 from studentmodels.errors import InputError
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.student_steps import joined_sets, row_batches, sets_of_rows
+from studentmodels.fitting.contract import Likelihood
 from studentmodels.fitting.design import Design, build_design
-from studentmodels.fitting.estimates import Estimates
-from studentmodels.fitting.figures import EXTERNAL, ONE_OUTCOME, VERSION, Figures
-from studentmodels.fitting.fitted import criteria
-from studentmodels.fitting.folds import SCHEMES, deal_folds
-from studentmodels.fitting.scoring import errors_by_unit, score_figures, score_held_out
+from studentmodels.fitting.figures import EXTERNAL, ONE_OUTCOME, Figures, Score, about_rows, criteria
+from studentmodels.fitting.folds import NEVER_HELD_OUT
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.fitting.scoring import UnitErrors, score_held_out
 from studentmodels.reading.tables.any_table import WholeTable, read_table
 from studentmodels.reading.tables.headings import heading_key
 from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.tables.source import PathOrFrame, Source
 from studentmodels.reading.tables.spellings import scores_by_row
+from studentmodels.runs.predictions import fold_numbers
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import counted, first_of, quoted
 
@@ -32,15 +32,15 @@ _MOST_NAMED = 10
 _KEYS = frozenset(heading_key(f"held_out_{scheme}") for scheme in SCHEMES)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class ExternalResult(Figures):
-    estimates: Estimates = field(repr=False)
-    """Only the errors by student and step, for paired intervals."""
+    errors: dict[str, UnitErrors] = field(repr=False)
+    """By scheme, for paired intervals."""
 
 
 def observations_file(log: Log, model: KCModel | None = None, seed: int = 0) -> Iterator[bytes]:
     """A CSV file of the graded rows in practice order, with their folds. With a model: its rows and KCs."""
-    design, folds = _design(log, model), deal_folds(log, seed)
+    design, folds = build_design(log, model), [scheme.deal(log, seed) for scheme in SCHEMES.values()]
     covered = np.zeros(len(log.rows), np.bool_)
     covered[design.rows] = True
     kcs = model and joined_sets(model)
@@ -55,7 +55,7 @@ def observations_file(log: Log, model: KCModel | None = None, seed: int = 0) -> 
             pa.array(log.column("view")[rows]),
             pa.array(log.column("outcome")[rows] == Outcome.CORRECT.value),
             *([kcs.take(sets_of_rows(log, model, rows))] if model and kcs else []),
-            *(pa.array(folds[scheme].of_row[rows]) for scheme in SCHEMES),
+            *(pa.array(fold_numbers(each.of_row[rows])) for each in folds),
         ]
 
     return delimited(headings, (columns(rows[covered[rows]]) for rows in row_batches(log)), ",")
@@ -78,7 +78,7 @@ def score_predictions(
         raise InputError("A log-likelihood is a number from −10¹⁵ to 0.")
     if parameters is not None and not 0 <= parameters < 2**53:
         raise InputError("The number of parameters cannot be negative, or that large.")
-    design, source = _design(log, model), Source.of(path, file_name, limits)
+    design, source = build_design(log, model), Source.of(path, file_name, limits)
     table = read_table(source, lambda headings: float(not _KEYS.isdisjoint(map(heading_key, headings))), [])
     columns = dict(zip(map(heading_key, table.headings), table.columns, strict=True))
     # A scheme with no figure leaves its column of `Result.predictions` blank.
@@ -92,47 +92,40 @@ def score_predictions(
             f"It needs one or more of these columns, once: {', '.join(f'held_out_{s}' for s in SCHEMES)}."
         )
     order = _file_rows(table, columns.get("observation") or table.index, design, len(log.rows))
-    _check_same_data(table, columns, order, log, design, seed)
-    scores = {}
-    for scheme, column in given.items():
-        chances = scores_by_row(column)
-        if (bad := ~((chances >= 0) & (chances <= 1))).any():
-            _refuse(
-                table, np.flatnonzero(bad), f"held_out_{scheme} is missing or not between 0 and 1", column
-            )
-        scores[scheme] = score_held_out(log, design, scheme, chances[order])
-
+    _check_same_data(table, columns, order, design, seed)
+    scores: dict[str, Score | None] = dict.fromkeys(SCHEMES)
     notes = {
-        f"rmse_{scheme}": "No predictions were uploaded for this scheme."
-        for scheme in SCHEMES
-        if scheme not in scores
+        f"rmse_{each}": "No predictions were uploaded for this scheme."
+        for each in SCHEMES
+        if each not in given
     }
+    errors = {}
+    for each, column in given.items():
+        hold_out, chances = SCHEMES[each].hold_out(design, seed), scores_by_row(column)[order]
+        is_tested = hold_out.fold_of_row != NEVER_HELD_OUT
+        if (bad := is_tested & ~((chances >= 0) & (chances <= 1))).any():
+            _refuse(table, np.sort(order[bad]), f"held_out_{each} is missing or not between 0 and 1", column)
+        if not is_tested.any():
+            raise source.error(f"No row is held out under the scheme {each}. {hold_out.note}")
+        scores[each], errors[each] = score_held_out(design, SCHEMES[each], hold_out, chances)
     if log_likelihood is None or parameters is None:
         notes |= dict.fromkeys(
             ("aic", "bic", "aicc"), "It needs a log-likelihood and a number of parameters."
         )
-    if design.data.correct.min() == design.data.correct.max():
+    if design.has_one_outcome:
         notes["aic"] = ONE_OUTCOME
     return ExternalResult(
         name=name,
         statistical_model=EXTERNAL,
+        likelihood=None,
         kcs=None,
-        students=design.students,
-        plain_log_likelihood=None,
-        **criteria(len(design.rows), parameters, log_likelihood),
-        **score_figures(scores),
-        rows_without_kc=design.rows_without_kc,
+        **criteria(len(design), Likelihood(log_likelihood, parameters, None)),  # type: ignore[arg-type]
+        **about_rows(design, seed),
+        scores=scores,
         converged=None,
-        seed=seed,
-        fingerprint=design.fingerprint,
-        version=VERSION,
         notes=notes,
-        estimates=Estimates(np.empty(0), np.empty((0, 0, 0)), **errors_by_unit(scores, design.data)),
+        errors=errors,
     )
-
-
-def _design(log: Log, model: KCModel | None) -> Design:
-    return build_design(log, model or single_kc_model(log.steps))
 
 
 def _file_rows(table: WholeTable, ids: Coded | None, design: Design, log_rows: int) -> NDArray[np.intp]:
@@ -162,10 +155,13 @@ def _file_rows(table: WholeTable, ids: Coded | None, design: Design, log_rows: i
 
 
 def _check_same_data(
-    table: WholeTable, columns: dict[str, Coded], order: NDArray[np.intp], log: Log, design: Design, seed: int
+    table: WholeTable, columns: dict[str, Coded], order: NDArray[np.intp], design: Design, seed: int
 ) -> None:
     """Outcomes and folds that came back with the predictions show whether they are this dataset's."""
-    ours = {f"fold_{scheme}": folds.of_row[design.rows] for scheme, folds in deal_folds(log, seed).items()}
+    ours = {
+        f"fold_{name}": fold_numbers(each.hold_out(design, seed).fold_of_row)
+        for name, each in SCHEMES.items()
+    }
     for heading, values in ({"correct": design.data.correct} | ours).items():
         if column := columns.get(heading_key(heading)):
             theirs = scores_by_row(column)[order]

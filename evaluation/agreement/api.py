@@ -5,8 +5,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.agreement import service
-from evaluation.models import Result
+from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
 from evaluation.web.api import StrictView
+from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import texts
 from studentmodels.ranking.agreement import METRICS
 
@@ -52,13 +53,12 @@ class AveragePickSerializer(serializers.Serializer):
     parameters = serializers.FloatField(allow_null=True)
 
 
-class StudiedModelSerializer(serializers.ModelSerializer):
+class StudiedModelSerializer(serializers.Serializer):
     id = serializers.IntegerField(help_text="The KC model's.")
     name = serializers.CharField()
 
-    class Meta:
-        model = Result
-        fields = ["id", "name", *METRICS]
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return super().get_fields() | {metric: serializers.FloatField(allow_null=True) for metric in METRICS}
 
 
 class StudiedGroupSerializer(serializers.Serializer):
@@ -100,10 +100,12 @@ class StudySerializer(serializers.Serializer):
 
 
 class Agreement(StrictView):
-    @extend_schema(responses=StudySerializer)
+    @extend_schema(
+        parameters=[ChosenModelSerializer], responses={200: StudySerializer, 400: ProblemSerializer}
+    )
     def get(self, request: Request) -> Response:
         """See how far the metrics agree, in each group of models that you may see and on average."""
-        return Response(StudySerializer(service.study(request.user)).data)
+        return Response(StudySerializer(service.study(request.user, chosen_model(request))).data)
 
 
 urlpatterns = [path("agreement/", Agreement.as_view())]

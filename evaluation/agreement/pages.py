@@ -9,7 +9,12 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from evaluation.agreement import service
+from evaluation.models import Run
+from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.templatetags.figures import full_label
+from registry.models import Dataset, Role
+from studentmodels import InputError
+from studentmodels.models import STUDENT_MODELS
 from studentmodels.ranking.agreement import (
     CRITERIA,
     FEWEST_MODELS,
@@ -42,8 +47,16 @@ class Cell:
 
 @require_safe
 def study(request: HttpRequest) -> HttpResponse:
-    found = service.study(request.user)
-    context: dict[str, Any] = {
+    kind = statistical_model_in(request.GET)
+    try:
+        found = service.study(request.user, kind)
+    except InputError as error:
+        return render(request, "pages/statistical_model_refused.html", {"problem": error}, status=400)
+    with_aic = [name for name, each in STUDENT_MODELS.items() if each.traits.likelihood]
+    runs = Run.objects.filter(
+        dataset__in=Dataset.objects.visible_to(request.user, Role.PUBLIC), statistical_model__in=with_aic
+    )
+    context: dict[str, Any] = switcher(runs, kind) | {
         "study": found,
         "fewest_models": FEWEST_MODELS,
         "too_few_observations": TOO_FEW_OBSERVATIONS,

@@ -3,10 +3,13 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
-from evaluation.models import FIGURES, ExternalAnalysis, Result
+from evaluation.models import Run
 from registry.models import Dataset, Role, Visitor
+from studentmodels import InputError
+from studentmodels.fitting.figures import EXTERNAL
+from studentmodels.models import AFM, student_model
 from studentmodels.ranking.agreement import (
     TOO_FEW_OBSERVATIONS,
     GroupAgreement,
@@ -22,10 +25,7 @@ from studentmodels.ranking.agreement_averages import (
     group_weights,
     pick_matches,
 )
-from studentmodels.ranking.leaderboard import COLUMNS, Row, rank_models
-
-_FACTS = ("statistical_model", "kcs", "observations", "students", "parameters", "fingerprint", "notes")
-_MERITS = [field for field in FIGURES if field in COLUMNS and COLUMNS[field].best]
+from studentmodels.ranking.leaderboard import Row, rank_models
 
 
 @dataclass(frozen=True)
@@ -85,10 +85,15 @@ class Study:
         return next(pair for pair in self.average if (pair.a, pair.b) == (a, b))
 
 
-def study(user: Visitor) -> Study:
+def study(user: Visitor, statistical_model: str = AFM.name) -> Study:
     """The demo counts only while no real group does."""
+    traits = student_model(statistical_model).traits
+    if not traits.likelihood or traits.kcs == "unused":
+        raise InputError(
+            f"The study follows the KC models that AIC and BIC pick, and {traits.label} picks none."
+        )
     visible = Dataset.objects.visible_to(user, Role.PUBLIC)
-    rows = _board_rows(visible)
+    rows = _board_rows(visible, statistical_model)
     listed = list(visible.only("name", "lineage", "checksum").order_by("pk"))
     found = [
         (dataset, group)
@@ -115,18 +120,16 @@ def study(user: Visitor) -> Study:
     )
 
 
-def _board_rows(datasets: QuerySet[Dataset]) -> dict[int, list[Row]]:
+def _board_rows(datasets: QuerySet[Dataset], statistical_model: str) -> dict[int, list[Row]]:
     """By dataset. Rows that the study leaves out are here too, so groups get the leaderboard's numbers."""
-    results = Result.objects.afm().filter(
-        kc_model__dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS
+    runs = Run.objects.filter(
+        dataset__in=datasets,
+        statistical_model__in=[statistical_model, EXTERNAL],
+        observations__gt=TOO_FEW_OBSERVATIONS,
     )
-    analyses = ExternalAnalysis.objects.filter(dataset__in=datasets, observations__gt=TOO_FEW_OBSERVATIONS)
-    of_the_model = {field: F(f"kc_model__{field}") for field in ("name", "dataset", "found_by_search")}
     rows = defaultdict(list)
-    for row in results.values(*_MERITS, *_FACTS, "kc_model", **of_the_model):
-        rows[row.pop("dataset")].append({"id": row.pop("kc_model"), **row})
-    for row in analyses.values(*_MERITS, *_FACTS, "name", "dataset"):
-        rows[row.pop("dataset")].append({"id": None, **row})
+    for run in runs.select_related("kc_model").defer("comparisons"):
+        rows[run.dataset_id].append(run.figures.as_row() | {"id": run.kc_model_id})
     return rows
 
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.urls import URLPattern, path
-from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
@@ -96,7 +95,7 @@ def routes(kind: Kind) -> list[URLPattern]:
             return answer(self.analysis(pk))
 
     return [
-        path(f"datasets/<int:pk>/{slugify(kind.tab)}-options/", Options.as_view()),
+        path(f"datasets/<int:pk>/{kind.name.removesuffix('-study')}-options/", Options.as_view()),
         path(f"datasets/<int:pk>/{kind.path}/", List.as_view()),
         path(f"{kind.path}/<int:pk>/", Detail.as_view()),
         path(f"{kind.path}/<int:pk>/stop/", Stop.as_view()),

@@ -8,7 +8,8 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.boards import service
+from evaluation.analyses.service import retry_jobs
+from evaluation.boards import downloads, service, work
 from evaluation.boards.serializers import (
     BoardOptionsSerializer,
     CancelledSerializer,
@@ -19,7 +20,7 @@ from evaluation.boards.serializers import (
     RetrySerializer,
     WantedBoardSerializer,
 )
-from evaluation.runs import fits
+from evaluation.runs import asking
 from evaluation.runs.serializers import QueuedSerializer
 from evaluation.web.api import DatasetActions, validated
 from evaluation.web.errors import ProblemSerializer
@@ -46,7 +47,7 @@ class BoardViewSet(DatasetActions):
     @action(detail=True, url_path="leaderboard/csv")
     def leaderboard_csv(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard for a spreadsheet."""
-        return service.download(self.get_object(), "csv", **self._board_options())
+        return downloads.download(self.get_object(), "csv", **self._board_options())
 
     @extend_schema(
         parameters=[BoardOptionsSerializer],
@@ -55,7 +56,7 @@ class BoardViewSet(DatasetActions):
     @action(detail=True, url_path="leaderboard/json")
     def leaderboard_json(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard as a list of rows."""
-        return service.download(self.get_object(), "json", **self._board_options())
+        return downloads.download(self.get_object(), "json", **self._board_options())
 
     @extend_schema(
         request=WantedBoardSerializer,
@@ -63,10 +64,16 @@ class BoardViewSet(DatasetActions):
     )
     @action(detail=True, methods=["post"], url_path="fits")
     def fit_board(self, request: Request, pk: int) -> Response:
-        """Fit every KC model with PFA or IFA. Models that are added later get it too."""
+        """Fit every KC model with a student model, or with `all`. Models that are added later get it too."""
         dataset = self.get_object()
-        queued = fits.fit_board(dataset, **validated(WantedBoardSerializer, request.data))
+        queued = asking.fit_board(dataset, **validated(WantedBoardSerializer, request.data))
         return Response({"queued": queued}, status.HTTP_202_ACCEPTED)
+
+    @extend_schema(request=None, responses={202: QueuedSerializer})
+    @action(detail=True, methods=["post"], url_path="fits/outdated")
+    def fill_in_schemes(self, request: Request, pk: int) -> Response:
+        """Run again whatever was computed before one of today's schemes existed."""
+        return Response({"queued": asking.fill_in_schemes(self.get_object())}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(
         request=RetrySerializer,
@@ -76,7 +83,7 @@ class BoardViewSet(DatasetActions):
     def retry(self, request: Request, pk: int) -> Response:
         """Run failed and cancelled jobs again."""
         dataset = self.get_object()
-        retried = service.retry(dataset, validated(RetrySerializer, request.data).get("job"))
+        retried = retry_jobs(work.jobs_of(dataset, validated(RetrySerializer, request.data).get("job")))
         return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=CancelSerializer, responses={200: CancelledSerializer, 400: ProblemSerializer})
@@ -84,7 +91,7 @@ class BoardViewSet(DatasetActions):
     def cancel(self, request: Request, pk: int) -> Response:
         """Stop waiting and running jobs. Finished results stay."""
         dataset = self.get_object()
-        cancelled = service.cancel(dataset, validated(CancelSerializer, request.data).get("job"))
+        cancelled = work.cancel(work.jobs_of(dataset, validated(CancelSerializer, request.data).get("job")))
         return Response({"cancelled": cancelled})
 
     def _board_options(self) -> dict[str, Any]:

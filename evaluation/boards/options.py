@@ -7,47 +7,60 @@ from urllib.parse import urlencode
 
 from django.http import QueryDict
 
-from studentmodels.fitting.folds import SCHEMES
-from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS, StatisticalModel
-from studentmodels.ranking.leaderboard import COLUMNS, DEFAULT_ORDERING, Column
-
-_BY_SCHEME = ("rmse", "auc", "log_loss", "trained")
-
-
-def statistical_model_in(query: QueryDict) -> StatisticalModel:
-    return STATISTICAL_MODELS.get(query.get("statistical_model", "").lower(), AFM)
+from evaluation.boards.service import usual_ordering
+from evaluation.runs.choosing import statistical_model_in
+from studentmodels import Traits
+from studentmodels.fitting.figures import SCORE_FIELDS
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.models import AFM, EVERY_MODEL, STUDENT_MODELS
+from studentmodels.ranking.leaderboard import COLUMNS, LIKELIHOOD_FIELDS, STUDENT_MODEL_FIELDS, Column
 
 
-def _columns_of(kind: StatisticalModel) -> dict[str, Column]:
-    """Without those of the schemes that it cannot be scored on."""
-    never = {f"{name}_{scheme}" for name in _BY_SCHEME for scheme in SCHEMES if scheme not in kind.schemes}
+def _columns_of(board: str) -> dict[str, Column]:
+    """Without those in which its student model never has a figure."""
+    if board == EVERY_MODEL:
+        return {field: COLUMNS[field] for field in STUDENT_MODEL_FIELDS if field != "observations"}
+    traits = STUDENT_MODELS[board].traits
+    never = {field for field, (_, scheme) in SCORE_FIELDS.items() if not SCHEMES[scheme].allows(traits)}
+    never |= set() if traits.likelihood else {*LIKELIHOOD_FIELDS, "parameters"}
     return {field: column for field, column in COLUMNS.items() if field not in never}
+
+
+def _number(query: QueryDict, name: str) -> int | None:
+    return int(query[name]) if re.fullmatch("[0-9]{1,18}", query.get(name, "")) else None  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True)
 class BoardOptions:
-    ordering: str = DEFAULT_ORDERING
+    board: str
+    """A student model's name, or `all`."""
+    ordering: str
     extra_fields: tuple[str, ...] = ()
     upload: int | None = None
     """A file of KC models that was just added, whose models are pointed out."""
     intervals: bool = False
-    kind: StatisticalModel = AFM
+    group: int | None = None
+    """The board of all student models shows one group at a time, and at first only its leading runs."""
+    shows_all: bool = False
 
     @classmethod
-    def from_query(cls, query: QueryDict) -> Self:
+    def from_query(cls, query: QueryDict, board: str = "") -> Self:
         """Unknown names are dropped, so that a mistyped link still opens the board."""
-        ordering = query.get("ordering", "")
-        upload = query.get("upload", "")
-        chosen = query.getlist("columns")
-        kind = statistical_model_in(query)
-        columns = _columns_of(kind)
+        board = board or statistical_model_in(query, or_all=True)
+        ordering, chosen, columns = query.get("ordering", ""), query.getlist("columns"), _columns_of(board)
         return cls(
-            ordering if ordering.removeprefix("-") in columns else DEFAULT_ORDERING,
+            board,
+            ordering if ordering.removeprefix("-") in columns else usual_ordering(board),
             tuple(field for field, column in columns.items() if column.optional and field in chosen),
-            int(upload) if re.fullmatch("[0-9]{1,18}", upload) else None,
-            query.get("intervals") == "1",
-            kind,
+            _number(query, "upload"),
+            query.get("intervals") == "1" or board == EVERY_MODEL,
+            _number(query, "group"),
+            query.get("show") == "all",
         )
+
+    @property
+    def traits(self) -> Traits:
+        return STUDENT_MODELS[self.board].traits
 
     @property
     def sorted_by(self) -> Column:
@@ -55,36 +68,48 @@ class BoardOptions:
 
     @property
     def ranked_by(self) -> Column:
-        return self.sorted_by if self.sorted_by.best else COLUMNS[DEFAULT_ORDERING]
+        return self.sorted_by if self.sorted_by.best else COLUMNS[usual_ordering(self.board)]
 
     @property
     def columns(self) -> list[Column]:
         shown = {*self.extra_fields, self.sorted_by.field}
-        return [each for each in _columns_of(self.kind).values() if not each.optional or each.field in shown]
+        if self.board == EVERY_MODEL or not self.traits.likelihood:
+            shown.update(STUDENT_MODEL_FIELDS)
+        return [each for each in _columns_of(self.board).values() if not each.optional or each.field in shown]
 
     @property
     def column_menu(self) -> dict[str, list[tuple[str, Column]]]:
         """The optional columns under their captions, each with its label there."""
         menu: dict[str, list[tuple[str, Column]]] = {}
-        for column in _columns_of(self.kind).values():
+        for column in _columns_of(self.board).values():
             if column.optional:
                 caption, _, label = column.label.rpartition(": ")
-                menu.setdefault(caption, []).append((label, column))
+                menu.setdefault("RMSE" if column.field.startswith("rmse_") else caption, []).append(
+                    (label, column)
+                )
         return menu
 
     @property
     def for_each_kind(self) -> list[Self]:
-        return [replace(self, kind=kind) for kind in STATISTICAL_MODELS.values()]
+        """For the student models that can tell KC models apart. A board's usual ordering does not follow."""
+        is_usual = self.ordering == usual_ordering(self.board)
+        return [
+            replace(self, board=name, ordering=usual_ordering(name) if is_usual else self.ordering)
+            for name, kind in STUDENT_MODELS.items()
+            if kind.traits.kcs != "unused"
+        ]
 
     @property
     def query(self) -> str:
         values: dict[str, Any] = {
-            "statistical_model": self.kind != AFM and self.kind.name,
+            "statistical_model": self.board != AFM.name and self.board,
             "ordering": self.ordering,
             "columns": self.extra_fields,
             "upload": self.upload,
+            "intervals": int(self.intervals and self.board != EVERY_MODEL),
+            "group": self.group,
+            "show": self.shows_all and "all",
         }
-        values["intervals"] = int(self.intervals)
         return urlencode({name: value for name, value in values.items() if value}, doseq=True)
 
     @property

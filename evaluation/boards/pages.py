@@ -1,17 +1,23 @@
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from evaluation.boards import service
-from evaluation.boards.options import BoardOptions, statistical_model_in
+from evaluation.analyses.service import retry_jobs
+from evaluation.boards import downloads, service, work
+from evaluation.boards.options import BoardOptions
 from evaluation.boards.table import BoardTable
-from evaluation.boards.work_summary import WorkSummary
-from evaluation.runs import fits
+from evaluation.boards.work import WorkSummary
+from evaluation.runs import asking
+from evaluation.runs.choosing import statistical_model_in
 from evaluation.web.downloads import csv_for_excel
 from evaluation.web.public import open_if_published
+from jobs.models import Job
 from registry.access import visible_dataset
 from registry.models import Dataset, Role
+from studentmodels.models import EVERY_MODEL
 from studentmodels.ranking.uncertainty import FEWEST_UNITS
 
 
@@ -21,17 +27,19 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
     """Posting to a board's address fits the KC models that it lacks."""
     dataset = visible_dataset(request, pk, Role.PUBLIC)
     options = BoardOptions.from_query(request.GET)
+    if options.board == EVERY_MODEL:
+        return redirect(f"{reverse('dataset-student-models', args=[pk])}?{options.query}")
     if request.method == "POST":
-        fits.fit_board(dataset, options.kind.name)
+        asking.fit_board(dataset, options.board)
         return redirect(request.get_full_path())
-    board = service.leaderboard(dataset, options.ordering, options.kind.name)
+    board = service.leaderboard(dataset, options.ordering, options.board)
     upload = dataset.kc_model_uploads.filter(pk=options.upload or 0).first() if dataset.can_edit else None
     context = {
         "dataset": dataset,
         "options": options,
         "board": board,
         "table": BoardTable(board.results, options),
-        "work": WorkSummary(board.jobs, finished=len(board.kc_models)),
+        "work": WorkSummary(board.jobs, finished=sum(not row["external_id"] for row in board.results)),
         "upload": upload,
         "models": board.kc_models,
         "fewest_students": FEWEST_UNITS,
@@ -47,33 +55,31 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
 @csv_for_excel
 def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
     options = BoardOptions.from_query(request.GET)
-    return service.download(
+    return downloads.download(
         visible_dataset(request, pk, Role.PUBLIC),
         extension,
         options.ordering,
         options.extra_fields,
-        options.kind.name,
+        options.board,
     )
 
 
 @require_POST
 def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
-    dataset = visible_dataset(request, pk)
-    if job_id is None:
-        service.retry_imports_and_fits(dataset, statistical_model_in(request.POST).name)
-    else:
-        service.retry(dataset, job_id)
+    retry_jobs(_chosen_jobs(request, pk, job_id))
     return _back(request, pk)
 
 
 @require_POST
 def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
-    dataset = visible_dataset(request, pk)
-    if job_id is None:
-        service.cancel_imports_and_fits(dataset, statistical_model_in(request.POST).name)
-    else:
-        service.cancel(dataset, job_id)
+    work.cancel(_chosen_jobs(request, pk, job_id))
     return _back(request, pk)
+
+
+def _chosen_jobs(request: HttpRequest, pk: int, job_id: int | None) -> QuerySet[Job]:
+    """One, or else those that the posting page lists."""
+    dataset, board = visible_dataset(request, pk), statistical_model_in(request.POST, or_all=True)
+    return work.listed_jobs(dataset, board) if job_id is None else work.jobs_of(dataset, job_id)
 
 
 def _back(request: HttpRequest, pk: int) -> HttpResponse:

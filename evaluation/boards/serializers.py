@@ -2,18 +2,19 @@ from typing import Any
 
 from rest_framework import serializers
 
-from evaluation.boards.service import Work
-from evaluation.models import FIGURES, Result
+from evaluation.boards.work import Work
+from evaluation.runs.serializers import FiguresSerializer, StatisticalModelField
 from evaluation.web.fields import texts
 from jobs.models import Job
-from studentmodels.fitting.statistical_models import AFM, STATISTICAL_MODELS
-from studentmodels.ranking.leaderboard import COLUMNS, DEFAULT_ORDERING, LEAD_FIELDS
+from studentmodels.models import AFM
+from studentmodels.ranking.leaderboard import COLUMNS, LEAD_FIELDS
 
 
-class RankedModelSerializer(serializers.ModelSerializer):
-    """A fitted KC model or an external analysis. Ranks stay within a group, which covers the same rows."""
+class RankedModelSerializer(FiguresSerializer):
+    """A run. Ranks stay within a group, which covers the same rows."""
 
-    id = serializers.IntegerField(allow_null=True, help_text="The KC model's. Null for an external analysis.")
+    id = serializers.IntegerField(allow_null=True, help_text="The KC model's, if the run has one.")
+    run_id = serializers.IntegerField()
     external_id = serializers.IntegerField(allow_null=True, help_text="Set if the row is self-reported.")
     found_by_search = serializers.BooleanField()
     name = serializers.CharField()
@@ -26,27 +27,9 @@ class RankedModelSerializer(serializers.ModelSerializer):
     mark = serializers.CharField(help_text="`found by search`, `self-reported`, or empty.")
     unearned = texts(help_text="Fields that are optimistic or self-reported, and so take no rank.")
     caveat = serializers.CharField(help_text="What the mark means for its figures.")
-    notes = serializers.DictField(child=serializers.CharField(), help_text="By field: what to know of it.")
-
-    class Meta:
-        model = Result
-        fields = [
-            "id",
-            "external_id",
-            "found_by_search",
-            "name",
-            "group",
-            "rank",
-            "delta_aic",
-            *FIGURES,
-            "best",
-            "mark",
-            "unearned",
-            "caveat",
-            "description",
-            "author",
-        ]
-        extra_kwargs = {field: {"help_text": column.explanation} for field, column in COLUMNS.items()}
+    finding = serializers.CharField(
+        required=False, help_text="On the board of `all`: what wins in its group."
+    )
 
     def get_fields(self) -> dict[str, serializers.Field]:
         fields = super().get_fields()
@@ -56,8 +39,7 @@ class RankedModelSerializer(serializers.ModelSerializer):
         return fields
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        # A ranked row holds plain values already, and a call for each of its fields is slow on a long board.
-        return {field: instance[field] for field in self.fields.keys()}  # noqa: SIM118
+        return instance
 
 
 class JobSerializer(serializers.Serializer):
@@ -69,10 +51,11 @@ class JobSerializer(serializers.Serializer):
     error = serializers.CharField()
     kc_model_id = serializers.IntegerField(allow_null=True)
     upload_id = serializers.IntegerField(allow_null=True)
+    statistical_model = serializers.CharField(allow_null=True, help_text="Of a fit.")
 
 
 class LeaderboardSerializer(serializers.Serializer):
-    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS))
+    statistical_model = serializers.CharField()
     note = serializers.CharField(help_text="What to know before comparing this board with AFM's.")
     pending = serializers.IntegerField(
         help_text="Imports, and this board's fits, that are waiting or running."
@@ -80,20 +63,21 @@ class LeaderboardSerializer(serializers.Serializer):
     unfitted = serializers.IntegerField(
         help_text="KC models whose fit for this board has not been asked for."
     )
+    outdated = serializers.IntegerField(help_text="Runs that lack one of today's schemes.")
     withheld = serializers.IntegerField(help_text="Rows that cover too few students for you to see them.")
     results = RankedModelSerializer(many=True)
     jobs = JobSerializer(many=True, help_text="The work that is waiting, running or failed.")
 
 
 class BoardOptionsSerializer(serializers.Serializer):
-    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS), default=AFM.name)
+    statistical_model = StatisticalModelField(or_all=True, default=AFM.name)
     ordering = serializers.CharField(
-        default=DEFAULT_ORDERING, help_text=f"One of {', '.join(COLUMNS)}. A leading minus reverses it."
+        required=False, help_text=f"One of {', '.join(COLUMNS)}. A leading minus reverses it."
     )
 
 
 class WantedBoardSerializer(serializers.Serializer):
-    statistical_model = serializers.ChoiceField(list(STATISTICAL_MODELS))
+    statistical_model = StatisticalModelField(or_all=True)
 
 
 class RetrySerializer(serializers.Serializer):

@@ -9,6 +9,8 @@ from django.urls import reverse
 from django.utils.safestring import SafeString, mark_safe
 
 from evaluation.boards.options import BoardOptions
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.models import EVERY_MODEL, STEP_AVERAGE, label_of
 from studentmodels.ranking.leaderboard import (
     COLUMNS,
     Column,
@@ -25,6 +27,7 @@ _CLOSE_IN_WORDS = '<span class="visually-hidden"> (cannot be told from the best)
 @dataclass(frozen=True)
 class Heading:
     column: Column
+    label: str
     direction: str | None
     query: str
 
@@ -80,17 +83,18 @@ def figures_of(row: Row) -> dict[str, Figure]:
 
 class BoardTable:
     def __init__(self, listing: list[Row], options: BoardOptions) -> None:
+        self._names_student_models = options.board == EVERY_MODEL
+        label, family = (_measure_of, _scheme_of) if self._names_student_models else (_label_of, _family_of)
         self.headings = [
-            Heading(column, options.direction(column), options.after_click(column).query)
+            Heading(column, label(column), options.direction(column), options.after_click(column).query)
             for column in options.columns
         ]
         self._figure_columns = [column for column in options.columns if column.field != "name"]
         self.families = [
-            Family(label, len(list(columns))) for label, columns in groupby(self._figure_columns, _family_of)
+            Family(caption, len(list(columns))) for caption, columns in groupby(self._figure_columns, family)
         ]
         self._intervals = options.intervals
-        schemes = options.kind.schemes
-        self.has_leads = any(row[f"gap_{scheme}"] is not None for row in listing for scheme in schemes)
+        self.has_leads = any(row[f"gap_{scheme}"] is not None for row in listing for scheme in SCHEMES)
         self.has_unearned = any(row["unearned"] for row in listing)
         self.footnotes: dict[str, int] = {}
         self.groups = [self._group(list(rows)) for _, rows in groupby(listing, itemgetter("group"))]
@@ -101,7 +105,12 @@ class BoardTable:
     def _group(self, rows: list[Row]) -> Group:
         widest_gap = max(row["delta_aic"] or 0 for row in rows)
         lines = [
-            Line(row, _opening(row), mark_safe(self._note_mark(row["caveat"])), self._cells(row, widest_gap))
+            Line(
+                row,
+                _opening(row, self._names_student_models),
+                mark_safe(self._note_mark(row["caveat"])),
+                self._cells(row, widest_gap),
+            )
             for row in rows
         ]
         return Group(rows[0]["group"], rows[0]["observations"], lines)
@@ -120,7 +129,7 @@ class BoardTable:
             elif is_close_to_best(row, column.field):
                 content = f'<span class="close">{content}{_CLOSE_IN_WORDS}</span>'
             if self._intervals and (gap := show_gap(row, column.field)):
-                content += '<small class="gap">{}<br>{}</small>'.format(*gap.split(" ", 1))
+                content += '<small class="gap">{} <br>{}</small>'.format(*gap.split(" ", 1))
             if note := note_on(row, column.field):
                 content = self._note_mark(note) + content
             cells.append(f"<td>{content}</td>")
@@ -142,17 +151,30 @@ def _unearned(row: Row, field: str) -> str:
     return "optimistic" if row["found_by_search"] else row["mark"]
 
 
-def _opening(row: Row) -> SafeString:
+def _opening(row: Row, names_student_model: bool) -> SafeString:
     name = escape(row["name"])
+    title, text = (
+        f"{name}: {escape(row['description'][:300])}" if row["description"] else name,
+        f"<bdi>{name}</bdi>",
+    )
     if pk := row["external_id"]:
         anchor, url = f"external-{pk}", reverse("external-analysis-detail", args=[pk])
-    else:
+    elif row["id"] and not names_student_model:
         anchor, url = f"model-{row['id']}", reverse("kc-model-detail", args=[row["id"]])
-    title = f"{name}: {escape(row['description'][:300])}" if row["description"] else name
+    else:
+        anchor, url = f"run-{row['run_id']}", reverse("run-detail", args=[row["run_id"]])
+        label = escape(label_of(row["statistical_model"]))
+        text = f'{label} <span class="with">with {text}</span>' if row["id"] else label
+        if not row["id"] and row["statistical_model"] != STEP_AVERAGE.name:
+            text += ' <span class="with">with no KCs</span>'
+    is_line = names_student_model and row["statistical_model"] == STEP_AVERAGE.name
+    line, badge = (
+        (' class="line-to-beat"', ' <span class="badge">The line to beat</span>') if is_line else ("", "")
+    )
     return mark_safe(
-        f'<tr id="{anchor}"><th scope="row" class="pinned"><div class="model">'
+        f'<tr id="{anchor}"{line}><th scope="row" class="pinned"><div class="model">'
         f'<span class="rank">{row["rank"] or "–"}</span>'
-        f'<span class="name"><a href="{url}" title="{title}"><bdi>{name}</bdi></a>'
+        f'<span class="name"><a href="{url}" title="{title}">{text}</a>{badge}'
     )
 
 
@@ -163,6 +185,19 @@ def _model_options(listing: list[Row], chosen: int) -> SafeString:
             for place, (row, name) in enumerate(zip(listing, map(marked_name, listing), strict=True))
         )
     )
+
+
+def _label_of(column: Column) -> str:
+    return column.label
+
+
+def _measure_of(column: Column) -> str:
+    """Its label under the caption of its scheme."""
+    return "RMSE" if column.field.startswith("rmse_") else column.label.partition(":")[0]
+
+
+def _scheme_of(column: Column) -> str:
+    return column.label.rpartition(": ")[2]
 
 
 def _family_of(column: Column) -> str:

@@ -9,6 +9,7 @@ from rest_framework.response import Response
 
 from evaluation.comparisons import service
 from evaluation.comparisons.service import Pair
+from evaluation.runs.serializers import ChosenModelSerializer
 from evaluation.web.api import SubjectView, validated
 from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import texts
@@ -22,7 +23,7 @@ def _counts(help_text: str) -> serializers.DictField:
     return serializers.DictField(child=serializers.IntegerField(), help_text=help_text)
 
 
-class PairSerializer(serializers.Serializer):
+class PairSerializer(ChosenModelSerializer):
     a = serializers.IntegerField(required=False, help_text="A KC model's id. By default, the best.")
     b = serializers.IntegerField(required=False, help_text="Another's. By default, the best of the rest.")
 
@@ -151,7 +152,9 @@ class _PartView(SubjectView):
     def asked(self, pk: int, query: type[PairSerializer]) -> tuple[Comparison, dict[str, Any]]:
         """The comparison, and the rest of the query."""
         dataset, options = self.dataset(pk), validated(query, self.request.query_params)
-        pair = service.find_pair(dataset, options.pop("a", None), options.pop("b", None))
+        pair = service.find_pair(
+            dataset, options.pop("a", None), options.pop("b", None), options.pop("statistical_model")
+        )
         return service.comparison_of(pair), options
 
 
@@ -172,7 +175,7 @@ class Refit(SubjectView):
         dataset = self.dataset(pk)
         pair = service.find_pair(dataset, **validated(PairSerializer, request.data))
         service.start_refit(pair)
-        started = service.find_pair(dataset, pair.a.pk, pair.b.pk)
+        started = service.find_pair(dataset, pair.a.pk, pair.b.pk, pair.statistical_model)
         return Response(_summary(started), status.HTTP_202_ACCEPTED)
 
 

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 
 from evaluation.boards import service as boards
 from evaluation.comparisons import service
+from evaluation.runs.choosing import statistical_model_in, switcher
 from registry.access import visible_dataset
 from registry.models import Role
 from studentmodels import InputError
@@ -68,10 +69,15 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = PairForm(request.GET)
     if not chosen.is_valid():
         raise Http404
-    board = boards.leaderboard(dataset)
-    context: dict[str, Any] = {"dataset": dataset, "ranked": board.kc_models, "chosen": chosen.cleaned_data}
+    kind = statistical_model_in(request.GET)
+    board = boards.leaderboard(dataset, statistical_model=kind)
+    context: dict[str, Any] = {
+        "dataset": dataset,
+        "ranked": board.kc_models,
+        "chosen": chosen.cleaned_data,
+    } | switcher(dataset.runs.exclude(kc_model=None), kind)
     try:
-        pair = service.find_pair(dataset, **chosen.cleaned_data)
+        pair = service.find_pair(dataset, **chosen.cleaned_data, statistical_model=kind)
     except InputError as error:
         context |= {"problem": str(error), "pending": board.pending}
         return render(request, "pages/compare.html", context)
@@ -81,7 +87,7 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
             service.start_refit(pair)
         except InputError as error:
             messages.error(request, str(error))
-        return redirect(f"{request.path}?a={pair.a.pk}&b={pair.b.pk}")
+        return redirect(f"{request.path}?a={pair.a.pk}&b={pair.b.pk}{context['and_kind']}")
     if pair.status == "ready":
         comparison = service.comparison_of(pair)
         context |= _figures(comparison) | _mapping(comparison, request.GET) | _curves(comparison, request.GET)

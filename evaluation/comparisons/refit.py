@@ -9,14 +9,18 @@ import studentmodels
 from evaluation.analyses import service as analyses
 from evaluation.analyses.kinds import Kind
 from evaluation.analyses.running import Outcome, Running
-from evaluation.models import FIGURES, Analysis
+from evaluation.models import Analysis
+from evaluation.runs.results import open_result
 from jobs.attempts import spare_threads
 from registry import contents
 from registry import services as registry
 from registry.models import KCModel
 from studentmodels import InputError
 from studentmodels.comparison.rows import on_shared_rows
-from studentmodels.fitting.estimates import load_estimates, write_estimates
+from studentmodels.fitting.design import build_design
+from studentmodels.fitting.figures import Figures
+from studentmodels.models import student_model
+from studentmodels.runs.estimates import write_estimates
 
 _SIDES = ("first", "second")
 
@@ -27,11 +31,16 @@ class RefitSettings:
 
     first: int
     second: int
+    statistical_model: str
 
 
 def run(running: Running, settings: RefitSettings) -> Outcome:
     """The summary has each side's figures, and the files its estimates."""
-    log, stored = contents.shared_log(running.analysis.version), running.analysis.subjects
+    kind = student_model(settings.statistical_model)
+    log, stored = (
+        contents.shared_log(running.analysis.version, kind.traits.columns),
+        running.analysis.subjects,
+    )
     models = on_shared_rows(
         log, *(contents.load_kc_model(stored.get(pk=pk)) for pk in (settings.first, settings.second))
     )
@@ -40,11 +49,13 @@ def run(running: Running, settings: RefitSettings) -> Outcome:
         running.report((done + share) / len(models))
 
     results = {
-        side: studentmodels.evaluate(log, model, threads=spare_threads(), progress=partial(report, done))
+        side: studentmodels.evaluate(
+            log, model, statistical_model=kind, threads=spare_threads(), progress=partial(report, done)
+        )
         for done, (side, model) in enumerate(zip(_SIDES, models, strict=True))
     }
     return Outcome(
-        {side: {field: getattr(result, field) for field in FIGURES} for side, result in results.items()},
+        {side: result.as_stored() for side, result in results.items()},
         {side: partial(write_estimates, result.estimates) for side, result in results.items()},
     )
 
@@ -52,22 +63,26 @@ def run(running: Running, settings: RefitSettings) -> Outcome:
 REFIT = Kind("refit", "refit on shared rows", RefitSettings, run)
 
 
-def refit_of(a: KCModel, b: KCModel) -> Analysis | None:
+def refit_of(a: KCModel, b: KCModel, statistical_model: str) -> Analysis | None:
     # Through the dataset, which knows the reader's role.
-    refits = a.dataset.analyses.filter(kind=REFIT.name).select_related("job")
+    refits = a.dataset.analyses.filter(
+        kind=REFIT.name, settings__statistical_model=statistical_model
+    ).select_related("job")
     return refits.filter(subjects=a).filter(subjects=b).first()
 
 
 @transaction.atomic
-def queue_refit(a: KCModel, b: KCModel) -> None:
+def queue_refit(a: KCModel, b: KCModel, statistical_model: str) -> None:
     """Queues it, or queues it again if it failed. One that is under way or done is left alone."""
     dataset = registry.lock(a.dataset_id)
     if dataset.kc_models.filter(pk__in=[a.pk, b.pk]).count() < 2:
         raise InputError("One of these KC models has been deleted.")
-    if refit := refit_of(a, b):
+    if refit := refit_of(a, b, statistical_model):
         analyses.retry(refit)
     else:
-        analyses.queue_analysis(dataset, RefitSettings(*sorted([a.pk, b.pk]))).subjects.add(a, b)
+        analyses.queue_analysis(
+            dataset, RefitSettings(min(a.pk, b.pk), max(a.pk, b.pk), statistical_model)
+        ).subjects.add(a, b)
 
 
 def refitted(
@@ -77,18 +92,11 @@ def refitted(
 
     def load(model: studentmodels.KCModel, side: str) -> studentmodels.Result:
         assert refit.summary is not None
-        with contents.open_stored(refit.file(side)) as file:
-            estimates = load_estimates(file)
-        return studentmodels.Result(
-            name=model.name,
-            found_by_search=model.found_by_search,
-            log=a.log,
-            model=model,
-            estimates=estimates,
-            coefficients=estimates.parameters,
-            **refit.summary[side],
+        figures = Figures.from_stored(
+            refit.summary[side], name=model.name, found_by_search=model.found_by_search
         )
+        return open_result(refit.file(side), figures, build_design(a.log, model))
 
-    model_a, model_b = on_shared_rows(a.log, a.model, b.model)
+    model_a, model_b = on_shared_rows(a.log, a.kc_model, b.kc_model)
     side_a, side_b = _SIDES if id_of_a == refit.settings["first"] else reversed(_SIDES)
     return load(model_a, side_a), load(model_b, side_b)

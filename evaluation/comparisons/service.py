@@ -7,13 +7,14 @@ from django.http import Http404
 from evaluation.boards import service as boards
 from evaluation.comparisons.refit import queue_refit, refit_of, refitted
 from evaluation.models import Analysis
-from evaluation.runs.results import finished_result, load_result, require_students, shown_result
+from evaluation.runs.results import finished_run, load_result, require_students, shown_run
 from jobs.models import Job
 from registry.memory import remembered
 from registry.models import Dataset, KCModel
-from studentmodels import InputError
+from studentmodels import InputError, Result
 from studentmodels.comparison.pair import Comparison
 from studentmodels.comparison.rows import Coverage, coverage, require_shared_rows
+from studentmodels.models import AFM, student_model
 from studentmodels.ranking.leaderboard import Row
 
 _BYTES_PER_ROW = 150  # Two designs, with their predictions and curves.
@@ -27,6 +28,11 @@ class Pair:
     b: KCModel
     coverage: Coverage
     refit: Analysis | None
+    statistical_model: str
+
+    @property
+    def results(self) -> tuple[Result, Result]:
+        return load_result(self.a, self.statistical_model), load_result(self.b, self.statistical_model)
 
     @property
     def status(self) -> str:
@@ -37,28 +43,31 @@ class Pair:
         return "different_rows" if self.coverage.shared else "no_shared_rows"
 
 
-def find_pair(dataset: Dataset, a: int | None = None, b: int | None = None) -> Pair:
+def find_pair(
+    dataset: Dataset, a: int | None = None, b: int | None = None, statistical_model: str = AFM.name
+) -> Pair:
     """A model that is not named is the best other one, if possible of those that cover the same rows."""
+    if (traits := student_model(statistical_model).traits).kcs == "unused":
+        raise InputError(f"{traits.label} uses no KCs, so it cannot tell KC models apart.")
     if a is None or b is None:
-        ranked = boards.leaderboard(dataset).kc_models
+        ranked = boards.leaderboard(dataset, statistical_model=statistical_model).kc_models
         a = _best_rival(ranked, b) if a is None else a
         b = _best_rival(ranked, a) if b is None else b
     model_a, model_b = _model(dataset, a), _model(dataset, b)
     if a == b:
         raise InputError("Choose two different KC models.")
     for model in (model_a, model_b):
-        shown_result(model)
-    result_a, result_b = load_result(model_a), load_result(model_b)
-    return Pair(
-        model_a, model_b, coverage(result_a.log, result_a.model, result_b.model), refit_of(model_a, model_b)
-    )
+        shown_run(model, statistical_model)
+    result_a, result_b = (load_result(model, statistical_model) for model in (model_a, model_b))
+    covered = coverage(result_a.log, result_a.kc_model, result_b.kc_model)
+    return Pair(model_a, model_b, covered, refit_of(model_a, model_b, statistical_model), statistical_model)
 
 
 def comparison_of(pair: Pair) -> Comparison:
     """Raises `InputError` unless the pair is ready."""
-    a, b = load_result(pair.a), load_result(pair.b)
+    a, b = pair.results
     if pair.status != "ready":
-        require_shared_rows(a.log, a.model, b.model)
+        require_shared_rows(a.log, a.kc_model, b.kc_model)
         raise InputError("These models cover different rows. Refit them on the rows that they share first.")
 
     fewest = pair.a.dataset.fewest_students
@@ -72,7 +81,7 @@ def comparison_of(pair: Pair) -> Comparison:
     key = (
         "comparison",
         fewest,
-        *((finished_result(m).estimates_file.name, m.name) for m in (pair.a, pair.b)),
+        *((finished_run(m, pair.statistical_model).estimates_file.name, m.name) for m in (pair.a, pair.b)),
     )
     return remembered(key, load, lambda _: len(a.log.rows) * _BYTES_PER_ROW)
 
@@ -81,9 +90,9 @@ def start_refit(pair: Pair) -> None:
     """Queues the refit, or queues it again if it failed. One that is under way or done is left alone."""
     if pair.coverage.same_rows:
         raise InputError("These models cover the same rows, so they need no refit.")
-    a, b = load_result(pair.a), load_result(pair.b)
-    require_shared_rows(a.log, a.model, b.model)
-    queue_refit(pair.a, pair.b)
+    a, b = pair.results
+    require_shared_rows(a.log, a.kc_model, b.kc_model)
+    queue_refit(pair.a, pair.b, pair.statistical_model)
 
 
 def _model(dataset: Dataset, pk: int) -> KCModel:

@@ -18,7 +18,7 @@ class CurvePointSerializer(serializers.Serializer):
     observations = serializers.IntegerField()
     students = serializers.IntegerField()
     error_rate = serializers.FloatField()
-    predicted = serializers.FloatField(help_text="AFM's error rate.")
+    predicted = serializers.FloatField(help_text="The student model's error rate.")
     measured = serializers.IntegerField(help_text="The observations that have a value of the measure.")
     mean = serializers.FloatField(allow_null=True, help_text="Of the measure.")
     low = serializers.FloatField(allow_null=True, help_text="The start of the mean's 95% interval.")
@@ -33,9 +33,11 @@ class CurveGroupSerializer(serializers.Serializer):
 class LearningCurveSerializer(serializers.Serializer):
     kc = serializers.CharField(allow_null=True)
     category = serializers.ChoiceField(CATEGORIES, allow_null=True)
-    slope = serializers.FloatField(allow_null=True)
+    slope = serializers.FloatField(allow_null=True, help_text="AFM's, which the category rests on.")
     slope_status = serializers.CharField(allow_null=True, help_text="As in the model's values.")
-    misfit = serializers.FloatField(allow_null=True, help_text="Near 0 if the curve follows AFM's.")
+    misfit = serializers.FloatField(
+        allow_null=True, help_text="Near 0 if the curve follows the predicted one."
+    )
     measure = serializers.CharField()
     observations = serializers.IntegerField()
     points = CurvePointSerializer(many=True)
@@ -97,7 +99,7 @@ class PointSteps(SubjectView):
 
     @extend_schema(parameters=[PointQuery], responses={200: PointStepsSerializer, 400: ProblemSerializer})
     def get(self, request: Request, pk: int) -> Response:
-        """List the steps behind one point of a curve, those that AFM misses most first."""
+        """List the steps behind one point of a curve, those that the model misses most first."""
         model = self.kc_model(pk)
         query = validated(PointQuery, request.query_params)
         steps = steps_of(model, query)

@@ -11,10 +11,10 @@ from django.urls import path
 from django.views.decorators.http import require_http_methods
 from rest_framework.serializers import Serializer
 
-from evaluation.boards import service as boards
-from evaluation.boards.work_summary import WorkSummary
+from evaluation.boards.work import WorkSummary, work_of
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, fitted_of, splits_for, steps_of
-from evaluation.models import Result
+from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.runs.results import run_of
 from evaluation.web.public import open_if_published
 from registry.access import require, visible_kc_model
 from registry.models import KCModel, Role
@@ -47,12 +47,14 @@ _ORDERINGS = {
 def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk, Role.PUBLIC)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model}
-    if not Result.objects.afm().filter(kc_model=model).exists():
-        jobs = [job for job in boards.leaderboard(model.dataset).jobs if job.kc_model_id == pk]
+    kind = statistical_model_in(request.GET)
+    context |= switcher(model.runs.all(), kind)
+    jobs = [job for job in work_of(model.dataset, kind) if job.kc_model_id == pk]
+    if not ((run := run_of(model, kind)) and run.finished_at):
         work = WorkSummary(jobs, finished=0)
         context |= {"work": work, "pending": bool(work.unfinished)}
     elif request.method == "POST":
-        return _choose_student(request, fitted_of(model).log)
+        return _choose_student(request, fitted_of(model, kind).log)
     else:
         try:
             context |= _curves_context(model, request.GET)
@@ -75,7 +77,7 @@ def _choose_student(request: HttpRequest, log: Log) -> HttpResponse:
 
 
 def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
-    dataset, log, given = model.dataset, fitted_of(model).log, address.copy()
+    dataset, log, given = model.dataset, fitted_of(model, statistical_model_in(address)).log, address.copy()
     given.setdefault("ordering", "misfit")
     if not dataset.can_edit:
         given.pop("group", None)  # Choosing a group's point lists everyone's steps.
@@ -99,7 +101,11 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
     }
     overall = curves.overall()
     main = curves.curve(found[-1]) if query.get("kc") else overall
-    drawn: dict[str, Any] = {"model": model.name, "main": main.as_dict(), "grid": []}
+    drawn: dict[str, Any] = {
+        "model": model.name,
+        "main": main.as_dict(),
+        "grid": [],
+    }
     drawn |= {"groups": [group.name for group in overall.groups], "one_student": "student" in query}
     if given.get("opportunity"):
         point = _valid(PointQuery(data=given))

@@ -6,12 +6,13 @@ from typing import Any
 import pyarrow as pa
 from rest_framework import serializers
 
-from evaluation.runs.results import finished_result, load_result
+from evaluation.runs.results import finished_run, load_result
+from evaluation.runs.serializers import ChosenModelSerializer
 from evaluation.web.pagination import limit_field, offset_field
 from registry.access import require
 from registry.memory import remembered
 from registry.models import Dataset, KCModel, Role
-from studentmodels import Fitted
+from studentmodels import Result
 from studentmodels.curves import CATEGORIES, MEASURES, ORDERINGS, SPLITS, CurveSet, Thresholds, steps_at_point
 from studentmodels.curves.entries import LOG_COLUMNS, kc_position
 
@@ -28,7 +29,7 @@ def _text(help_text: str, **options: Any) -> serializers.CharField:
     return serializers.CharField(required=False, trim_whitespace=False, help_text=help_text, **options)
 
 
-class _ViewQuery(serializers.Serializer):
+class _ViewQuery(ChosenModelSerializer):
     measure = serializers.ChoiceField(list(MEASURES), default="error_rate")
     split = serializers.ChoiceField(SPLITS, required=False, help_text="Class and school are for editors.")
     student = _text("Only the student with this id. For editors.")
@@ -62,20 +63,25 @@ class PointQuery(_ViewQuery):
     offset = offset_field()
 
 
-def fitted_of(model: KCModel) -> Fitted:
-    return load_result(model, LOG_COLUMNS)
+def fitted_of(model: KCModel, statistical_model: str) -> Result:
+    return load_result(model, statistical_model, LOG_COLUMNS)
 
 
 def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int]]:
     """The curves for a valid `CurvesQuery`, and the positions of the KCs that it asks for."""
     _check_allowed(model.dataset, query)
-    fitted = fitted_of(model)
+    fitted = fitted_of(model, query["statistical_model"])
     options: dict[str, Any] = {
         name: query.get(name) for name in ("measure", "max_opportunity", "split", "student")
     }
     options["thresholds"] = Thresholds(**{field.name: query[field.name] for field in fields(Thresholds)})
     options["fewest_students"] = model.dataset.fewest_students
-    key = ("curves", finished_result(model).estimates_file.name, *options.values())
+    key = (
+        "curves",
+        model.pk,
+        finished_run(model, query["statistical_model"]).estimates_file.name,
+        *options.values(),
+    )
     curves = remembered(key, lambda: CurveSet(fitted, **options), lambda made: made.nbytes)
     if query.get("kc"):
         return curves, [kc_position(fitted, name) for name in query["kc"]]
@@ -87,7 +93,9 @@ def steps_of(model: KCModel, query: dict[str, Any]) -> pa.Table:
     _check_allowed(model.dataset, query)
     options = {name: query[name] for name in ("kc", "measure", "split", "group", "student") if name in query}
     fewest = model.dataset.fewest_students
-    return steps_at_point(fitted_of(model), query["opportunity"], fewest_students=fewest, **options)
+    return steps_at_point(
+        fitted_of(model, query["statistical_model"]), query["opportunity"], fewest_students=fewest, **options
+    )
 
 
 def splits_for(dataset: Dataset) -> tuple[str, ...]:

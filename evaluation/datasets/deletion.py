@@ -8,8 +8,8 @@ from django.db import transaction
 from django.db.models import FileField, QuerySet
 from django.db.models.deletion import Collector
 
-from evaluation.boards.service import jobs_of
-from evaluation.models import Analysis, ExternalAnalysis, Result
+from evaluation.boards.work import jobs_of
+from evaluation.models import Analysis, Run
 from jobs import files, queue
 from jobs.models import Job
 from registry.models import Dataset, KCModel, KCModelUpload
@@ -33,14 +33,14 @@ class Deletion:
 def dataset_deletion(dataset: Dataset) -> Deletion:
     uploads = [dataset.file_name] if dataset.file else []
     uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
-    uploads += dataset.external_analyses.values_list("file_name", flat=True)
+    uploads += dataset.runs.external().values_list("file_name", flat=True)
     samples = tuple(dataset.samples.values_list("name", flat=True))
     return replace(_deletion(dataset.kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
 
 
 def kc_model_deletion(model: KCModel) -> Deletion:
     uploads = [upload.file_name for upload in _uploads_holding_only(model)]
-    return _deletion(KCModel.objects.filter(pk=model.pk), uploads, Job.objects.filter(fit__kc_model=model))
+    return _deletion(KCModel.objects.filter(pk=model.pk), uploads, Job.objects.filter(run__kc_model=model))
 
 
 @transaction.atomic
@@ -50,19 +50,27 @@ def delete_dataset(dataset: Dataset) -> None:
 
 
 @transaction.atomic
-def delete_analysis(analysis: Analysis | ExternalAnalysis) -> None:
-    lock(analysis.dataset.pk)
-    _delete(type(analysis)._default_manager.filter(pk=analysis.pk))
+def delete_analysis(analysis: Analysis) -> None:
+    lock(analysis.dataset_id)
+    _delete(Analysis.objects.filter(pk=analysis.pk))
+
+
+@transaction.atomic
+def delete_run(run: Run) -> None:
+    dataset = lock(run.dataset_id)
+    _delete(Run.objects.filter(pk=run.pk))
+    _delete_lone_runs(dataset)
 
 
 @transaction.atomic
 def delete_kc_model(model: KCModel) -> None:
     """The file that it came in goes too, if no other model came from it."""
-    lock(model.dataset_id)
+    dataset = lock(model.dataset_id)
     uploads = [upload.pk for upload in _uploads_holding_only(model)]
     _delete(model.analyses.all())
     _delete(KCModel.objects.filter(pk=model.pk))
     _delete(KCModelUpload.objects.filter(pk__in=uploads))
+    _delete_lone_runs(dataset)
 
 
 @transaction.atomic
@@ -74,10 +82,19 @@ def delete_kc_model_upload(upload: KCModelUpload) -> None:
     _delete(KCModelUpload.objects.filter(pk=upload.pk))
 
 
+def _delete_lone_runs(dataset: Dataset) -> None:
+    """A run without KCs is there for other runs on the same rows, and goes with the last of them."""
+    _delete(
+        dataset.runs.without_kcs().exclude(
+            fingerprint__in=dataset.runs.with_known_rows().values("fingerprint")
+        )
+    )
+
+
 def _deletion(models: QuerySet[KCModel], uploads: list[str], jobs: QuerySet[Job]) -> Deletion:
     return Deletion(
         kc_models=list(models.values_list("name", flat=True)),
-        results=Result.objects.filter(kc_model__in=models).count(),
+        results=Run.objects.finished().filter(kc_model__in=models).count(),
         uploads=uploads,
         unfinished_jobs=jobs.filter(state__in=Job.UNFINISHED).count(),
     )

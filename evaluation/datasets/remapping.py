@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import transaction
 
-from evaluation.boards.service import jobs_of
+from evaluation.boards.work import jobs_of
 from evaluation.costs import cost_of_import
 from evaluation.datasets import tasks, uploads
 from jobs import queue
@@ -47,7 +47,7 @@ def _set_aside(dataset: Dataset) -> None:
             "Whoever saw both readings could subtract their figures, and learn a few students' answers. "
             "The owner must first unpublish this dataset and remove its viewers."
         )
-    if jobs_of(dataset).filter(state__in=Job.UNFINISHED, fit__isnull=True).exists():
+    if jobs_of(dataset).filter(state__in=Job.UNFINISHED, run__isnull=True).exists():
         raise InputError(
             "A search, a study or an import is under way. Let it end or cancel it, then try again."
         )

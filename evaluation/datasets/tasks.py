@@ -9,7 +9,7 @@ from django.core.files import File
 from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_rows
 from evaluation.datasets.carrying_over import carried_models, record_carried
-from evaluation.runs.tasks import start_fits
+from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import local_path, storing
@@ -47,7 +47,9 @@ def import_log(attempt: Attempt) -> None:
         dataset.checksum = checksum
         own = len(files) - len(carried)
         added = registry.record_log(dataset, log, files[:own], DEMO_DESCRIPTIONS if dataset.is_demo else {})
-        start_fits(added + record_carried(dataset, carried, files[own:]))
+        start_runs(
+            added + record_carried(dataset, carried, files[own:]), [*models, *(model for _, model in carried)]
+        )
         close_exposures(dataset)
         start_early_uploads(dataset)
         if dataset.is_demo:
@@ -60,7 +62,7 @@ def import_kc_models(attempt: Attempt) -> None:
     imported = read_upload(upload, upload.file)
     with storing(contents.kc_model_contents(imported.models), attempt) as files:
         registry.lock(upload.dataset_id)
-        start_fits(registry.record_kc_models(upload, imported, files))
+        start_runs(registry.record_kc_models(upload, imported, files), imported.models)
 
 
 def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:

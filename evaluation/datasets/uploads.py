@@ -11,7 +11,7 @@ from django.core.files import File
 
 from evaluation.costs import cost_of_import, cost_of_rows
 from evaluation.datasets import tasks
-from evaluation.runs.tasks import start_fits
+from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.files import local_path, storing
 from jobs.models import Job
@@ -121,7 +121,7 @@ def add_kc_models(
     imported = tasks.read_upload(upload, file)
     with storing([file, *contents.kc_model_contents(imported.models)]) as (upload.file, *files):
         registry.lock(dataset.pk)
-        start_fits(registry.record_kc_models(upload, imported, files))
+        start_runs(registry.record_kc_models(upload, imported, files), imported.models)
     return upload
 
 
@@ -152,7 +152,7 @@ def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload
             original = by_name.get(matched.name) or by_name[matched.name.rpartition("-")[0]]
             copy.description, copy.author = source.shown_description(original.description), original.author
         KCModel.objects.bulk_update(copies, ["description", "author"])
-        start_fits(copies)
+        start_runs(copies, imported.models)
     return upload
 
 

@@ -41,7 +41,7 @@ def step_page(
     positions: bool = False,
 ) -> dict[str, Any]:
     """With `positions`, the answer also lists those of all the matching steps."""
-    model, table = draft.fitted.model, draft.steps
+    model, table = draft.fitted.kc_model, draft.steps
     texts = {name: field.texts() for name, field in fields.items()}
     kept = _containing(search, [table["name"], table["problem"], table["hierarchy"], *texts.values()])
     for name, value in (values or {}).items():

@@ -7,7 +7,7 @@ from typing import Any
 
 import studentmodels
 from evaluation.editor import draft_lists
-from evaluation.runs.tasks import start_fits
+from evaluation.runs.tasks import start_runs
 from jobs.files import storing
 from registry import contents, found_models
 from registry import services as registry
@@ -20,7 +20,7 @@ from studentmodels.data.labels import step_fields
 from studentmodels.editing.drafts import Draft, fit_draft
 from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
 from studentmodels.fitting.design import build_design
-from studentmodels.fitting.fitted import Fitted, fit_afm
+from studentmodels.runs.full_fit import FullFit, fit_afm
 from studentmodels.search import Suggestion, suggest_splits
 from studentmodels.search.factors import suits_by_default
 from studentmodels.support.coded import Coded
@@ -35,8 +35,8 @@ def preview(
 ) -> dict[str, Any]:
     """`kc` narrows the steps and leads the curves, if the draft has it. `kcs` and `steps` are queries."""
     draft, start, ranked = _draft(parent, edits), _draft(parent, []), _as_on_the_board(parent)
-    kc = kc if kc in draft.fitted.model.kcs else None
-    changed = changed_kcs(start.fitted.model, draft.fitted.model)
+    kc = kc if kc in draft.fitted.kc_model.kcs else None
+    changed = changed_kcs(start.fitted.kc_model, draft.fitted.kc_model)
     return {
         "figures": draft.figures,
         "parent_figures": ranked.figures,
@@ -70,7 +70,7 @@ def save(
         child = registry.record_edited_model(
             parent, model, file, name, description=description, author=author, matched_steps=matched
         )
-        start_fits([child])
+        start_runs([child], [model])
     return child
 
 
@@ -82,7 +82,7 @@ def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]
     return suggest_splits(log, draft, kc, [model for model in models if suits_by_default(log, model)])
 
 
-def curves_of(fitted: Fitted, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
+def curves_of(fitted: FullFit, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
     options = {"max_opportunity": _MOST_OPPORTUNITIES, "fewest_students": fewest_students}
     curves = learning_curves(fitted, kcs=kcs, **options) if kcs else []
     return [curve.as_dict() for curve in curves if curve.points]
@@ -138,7 +138,7 @@ def _curve_order(draft: Draft, kc: str | None, edits: Sequence[Edit], changed: l
     named = [
         name for edit in reversed(edits) for name in (edit.get("kc"), edit.get("name"), *edit.get("kcs", ()))
     ]
-    differing, present = set(changed), set(draft.fitted.model.kcs)
+    differing, present = set(changed), set(draft.fitted.kc_model.kcs)
     wanted = dict.fromkeys([kc, *(name for name in named if name in differing), *changed])
     return [name for name in wanted if name is not None and name in present][:_MOST_CURVES]
 

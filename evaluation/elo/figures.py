@@ -7,7 +7,7 @@ from django.utils.text import capfirst
 from studentmodels.elo.findings import SETTLED
 from studentmodels.elo.listing import ELO_LISTING, mark_of, order_rows
 from studentmodels.elo.settings import rates_in_words
-from studentmodels.elo.variants import BASELINE, DOMAINS, PLAINEST, TIME_MODELS, Variant
+from studentmodels.models.elo.variants import BASELINE, DOMAINS, PLAINEST, TIME_MODELS, Variant
 from studentmodels.ranking.leaderboard import Column, Row
 
 _LABELS: dict[str, dict[Any, str]] = {

@@ -12,7 +12,7 @@ ELO_STUDY = Kind(
     EloSettings,
     study.run,
     path="elo-studies",
-    tab="Elo",
+    tab="Elo study",
     tab_path="elo",
     cost=lambda dataset: cost_of_rows(dataset.rows) * _FITS_PER_STUDY,
     options=study.options,

@@ -7,7 +7,6 @@ from typing import Any
 import studentmodels
 from evaluation.analyses.running import Outcome, Running
 from evaluation.elo.results import DIFFICULTIES, SKILLS
-from evaluation.models import Result
 from jobs.attempts import spare_threads
 from registry import contents
 from registry.memory import remembered
@@ -16,6 +15,7 @@ from studentmodels import InputError
 from studentmodels.data import storage
 from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
 from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
+from studentmodels.models import AFM
 from studentmodels.support.settings import names_in
 from studentmodels.support.wording import quoted
 
@@ -65,11 +65,14 @@ def run(running: Running, settings: EloSettings) -> Outcome:
 def _candidates(version: Version) -> tuple[dict[str, studentmodels.KCModel], dict[str, float]]:
     """The few models that default concepts and levels are chosen from, and the AICs of those with one."""
     own = version.kc_models.filter(found_by_search=False).exclude(name__in=(SINGLE_KC, UNIQUE_STEP))
-    results = Result.objects.afm().filter(kc_model__in=own)
-    best = results.select_related("kc_model").order_by("-observations", "aic", "kc_model")[:_MOST_CANDIDATES]
-    unfitted = own.exclude(pk__in=results.values("kc_model")).order_by("pk")[:_MOST_CANDIDATES]
-    chosen = sorted([*(result.kc_model for result in best), *unfitted], key=lambda model: model.pk)
+    runs = version.runs.finished().filter(kc_model__in=own, statistical_model=AFM.name)
+    aics = {run.kc_model_id: (-(run.observations or 0), run.other_figures["aic"]) for run in runs}
+    best = sorted((model for model in own if model.pk in aics), key=lambda model: aics[model.pk])[
+        :_MOST_CANDIDATES
+    ]
+    unfitted = [model for model in own if model.pk not in aics][:_MOST_CANDIDATES]
+    chosen = sorted([*best, *unfitted], key=lambda model: model.pk)
     return (
         {model.name: contents.load_kc_model(model) for model in chosen},
-        {result.kc_model.name: result.aic for result in best if result.aic is not None},
+        {model.name: aics[model.pk][1] for model in best},
     )

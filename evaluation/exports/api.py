@@ -4,9 +4,10 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
-from evaluation.boards import service as boards
+from evaluation.boards import downloads
 from evaluation.boards.serializers import BoardOptionsSerializer
 from evaluation.exports import service
+from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
 from evaluation.web.api import SubjectView, validated
 from evaluation.web.errors import ProblemSerializer
 from registry.models import Role
@@ -36,14 +37,18 @@ class KCModelExport(SubjectView):
     def least_role(self) -> Role:
         return service.role_to_export(self.kwargs["kind"])
 
-    @extend_schema(parameters=[_kind_parameter(service.KC_MODEL_EXPORTS)], responses=_FILE)
+    @extend_schema(
+        parameters=[_kind_parameter(service.KC_MODEL_EXPORTS), ChosenModelSerializer], responses=_FILE
+    )
     def get(self, request: Request, pk: int, kind: str) -> HttpResponseBase:
         """Download a KC model or its predictions.
 
         Where KCs vary within a step, a KC model file or Q-matrix has each step's commonest set.
         The header `KCBoard-Rows-Changed` counts the rows that this changes.
         """
-        return service.export_kc_model(self.kc_model(pk), _known(kind, service.KC_MODEL_EXPORTS))
+        return service.export_kc_model(
+            self.kc_model(pk), _known(kind, service.KC_MODEL_EXPORTS), chosen_model(request)
+        )
 
 
 class LeaderboardLatex(SubjectView):
@@ -52,7 +57,7 @@ class LeaderboardLatex(SubjectView):
     @extend_schema(parameters=[BoardOptionsSerializer], responses=_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the leaderboard as a LaTeX table."""
-        return boards.download(
+        return downloads.download(
             self.dataset(pk), "tex", **validated(BoardOptionsSerializer, request.query_params)
         )
 

@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from evaluation.boards import pages as leaderboards
 from evaluation.exports import service
+from evaluation.runs.choosing import statistical_model_in, switcher
 from registry.access import visible_dataset, visible_kc_model
 from registry.models import Dataset, Role
 from registry.services import download_original
@@ -29,10 +30,12 @@ def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 def kc_model_exports(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk, Role.VIEWER)
-    context = {
+    chosen = switcher(model.runs.all(), statistical_model_in(request.GET))
+    files = _links(model.dataset, "kc-model", pk, service.KC_MODEL_EXPORTS)
+    context = chosen | {
         "dataset": model.dataset,
         "kc_model": model,
-        "files": _links(model.dataset, "kc-model", pk, service.KC_MODEL_EXPORTS),
+        "files": [(url + chosen["and_kind"].replace("&", "?"), *words) for url, *words in files],
         "rows_changed": service.rows_changed_by_export(model),
     }
     return render(request, "pages/kc_model_exports.html", context | _for_datashop(model.dataset))
@@ -48,7 +51,11 @@ def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpRespon
     try:
         if subject == "dataset":
             return service.export_dataset(visible_dataset(request, pk), kind)
-        return service.export_kc_model(visible_kc_model(request, pk, service.role_to_export(kind)), kind)
+        return service.export_kc_model(
+            visible_kc_model(request, pk, service.role_to_export(kind)),
+            kind,
+            statistical_model_in(request.GET),
+        )
     except InputError as error:
         messages.error(request, str(error))
         return redirect(f"{subject}-exports", pk)

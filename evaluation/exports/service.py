@@ -2,7 +2,7 @@
 
 from django.http import StreamingHttpResponse
 
-from evaluation.runs.results import estimates_of, finished_result
+from evaluation.runs.results import load_result
 from evaluation.web.downloads import streamed
 from registry import contents
 from registry.models import Dataset, KCModel, Role
@@ -10,6 +10,7 @@ from studentmodels.data.hierarchy import has_datashop_id
 from studentmodels.data.kc_sets import by_step
 from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
 from studentmodels.exporting.student_steps import predictions_file, student_steps_file
+from studentmodels.models import AFM
 
 DATASET_EXPORTS = {
     "template": ("Blank template", "The steps, with an empty KC column to fill in and upload."),
@@ -37,7 +38,7 @@ def export_dataset(dataset: Dataset, kind: str) -> StreamingHttpResponse:
     return streamed(write(log, models), dataset.name, f"{kind}.txt")
 
 
-def export_kc_model(stored: KCModel, kind: str) -> StreamingHttpResponse:
+def export_kc_model(stored: KCModel, kind: str, statistical_model: str) -> StreamingHttpResponse:
     if kind == "q-matrix":
         log, (model,) = contents.load_as_shown(stored.dataset, [stored])
         response = streamed(q_matrix_file(log, model), stored.file_stem, "q-matrix.csv")
@@ -45,9 +46,10 @@ def export_kc_model(stored: KCModel, kind: str) -> StreamingHttpResponse:
     else:
         log, model = contents.load_log(stored.dataset), contents.load_kc_model(stored)
         if kind == "student-steps":
-            result = finished_result(stored)
-            chunks = predictions_file(log, model, estimates_of(result), result.seed)
-            return streamed(chunks, stored.file_stem, "student-steps.txt")
+            result = load_result(stored, statistical_model)
+            chunks = predictions_file(log, model, result.estimates, result.seed)
+            prefix = "" if statistical_model == AFM.name else f"{statistical_model}-"
+            return streamed(chunks, stored.file_stem, f"{prefix}student-steps.txt")
         response = streamed(kc_model_file(log, [model]), stored.file_stem, "kc-model.txt")
     response["KCBoard-Rows-Changed"] = rows_changed_by_export(stored)
     return response

@@ -4,15 +4,16 @@ from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers, status
+from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.routers import SimpleRouter
 
 from evaluation.datasets import deletion
 from evaluation.external import service
-from evaluation.models import FIGURES, ExternalAnalysis
+from evaluation.models import Run
 from evaluation.runs.results import require_students
+from evaluation.runs.serializers import FiguresSerializer
 from evaluation.web.api import SubjectView, UploadViewSet, validated
 from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import upload_field
@@ -38,22 +39,37 @@ class NewExternalAnalysisSerializer(ChosenRowsSerializer):
     parameters = serializers.IntegerField(required=False, allow_null=True, help_text="How many it has.")
 
 
-class ExternalAnalysisSerializer(serializers.ModelSerializer):
+class ExternalTextsSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Run
+        fields = ["name", "description", "author"]
+        extra_kwargs = {"name": {"allow_blank": False}}
+
+
+class ExternalAnalysisSerializer(FiguresSerializer):
     """Self-reported predictions, as scored here. Ranks and intervals are on the leaderboard."""
 
-    notes = serializers.DictField(child=serializers.CharField(), read_only=True)
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+    description = serializers.CharField()
+    author = serializers.CharField()
+    dataset = serializers.IntegerField()
+    kc_model = serializers.IntegerField(allow_null=True, help_text="Whose rows it covers.")
+    file_name = serializers.CharField(allow_null=True, help_text="For editors.")
+    created_at = serializers.DateTimeField()
 
-    class Meta:
-        model = ExternalAnalysis
-        read_only_fields = ["dataset", "kc_model", "file_name", "created_at"]
-        read_only_fields += [field for field in FIGURES if field != "notes"]
-        fields = ["id", "name", "description", "author", *read_only_fields, "notes"]
-        extra_kwargs = {"file_name": {"allow_null": True, "help_text": "For editors."}}
-
-    def to_representation(self, instance: ExternalAnalysis) -> dict[str, Any]:
-        dataset = instance.dataset
-        shown = {"fingerprint": dataset.shown_fingerprint(instance.fingerprint)}
-        return super().to_representation(instance) | shown | ({} if dataset.can_edit else {"file_name": None})
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        run: Run = instance
+        about = {
+            "id": run.pk,
+            "description": run.description,
+            "author": run.author,
+            "dataset": run.dataset_id,
+            "kc_model": run.rows_of_id,
+            "file_name": run.file_name if run.dataset.can_edit else None,
+            "created_at": self.fields["created_at"].to_representation(run.finished_at),
+        }
+        return super().to_representation(run.shown_row(run.dataset) | about)
 
 
 def _with_kc_model(dataset: Dataset, fields: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +99,7 @@ class ExternalAnalyses(SubjectView):
     def get(self, request: Request, pk: int) -> Response:
         """List the dataset's external analyses."""
         dataset = self.dataset(pk)
-        shown = dataset.external_analyses.filter(students__gte=dataset.fewest_students)
+        shown = dataset.runs.external().filter(students__gte=dataset.fewest_students)
         return Response(ExternalAnalysisSerializer(shown, many=True).data)
 
     @extend_schema(
@@ -101,27 +117,29 @@ class ExternalAnalyses(SubjectView):
 
 @extend_schema_view(
     retrieve=extend_schema(description="Get an external analysis with its figures."),
-    partial_update=extend_schema(
-        description="Change an external analysis's name, description or author.",
-        responses={200: ExternalAnalysisSerializer, 400: ProblemSerializer},
-    ),
     destroy=extend_schema(description="Delete an external analysis with its file."),
 )
-class ExternalAnalysisViewSet(mixins.UpdateModelMixin, UploadViewSet):
-    queryset = ExternalAnalysis.objects.all()
+class ExternalAnalysisViewSet(UploadViewSet):
+    queryset = Run.objects.external()
     serializer_class = ExternalAnalysisSerializer
     roles = {"retrieve": Role.PUBLIC}
 
-    def get_object(self) -> ExternalAnalysis:
+    def get_object(self) -> Run:
         analysis = super().get_object()
-        require_students(analysis.dataset, analysis.students, "This analysis covers")
+        require_students(analysis.dataset, analysis.students or 0, "This analysis covers")
         return analysis
 
-    def perform_update(self, serializer: Any) -> None:
-        service.edit_analysis(serializer.instance, **serializer.validated_data)
+    @extend_schema(
+        request=ExternalTextsSerializer, responses={200: ExternalAnalysisSerializer, 400: ProblemSerializer}
+    )
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Change an external analysis's name, description or author."""
+        analysis = self.get_object()
+        service.edit_analysis(analysis, **validated(ExternalTextsSerializer, request.data))
+        return Response(ExternalAnalysisSerializer(analysis).data)
 
-    def perform_destroy(self, instance: ExternalAnalysis) -> None:
-        deletion.delete_analysis(instance)
+    def perform_destroy(self, instance: Run) -> None:
+        deletion.delete_run(instance)
 
 
 _router = SimpleRouter(use_regex_path=False)

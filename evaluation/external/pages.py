@@ -13,7 +13,7 @@ from evaluation.boards.table import figures_of
 from evaluation.datasets import deletion
 from evaluation.external import service
 from evaluation.kc_models.forms import KCModelForm
-from evaluation.models import ExternalAnalysis
+from evaluation.models import Run
 from evaluation.runs.results import require_students
 from evaluation.web.downloads import csv_for_excel
 from evaluation.web.editing import delete_page, edit_page
@@ -23,7 +23,8 @@ from registry import rates
 from registry.access import visible_dataset, visible_part
 from registry.models import Dataset, KCModel, Role
 from studentmodels import InputError
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.models import EVERY_MODEL
 
 
 class RowsForm(forms.Form):
@@ -89,8 +90,8 @@ def observations(request: HttpRequest, pk: int) -> HttpResponseBase:
 @require_safe
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
     analysis = _visible(request, pk, Role.PUBLIC)
-    require_students(analysis.dataset, analysis.students, "This analysis covers")
-    rows = boards.leaderboard(analysis.dataset).results
+    require_students(analysis.dataset, analysis.students or 0, "This analysis covers")
+    rows = boards.leaderboard(analysis.dataset, statistical_model=EVERY_MODEL).results
     if not (row := next((row for row in rows if row["external_id"] == pk), None)):
         raise Http404
     figures = [figure for field, figure in figures_of(row).items() if row[field] is not None]
@@ -98,7 +99,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "dataset": analysis.dataset,
         "analysis": analysis,
         "figures": figures,
-        "fingerprint": row["fingerprint"],
+        "row": row,
     }
     return render(request, "pages/external.html", context)
 
@@ -115,7 +116,7 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     return delete_page(
         request,
         "pages/external_delete.html",
-        partial(deletion.delete_analysis, analysis),
+        partial(deletion.delete_run, analysis),
         f"the external analysis “{analysis.name}”",
         reverse("dataset-detail", args=[analysis.dataset_id]),
         dataset=analysis.dataset,
@@ -123,8 +124,8 @@ def delete(request: HttpRequest, pk: int) -> HttpResponse:
     )
 
 
-def _visible(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> ExternalAnalysis:
-    return visible_part(request, ExternalAnalysis.objects.all(), pk, least)
+def _visible(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Run:
+    return visible_part(request, Run.objects.external(), pk, least)
 
 
 urlpatterns = [

@@ -5,10 +5,12 @@ from functools import partial
 from django.conf import settings
 from django.core.files import File
 from django.http import StreamingHttpResponse
+from django.utils import timezone
 
 import studentmodels
 from evaluation.datasets.uploads import checked_file_name
-from evaluation.models import FIGURES, ExternalAnalysis
+from evaluation.models import Run
+from evaluation.runs.tasks import queue_runs_without_kcs
 from evaluation.web.downloads import streamed
 from jobs.files import local_path, storing
 from registry import contents
@@ -16,7 +18,7 @@ from registry import services as registry
 from registry.models import Dataset, KCModel
 from studentmodels import InputError
 from studentmodels.external import observations_file, score_predictions
-from studentmodels.fitting.estimates import write_estimates
+from studentmodels.runs.estimates import write_errors
 
 
 def download_observations(dataset: Dataset, kc_model: KCModel | None = None) -> StreamingHttpResponse:
@@ -35,7 +37,7 @@ def add_analysis(
     kc_model: KCModel | None = None,
     log_likelihood: float | None = None,
     parameters: int | None = None,
-) -> ExternalAnalysis:
+) -> Run:
     """Scores and keeps a file of predictions, or raises `InputError` and stores nothing."""
     file_name = checked_file_name(file)
     with local_path(file) as path:
@@ -49,26 +51,32 @@ def add_analysis(
             file_name=file_name,
             limits=settings.READING_LIMITS,
         )
-    with storing([file, partial(write_estimates, result.estimates)]) as (stored, estimates):
-        models = registry.lock(dataset.pk).kc_models
-        if kc_model and not models.filter(pk=kc_model.pk).exists():
+    with storing([file, partial(write_errors, result.errors)]) as (stored, estimates):
+        locked = registry.lock(dataset.pk)
+        if kc_model and not locked.kc_models.filter(pk=kc_model.pk).exists():
             raise InputError(f"“{kc_model.name}” has been deleted.")
-        return ExternalAnalysis.objects.create(
+        if locked.version_id != dataset.version_id:
+            raise InputError("This dataset's log was read again meanwhile. Download its observations again.")
+        run = Run.objects.create(
             dataset=dataset,
+            version=contents.version_of(dataset),
+            finished_at=timezone.now(),
             name=name,
             description=description,
             author=author,
-            kc_model=kc_model,
+            rows_of=kc_model,
             file=stored,
             file_name=file_name,
             estimates_file=estimates,
-            **{field: getattr(result, field) for field in FIGURES},
+            **Run.fields_for(result),
         )
+        queue_runs_without_kcs(locked, among=[run.fingerprint])
+        return run
 
 
-def edit_analysis(analysis: ExternalAnalysis, **texts: str) -> None:
+def edit_analysis(analysis: Run, **texts: str) -> None:
     """Takes `name`, `description` and `author`."""
-    ExternalAnalysis.objects.filter(pk=analysis.pk).update(**texts)
+    Run.objects.filter(pk=analysis.pk).update(**texts)
     vars(analysis).update(texts)
 
 

@@ -15,7 +15,7 @@ from evaluation.kc_models.serializers import (
     SliceSerializer,
     StepsSerializer,
 )
-from evaluation.runs import fits
+from evaluation.runs import asking, standings
 from evaluation.runs.serializers import QueuedSerializer, SideBySideSerializer
 from evaluation.web.api import DatasetActions, UploadViewSet, VisibleViewSet, validated
 from evaluation.web.errors import ProblemSerializer
@@ -25,7 +25,6 @@ from registry import contents, rates
 from registry.models import Dataset, KCModel, KCModelUpload, Role
 from registry.services import edit_kc_model
 from studentmodels import InputError
-from studentmodels.fitting.statistical_models import USES_OUTCOMES
 
 
 @extend_schema_view(
@@ -61,20 +60,20 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
     @extend_schema(responses=SideBySideSerializer)
     @action(detail=True, url_path="fits")
     def side_by_side(self, request: Request, pk: int) -> Response:
-        """Get the KC model's figures under AFM, PFA and IFA."""
+        """Get the KC model's figures under each student model."""
         model = self.get_object()
         answer = {
-            "note": USES_OUTCOMES,
+            "note": standings.NOTE,
             "found_by_search": model.found_by_search,
-            "fits": fits.side_by_side(model),
+            "fits": standings.side_by_side(model),
         }
         return Response(SideBySideSerializer(answer).data)
 
     @extend_schema(request=None, responses={202: QueuedSerializer})
     @side_by_side.mapping.post
     def fit_missing(self, request: Request, pk: int) -> Response:
-        """Fit this KC model with the statistical models that it lacks."""
-        return Response({"queued": fits.fit_kc_model(self.get_object())}, status.HTTP_202_ACCEPTED)
+        """Fit this KC model with the student models that it lacks."""
+        return Response({"queued": asking.fit_kc_model(self.get_object())}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=DeletionSerializer)
     @action(detail=True)

@@ -8,43 +8,45 @@ from django.views.decorators.http import require_http_methods
 from evaluation.analyses.service import analyses_of
 from evaluation.boards import service as boards
 from evaluation.boards.table import figures_of
-from evaluation.boards.work_summary import WorkSummary
+from evaluation.boards.work import WorkSummary
 from evaluation.datasets import deletion
 from evaluation.kc_models.forms import KCModelForm
-from evaluation.runs import fits
+from evaluation.runs import asking
+from evaluation.runs.standings import NOTE, Standing, side_by_side
 from evaluation.searches.results import KIND as SEARCH
 from evaluation.web.editing import delete_page, edit_page
 from evaluation.web.public import open_if_published
 from registry import services
 from registry.access import visible_kc_model
 from registry.models import Role
-from studentmodels.fitting.statistical_models import USES_OUTCOMES
 from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.support.wording import listed
 
 _SIDE_BY_SIDE = (
+    "rmse_next_answer",
+    "rmse_student",
+    "auc_student",
+    "log_loss_student",
     "parameters",
     "log_likelihood",
     "aic",
     "bic",
-    "rmse_student",
-    "auc_student",
-    "log_loss_student",
 )
 
 
 @open_if_published
 @require_http_methods(["GET", "HEAD", "POST"])
 def detail(request: HttpRequest, pk: int) -> HttpResponse:
-    """Posting fits the statistical models that it lacks."""
+    """Posting fits the student models that it lacks."""
     model = visible_kc_model(request, pk, Role.PUBLIC)
     if request.method == "POST":
-        fits.fit_kc_model(model)
+        asking.fit_kc_model(model)
         return redirect("kc-model-detail", pk)
-    standings = fits.side_by_side(model)
+    standings = side_by_side(model)
     board = boards.leaderboard(model.dataset)
     work = WorkSummary([job for job in board.jobs if job.kc_model_id == pk], finished=0)
     context = {"dataset": model.dataset, "kc_model": model, "work": work, "pending": bool(work.unfinished)}
-    context["withheld"] = model.results.filter(students__lt=model.dataset.fewest_students).exists()
+    context["withheld"] = model.runs.filter(students__lt=model.dataset.fewest_students).exists()
     if row := next((row for row in board.results if row["id"] == pk), None):
         group_size = sum(other["group"] == row["group"] and not other["mark"] for other in board.results)
         figures, search_id = figures_of(row), (model.search_record or {}).get("id") or 0
@@ -62,16 +64,16 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     return render(request, "pages/kc_model_figures.html", context)
 
 
-def _side_by_side(standings: list[fits.Standing]) -> dict[str, object]:
+def _side_by_side(standings: list[Standing]) -> dict[str, object]:
     columns = [COLUMNS[field] for field in _SIDE_BY_SIDE]
     return {
         "compared": columns,
         "lines": [
-            (each, [column.show(getattr(each.result, column.field)) for column in columns if each.result])
+            (each, [column.show(each.figures[column.field]) for column in columns if each.figures])
             for each in standings
         ],
-        "missing": " and ".join(each.kind.label for each in standings if each.is_missing),
-        "uses_outcomes": USES_OUTCOMES,
+        "missing": listed([each.kind.traits.label for each in standings if each.is_missing] or [""]),
+        "uses_outcomes": NOTE,
     }
 
 

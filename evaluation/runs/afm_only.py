@@ -3,21 +3,18 @@
 import re
 
 from studentmodels import InputError
-from studentmodels.fitting.statistical_models import AFM
+from studentmodels.models import AFM
 from studentmodels.support.wording import quoted
 
 PARAMETER = "statistical_model"
 
-_FEATURES = {
-    *("values", "proficiencies", "curves", "compare", "export"),
-    *("editor", "draft", "suggested-splits", "searches", "agreement"),
-}
-_KC_MODEL_PAGE = "kc-models/<int:pk>/"
+_FEATURES = {"editor", "draft", "suggested-splits", "searches"}
+_ROUTES = re.compile(r"kc-models/<int:pk>/$|(api/)?datasets/<int:pk>/export/")
 
 
 def is_afm_only(route: str) -> bool:
-    """`route` is a URL pattern, such as `api/kc-models/<int:pk>/values/`."""
-    return route == _KC_MODEL_PAGE or not _FEATURES.isdisjoint(re.split("[/.]", route))
+    """`route` is a URL pattern, such as `api/kc-models/<int:pk>/draft/`."""
+    return bool(_ROUTES.match(route)) or not _FEATURES.isdisjoint(re.split("[/.]", route))
 
 
 def require_afm(asked: object) -> None:

@@ -1,12 +1,20 @@
+from django.http import HttpResponseBase
 from django.urls import path
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.runs.provenance import provenance_of
+from evaluation.runs import service
+from evaluation.runs.provenance import provenance_of, provenance_of_run
+from evaluation.runs.serializers import FiguresSerializer
 from evaluation.web.api import SubjectView
+from evaluation.web.errors import ProblemSerializer
+from evaluation.web.fields import texts
 from registry.models import Role
+
+_FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
 
 
 class ProvenanceSerializer(serializers.Serializer):
@@ -29,4 +37,65 @@ class KCModelProvenance(SubjectView):
         return Response(ProvenanceSerializer(provenance_of(self.kc_model(pk), request), many=True).data)
 
 
-urlpatterns = [path("kc-models/<int:pk>/provenance/", KCModelProvenance.as_view())]
+class CalibrationBinSerializer(serializers.Serializer):
+    predicted = serializers.FloatField(help_text="The mean chance of success.")
+    observed = serializers.FloatField(help_text="The share that was correct.")
+    observations = serializers.IntegerField()
+    students = serializers.IntegerField()
+
+
+class RunSerializer(serializers.Serializer):
+    id = serializers.IntegerField()
+    dataset = serializers.IntegerField()
+    dataset_version = serializers.IntegerField()
+    kc_model = serializers.IntegerField(allow_null=True)
+    found_by_search = serializers.BooleanField()
+    figures = FiguresSerializer()
+    calibration = CalibrationBinSerializer(many=True, help_text="Of the next-answer predictions, by tenths.")
+    tables = texts(help_text="The names of its tables of parameters.")
+    provenance = ProvenanceSerializer()
+
+
+class RunDetail(SubjectView):
+    role = Role.PUBLIC
+
+    @extend_schema(responses=RunSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """Get a finished run's figures, calibration and methods."""
+        run = service.visible_run(request, pk, self.role)
+        answer = {
+            "id": run.pk,
+            "dataset": run.dataset_id,
+            "dataset_version": run.version.number,
+            "kc_model": run.kc_model_id,
+            "found_by_search": run.figures.found_by_search,
+            "figures": run.shown_row(run.dataset),
+            "calibration": service.calibration(run, run.dataset),
+            "tables": service.table_names(run),
+            "provenance": provenance_of_run(
+                run, run.dataset, request.build_absolute_uri(run.get_absolute_url())
+            ),
+        }
+        return Response(RunSerializer(answer).data)
+
+
+class RunPredictions(SubjectView):
+    @extend_schema(responses=_FILE)
+    def get(self, request: Request, pk: int) -> HttpResponseBase:
+        """Download the student-step table with a run's predictions and folds."""
+        return service.download_predictions(service.visible_run(request, pk))
+
+
+class RunTable(SubjectView):
+    @extend_schema(responses=_FILE)
+    def get(self, request: Request, pk: int, table: str) -> HttpResponseBase:
+        """Download one of a run's tables of parameters."""
+        return service.download_table(service.visible_run(request, pk), table)
+
+
+urlpatterns = [
+    path("kc-models/<int:pk>/provenance/", KCModelProvenance.as_view()),
+    path("runs/<int:pk>/", RunDetail.as_view()),
+    path("runs/<int:pk>/predictions/", RunPredictions.as_view()),
+    path("runs/<int:pk>/tables/<slug:table>.csv", RunTable.as_view()),
+]

@@ -1,4 +1,4 @@
-"""Where a KC model's results came from."""
+"""Where a run's figures came from."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,55 +7,62 @@ from typing import Any
 from django.http import HttpRequest
 from django.urls import reverse
 
-from evaluation.models import FIGURES, Result
-from evaluation.runs.results import estimates_of
+from evaluation.models import Run
+from registry import contents
 from registry.models import Dataset, KCModel
 from studentmodels.exporting.methods_text import methods_text
-from studentmodels.fitting.figures import Figures
-from studentmodels.fitting.statistical_models import STATISTICAL_MODELS
+from studentmodels.models import STUDENT_MODELS
+from studentmodels.runs.estimates import load_estimates
 
 
 @dataclass(frozen=True)
 class Provenance:
     statistical_model: str
+    label: str
     link: str
     checksum: str | None
     fingerprint: str
     seed: int
     version: str
-    computed_at: datetime
+    computed_at: datetime | None
     methods: str
 
 
 def provenance_of(model: KCModel, request: HttpRequest) -> list[Provenance]:
-    """One for each finished result, AFM's first."""
-    page = request.build_absolute_uri(reverse("kc-model-provenance", args=[model.pk]))
-    results = {
-        result.statistical_model: result
-        for result in model.results.filter(students__gte=model.dataset.fewest_students)
+    """One for each finished run, AFM's first."""
+    page = reverse("kc-model-provenance", args=[model.pk])
+    runs = {
+        run.statistical_model: run for run in model.runs.filter(students__gte=model.dataset.fewest_students)
     }
-    return [_provenance(model, results[name], page) for name in STATISTICAL_MODELS if name in results]
+    return [
+        provenance_of_run(runs[name], model.dataset, request.build_absolute_uri(f"{page}#{name}"))
+        for name in STUDENT_MODELS
+        if name in runs
+    ]
 
 
-def _provenance(model: KCModel, result: Result, page: str) -> Provenance:
-    figures = {field: getattr(result, field) for field in FIGURES}
+def provenance_of_run(run: Run, dataset: Dataset, link: str) -> Provenance:
+    figures = run.figures
+    with contents.open_stored(run.estimates_file) as file:
+        estimates = load_estimates(file, figures)
     return Provenance(
-        statistical_model=result.statistical_model,
-        link=f"{page}#{result.statistical_model}",
-        checksum=model.dataset.shown_checksum,
-        fingerprint=model.dataset.shown_fingerprint(result.fingerprint),
-        seed=result.seed,
-        version=result.version,
-        computed_at=result.created_at,
+        statistical_model=run.statistical_model,
+        label=run.label,
+        link=link,
+        checksum=dataset.shown_checksum,
+        fingerprint=dataset.shown_fingerprint(run.fingerprint),
+        seed=figures.seed,
+        version=figures.version,
+        computed_at=run.finished_at,
         methods=methods_text(
-            Figures(name=model.name, found_by_search=model.found_by_search, **figures),
-            estimates_of(result),
-            dataset=model.dataset.name,
-            citation=model.dataset.citation,
-            filters=_filters(model.dataset),
-            rows=model.dataset.rows or 0,
-            how_found=(model.search_record or {}).get("methods", ""),
-            names_values=model.dataset.can_edit,
+            figures,
+            estimates,
+            dataset=dataset.name,
+            citation=dataset.citation,
+            filters=_filters(dataset),
+            rows=run.version.rows,
+            how_found=((run.kc_model and run.kc_model.search_record) or {}).get("methods", ""),
+            names_values=dataset.can_edit,
         ),
     )
 

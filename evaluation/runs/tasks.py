@@ -1,50 +1,101 @@
-"""Fitting KC models in the background."""
+"""Queueing runs, and computing them in the background."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
+
+from django.db.models.functions import Now
 
 import studentmodels
 from evaluation.boards.leads import current_contenders
-from evaluation.costs import cost_of_rows
-from evaluation.models import FIGURES, Fit, Result
-from jobs import queue
+from evaluation.costs import cost_of_afm, cost_of_rows
+from evaluation.models import Run
+from evaluation.runs.results import kc_models_of
+from jobs import files, queue
 from jobs.attempts import Attempt, job_task, spare_threads
-from jobs.files import storing
 from registry import contents
-from registry.models import KCModel
-from studentmodels.fitting.estimates import write_estimates
-from studentmodels.fitting.statistical_models import AFM
+from registry.models import Dataset, KCModel
+from registry.services import lock
+from studentmodels.models import AFM, STEP_AVERAGE, STUDENT_MODELS, student_model
+from studentmodels.runs.estimates import write_estimates
 
 
 @job_task("fit")
-def fit(attempt: Attempt) -> None:
-    wanted = Fit.objects.select_related("kc_model__dataset").get(job=attempt.job_id)
-    model = wanted.kc_model
+def compute_run(attempt: Attempt) -> None:
+    run = Run.objects.select_related("version", "kc_model").get(job=attempt.job_id)
+    kind, (model, rows_of) = student_model(run.statistical_model), kc_models_of(run)
     result = studentmodels.evaluate(
-        contents.shared_log(model.dataset),
-        contents.load_kc_model(model),
-        statistical_model=wanted.statistical_model,
+        contents.shared_log(run.version, kind.traits.columns),
+        model,
+        rows_of=rows_of,
+        statistical_model=kind,
         threads=spare_threads(),
         progress=attempt.report,
     )
-    figures = {field: getattr(result, field) for field in FIGURES}
-    with storing([partial(write_estimates, result.estimates)], attempt) as (file,):
-        Result.objects.create(kc_model=model, estimates_file=file, **figures)
+    with files.storing([partial(write_estimates, result.estimates)], attempt) as (file,):
+        this = Run.objects.filter(pk=run.pk)
+        # Read afresh, since mapping the log again moves a run to another dataset.
+        dataset = lock(this.values_list("dataset", flat=True).first() or run.dataset_id)
+        files.discard(this.values_list("estimates_file", flat=True))
+        this.update(**Run.fields_for(result), estimates_file=file, comparisons={}, finished_at=Now())
+        if model:
+            queue_runs_without_kcs(dataset, among=[result.fingerprint])
     # Now, so that the board's next reader finds the comparisons made.
-    current_contenders(model.dataset_id, wanted.statistical_model, fingerprint=result.fingerprint)
+    current_contenders(dataset, kind.name, fingerprint=result.fingerprint)
 
 
-def start_fits(models: Sequence[KCModel]) -> None:
-    """For new models of one dataset: AFM first, then whatever else has been asked of the dataset."""
-    if models:
-        others = models[0].dataset.wanted_boards.values_list("statistical_model", flat=True)
-        queue_fits([(model, kind) for kind in (AFM.name, *others) for model in models])
-
-
-def queue_fits(wanted: Sequence[tuple[KCModel, str]]) -> None:
-    """Each is a KC model, with the name of a statistical model."""
-    jobs = queue.submit(fit, [cost_of_rows(wanted[0][0].dataset.rows) for _ in wanted])
-    Fit.objects.bulk_create(
-        Fit(kc_model=model, statistical_model=kind, job=job)
-        for (model, kind), job in zip(wanted, jobs, strict=True)
+def start_runs(stored: Sequence[KCModel], models: Iterable[studentmodels.KCModel]) -> None:
+    """For new KC models of one dataset, each beside its contents: AFM, then what else the dataset wants."""
+    if not stored:
+        return
+    dataset, version = stored[0].dataset, stored[0].version
+    costs = [cost_of_afm(version.rows, model) for model in models]
+    queue_runs(
+        [
+            (Run(dataset=dataset, version=version, kc_model=model, statistical_model=name), cost)
+            for name in (AFM.name, *_wanted(dataset))
+            if STUDENT_MODELS[name].traits.kcs != "unused"
+            for model, cost in zip(stored, costs, strict=True)
+        ]
     )
+
+
+def queue_runs_without_kcs(
+    dataset: Dataset, names: Sequence[str] | None = None, among: Collection[str] | None = None
+) -> int:
+    """Gives each set of rows on the boards, or `among` these fingerprints, the runs that need no KC model.
+
+    By default those are the step average and what else the dataset wants. This needs the dataset's lock.
+    """
+    names = [STEP_AVERAGE.name, *_wanted(dataset)] if names is None else names
+    runs = dataset.runs.all() if among is None else dataset.runs.filter(fingerprint__in=among)
+    present = set(runs.without_kcs().values_list("fingerprint", "statistical_model"))
+    sets_of_rows = (
+        runs.finished()
+        .with_known_rows()
+        .order_by("fingerprint")
+        .values_list("fingerprint", "version", "observations")
+    )
+    return queue_runs(
+        [
+            (
+                Run(dataset=dataset, version_id=version, fingerprint=fingerprint, statistical_model=name),
+                cost_of_rows(rows),
+            )
+            for fingerprint, version, rows in sets_of_rows.distinct()
+            for name in names
+            if STUDENT_MODELS[name].traits.kcs != "needed" and (fingerprint, name) not in present
+        ]
+    )
+
+
+def queue_runs(wanted: Sequence[tuple[Run, float]]) -> int:
+    """Saves each run with a job. Beside each is what AFM would cost in its place."""
+    costs = [cost * STUDENT_MODELS[run.statistical_model].traits.cost for run, cost in wanted]
+    for (run, _), job in zip(wanted, queue.submit(compute_run, costs), strict=True):
+        run.job = job
+    return len(Run.objects.bulk_create(run for run, _ in wanted))
+
+
+def _wanted(dataset: Dataset) -> list[str]:
+    boards = dataset.wanted_boards.filter(statistical_model__in=STUDENT_MODELS).order_by("pk")
+    return list(boards.values_list("statistical_model", flat=True))

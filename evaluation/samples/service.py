@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from evaluation.costs import cost_of_rows
 from evaluation.datasets import tasks
-from evaluation.runs.tasks import start_fits
+from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import storing
@@ -86,7 +86,7 @@ def import_sample(attempt: Attempt) -> None:
         for model in inherited:
             model.author = sources[model.name].author
         KCModel.objects.bulk_update(inherited, ["author"])
-        start_fits(inherited)
+        start_runs(inherited, log.kc_models.values())
         close_exposures(dataset)
         tasks.start_early_uploads(dataset)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 import studentmodels
 from evaluation.analyses.running import Outcome, Running
-from evaluation.models import Analysis, Result
-from evaluation.runs.tasks import start_fits
+from evaluation.models import Analysis
+from evaluation.runs.tasks import start_runs
 from evaluation.searches.results import students_of
 from jobs.attempts import spare_threads
 from registry import contents, found_models
@@ -17,6 +17,7 @@ from registry.memory import remembered
 from registry.models import Dataset, KCModel
 from studentmodels import Log
 from studentmodels.data.kc_sets import step_kc_pairs, steps_without_kc
+from studentmodels.models import AFM
 from studentmodels.search import Found, SearchResult, SearchSettings, search_options
 from studentmodels.search import search as find_models
 from studentmodels.search.naming import unused_model_names
@@ -51,8 +52,8 @@ def run(running: Running, settings: SearchSettings) -> Outcome:
     search, stored = running.analysis, _usable_models(running, settings)
     log = contents.shared_log(search.version, () if settings.field_factors is False else None)
     log = replace(log, kc_models={name: contents.load_kc_model(model) for name, model in stored.items()})
-    fitted = Result.objects.afm().filter(kc_model__dataset=search.dataset)
-    scores = dict(fitted.values_list("kc_model", settings.criterion))
+    fitted = search.version.runs.finished().filter(statistical_model=AFM.name)
+    scores = {each.kc_model_id: each.other_figures[settings.criterion] for each in fitted}
     result = find_models(
         log,
         settings,
@@ -111,7 +112,7 @@ def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, K
             for found, name, file in zip(new, names, files, strict=True)
         ]
         found_models.remember(dataset, [found.model for found in new], log.steps)
-        start_fits(added)
+        start_runs(added, [found.model for found in new])
         rows.update(zip(new, added, strict=True))
         for found, listed in zip(result.found, stored["found"], strict=True):
             listed.update(id=rows[found].pk, name=rows[found].name)

@@ -12,7 +12,7 @@ from registry.memory import remembered
 from studentmodels import InputError
 from studentmodels.data import storage
 from studentmodels.editing.edits import MOST_EDITS, apply_edits
-from studentmodels.fitting.fitted import fit_afm
+from studentmodels.runs.full_fit import fit_afm
 
 KIND = "search"
 _MOST_STEPS_NAMED = 30

@@ -3,10 +3,11 @@ from django.utils.html import format_html
 
 from evaluation.elo.figures import in_words
 from studentmodels.ranking.leaderboard import Column
-from studentmodels.support.wording import counted, first_of
+from studentmodels.support.wording import counted, first_of, listed
 
 register = template.Library()
 register.filter(counted)
+register.filter("in_a_list", listed)
 register.filter("variant_in_words", in_words)
 
 
@@ -27,7 +28,7 @@ def full_label(column: Column) -> str:
 
 
 @register.filter
-def heading(column: Column) -> str:
+def heading(whole: str) -> str:
     """A label with its bracketed part on a second line, which keeps the column narrow."""
-    label, bracket, rest = column.label.partition("(")
+    label, bracket, rest = whole.partition("(")
     return format_html("{}<small>({}</small>", label, rest) if bracket else label

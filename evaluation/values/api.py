@@ -4,13 +4,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.runs.results import shown_result
+from evaluation.runs.results import shown_run
+from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
 from evaluation.values.service import records, values_of
 from evaluation.web.api import SubjectView
 from evaluation.web.errors import ProblemSerializer
 from evaluation.web.fields import texts
 from registry.models import Role
-from studentmodels.fitting.parameters import STATUSES
+from studentmodels.runs.values import STATUSES
 
 _OF_THE_FIT = ("log_likelihood", "plain_log_likelihood", "parameters", "converged")
 
@@ -20,6 +21,8 @@ def _number(help_text: str = "") -> serializers.FloatField:
 
 
 class KCValuesSerializer(serializers.Serializer):
+    """These are AFM's. Another student model has its own parameters in place of the intercept and slope."""
+
     kc = serializers.CharField()
     steps = serializers.IntegerField()
     observations = serializers.IntegerField()
@@ -33,9 +36,9 @@ class KCValuesSerializer(serializers.Serializer):
 
 
 class ModelValuesSerializer(serializers.Serializer):
-    log_likelihood = serializers.FloatField()
-    plain_log_likelihood = serializers.FloatField()
-    parameters = serializers.IntegerField()
+    log_likelihood = _number()
+    plain_log_likelihood = _number()
+    parameters = serializers.IntegerField(allow_null=True)
     converged = serializers.BooleanField()
     found_by_search = serializers.BooleanField()
     fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
@@ -59,11 +62,13 @@ class ProficienciesSerializer(serializers.Serializer):
 class Values(SubjectView):
     role = Role.VIEWER
 
-    @extend_schema(responses={200: ModelValuesSerializer, 400: ProblemSerializer})
+    @extend_schema(
+        parameters=[ChosenModelSerializer], responses={200: ModelValuesSerializer, 400: ProblemSerializer}
+    )
     def get(self, request: Request, pk: int) -> Response:
-        """Get each KC's intercept and slope, with standard errors."""
-        model = self.kc_model(pk)
-        result, values = shown_result(model), values_of(model)
+        """Get each KC's parameters, with standard errors."""
+        model, kind = self.kc_model(pk), chosen_model(request)
+        result, values = shown_run(model, kind).figures, values_of(model, kind)
         fit = {field: getattr(result, field) for field in _OF_THE_FIT}
         return Response(
             fit
@@ -77,11 +82,13 @@ class Values(SubjectView):
 
 
 class Proficiencies(SubjectView):
-    @extend_schema(responses={200: ProficienciesSerializer, 400: ProblemSerializer})
+    @extend_schema(
+        parameters=[ChosenModelSerializer], responses={200: ProficienciesSerializer, 400: ProblemSerializer}
+    )
     def get(self, request: Request, pk: int) -> Response:
         """Get each student's proficiency, with its standard error."""
-        model = self.kc_model(pk)
-        values = values_of(model)
+        model, kind = self.kc_model(pk), chosen_model(request)
+        values = values_of(model, kind)
         return Response(
             {
                 "found_by_search": model.found_by_search,

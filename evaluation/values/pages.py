@@ -8,38 +8,40 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_safe
 
-from evaluation.models import Result
+from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.runs.results import run_of
 from evaluation.values import service
 from evaluation.web.downloads import csv_for_excel
 from registry.access import visible_kc_model
 from registry.models import Role
 from studentmodels import InputError
-from studentmodels.fitting.parameters import STATUSES
+from studentmodels.runs.values import STATUSES
 
 _ROWS_ON_A_PAGE = 100
 _ROLES = {"kcs": Role.VIEWER, "students": Role.EDITOR}
 _HEADINGS = {
-    "kcs": {
-        "kc": "KC",
-        "steps": "Steps",
-        "observations": "Observations",
-        "intercept": "Intercept (logit)",
-        "probability": "Intercept (probability)",
-        "slope": "Slope",
-    },
-    "students": {"student": "Student", "observations": "Observations", "proficiency": "Proficiency (logit)"},
+    "kc": "KC",
+    "intercept": "Intercept (logit)",
+    "probability": "Intercept (probability)",
+    "proficiency": "Proficiency (logit)",
 }
+_COUNTS = ("steps", "observations")
 
 
 @require_safe
 def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
     model = visible_kc_model(request, pk, _ROLES[table])
-    result = Result.objects.afm().filter(kc_model=model).first()
-    context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model, "result": result, "table": table}
-    if result:
-        found = service.values_of(model)
-        used = {*found.kcs["intercept_status"], *found.kcs["slope_status"]} - {"estimated"}
-        context |= _listing(request, getattr(found, table), _HEADINGS[table])
+    kind = statistical_model_in(request.GET)
+    context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model, "table": table}
+    context |= switcher(model.runs.all(), kind)
+    if (run := run_of(model, kind)) and run.finished_at:
+        context |= {"run": run, "result": run.figures}
+        try:
+            found = service.values_of(model, kind)
+        except InputError:  # It has nothing by KC or by student, which the page says.
+            return render(request, "pages/kc_model_values.html", context)
+        used = set(found.kcs.filter(regex="_status$").to_numpy().ravel()) - {"estimated"}
+        context |= _listing(request, getattr(found, table))
         context |= {
             "notes": found.notes,
             "statuses": {name: STATUSES[name] for name in STATUSES if name in used},
@@ -51,23 +53,40 @@ def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
 @csv_for_excel
 def download(request: HttpRequest, pk: int, table: str) -> HttpResponseBase:
     try:
-        return service.download(visible_kc_model(request, pk, _ROLES[table]), table)
+        return service.download(
+            visible_kc_model(request, pk, _ROLES[table]), table, statistical_model_in(request.GET)
+        )
     except InputError as error:
         messages.error(request, str(error))
         return redirect("kc-model-detail", pk)
 
 
-def _listing(request: HttpRequest, rows: pd.DataFrame, headings: dict[str, str]) -> dict[str, Any]:
+def _listing(request: HttpRequest, rows: pd.DataFrame) -> dict[str, Any]:
+    fields = [each for each in rows.columns if not each.endswith(("_se", "_status", "probability"))]
+    if "probability" in rows:
+        fields.insert(fields.index("intercept") + 1, "probability")
+    headings = {each: _HEADINGS.get(each, each.replace("_", " ").capitalize()) for each in fields}
+    parameters = [each for each in fields[1:] if each not in _COUNTS]
     name, ordering = next(iter(headings)), request.GET.get("ordering", "")
     ordering = ordering if ordering.removeprefix("-") in headings else name
     field = ordering.removeprefix("-")
-    rows = rows[rows[name].str.contains(request.GET.get("q", ""), case=False, regex=False)]
+    rows = rows[rows[name].astype(str).str.contains(request.GET.get("q", ""), case=False, regex=False)]
     rows = rows.sort_values(field, ascending=ordering == field, kind="stable")
     page = Paginator(range(len(rows)), _ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
     direction = "ascending" if ordering == field else "descending"
     return {
         "page": page,
-        "rows": service.records(rows.iloc[list(page)]),
+        "labels": list(headings.values()),
+        "has_errors": any(f"{each}_se" in rows for each in parameters),
+        "has_parameters": bool(parameters),
+        "rows": [
+            (
+                row[name],
+                [row[each] for each in _COUNTS if each in row],
+                [(row[each], row.get(f"{each}_se"), row.get(f"{each}_status")) for each in parameters],
+            )
+            for row in service.records(rows.iloc[list(page)])
+        ],
         "ordering": ordering,
         "headings": [
             (label, f"-{each}" if each == ordering else each, direction if each == field else "")

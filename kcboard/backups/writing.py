@@ -123,7 +123,7 @@ def _write_rows(archive: ZipFile, model: Any) -> dict[str, str]:
 
 def _owner(row: Any) -> str:
     """What a user would look for, if the row's file were lost."""
-    if row._meta.label_lower == "evaluation.result":
+    if row._meta.label_lower == "evaluation.run" and row.kc_model_id:
         return f"kc model {row.kc_model_id}"
     if row._meta.label_lower == "registry.version":
         return f"dataset {row.dataset_id}"

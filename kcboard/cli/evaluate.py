@@ -17,15 +17,17 @@ from kcboard.cli.inputs import (
 from kcboard.cli.output import Format, FormatOption
 from studentmodels import evaluate_models
 from studentmodels.exporting import to_csv
-from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
+from studentmodels.fitting.figures import ONE_OUTCOME
+from studentmodels.models import AFM, EVERY_MODEL, STUDENT_MODELS
 from studentmodels.ranking.leaderboard import (
     COLUMNS,
-    RMSE_FIELDS,
+    EVERY_RMSE,
     Column,
     Row,
     is_close_to_best,
     marked_name,
     show_gap,
+    usual_columns,
 )
 
 
@@ -40,14 +42,19 @@ def evaluate(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
-    statistical_model: Annotated[str, typer.Option(metavar="afm|pfa|ifa")] = "afm",
+    statistical_model: Annotated[
+        str,
+        typer.Option(
+            metavar="NAME", help=f"The student model: {', '.join(STUDENT_MODELS)}, or {EVERY_MODEL} of them."
+        ),
+    ] = AFM.name,
     seed: Annotated[int, typer.Option(help="Decides the folds.")] = 0,
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Also print each RMSE's gap to the best, with its interval.")
     ] = False,
     output_format: FormatOption = Format.TABLE,
 ) -> None:
-    """Fit AFM with each KC model of a log, and print the leaderboard. Needs no server."""
+    """Fit a student model with each KC model of a log, and print the leaderboard. Needs no server."""
     with output.exit_on_bad_input():
         log = read_inputs(log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding)
         with output.progress_bar("Fitting") as progress:
@@ -65,23 +72,23 @@ def evaluate(
         output.print_csv(to_csv(listing))
     else:
         _print_groups(listing, intervals)
-    _print_notes(listing)
-    if statistical_model.lower() != AFM.name:
-        output.note(USES_OUTCOMES)
+    is_table = output_format is Format.TABLE
+    _print_notes(listing, usual_columns(listing) if is_table else list(COLUMNS.values()))
 
 
 def _print_groups(listing: list[Row], intervals: bool) -> None:
-    columns = [output.RANK, *(column for column in COLUMNS.values() if not column.optional)]
+    columns = usual_columns(listing)
     for group, rows in groupby(listing, key=lambda row: row["group"]):
         shown = [row | {"name": marked_name(row)} for row in rows]
         key = "* best in group" + (", ? optimistic" if any(row["unearned"] for row in shown) else "")
-        output.print_table(f"Group {group}: models on the same rows ({key})", columns, shown)
+        output.print_table(f"Group {group}: models on the same rows ({key})", [output.RANK, *columns], shown)
+        if finding := shown[0].get("finding"):
+            print(output.printable(finding))
         if len(shown) > 1:
-            _print_leads(shown, intervals)
+            _print_leads(shown, [column for column in columns if column.field in EVERY_RMSE], intervals)
 
 
-def _print_leads(rows: list[Row], intervals: bool) -> None:
-    schemes = [COLUMNS[field] for field in RMSE_FIELDS]
+def _print_leads(rows: list[Row], schemes: list[Column], intervals: bool) -> None:
     for scheme in schemes:
         if close := [row["name"] for row in rows if is_close_to_best(row, scheme.field)]:
             print(output.printable(f"{scheme.label}: cannot be told from the best: {', '.join(close)}"))
@@ -91,12 +98,15 @@ def _print_leads(rows: list[Row], intervals: bool) -> None:
         output.print_table("RMSE above the best, with unadjusted 95% intervals", columns, gaps)
 
 
-def _print_notes(listing: list[Row]) -> None:
+def _print_notes(listing: list[Row], columns: list[Column]) -> None:
     models_by_note: dict[str, list[str]] = {}
     for row in listing:
         if row["caveat"]:
             models_by_note.setdefault(row["caveat"], []).append(row["name"])
         for field, sentence in row["notes"].items():
-            models_by_note.setdefault(f"{COLUMNS[field].label}: {sentence}", []).append(row["name"])
+            if COLUMNS[field] in columns or field == "converged" or sentence == ONE_OUTCOME:
+                models_by_note.setdefault(f"{COLUMNS[field].label}: {sentence}", []).append(
+                    marked_name(row) if "finding" in row else row["name"]
+                )
     for sentence, names in models_by_note.items():
         output.note(sentence if len(names) == len(listing) else f"{sentence} ({', '.join(names)})")

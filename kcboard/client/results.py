@@ -12,7 +12,7 @@ from kcboard.client.waiting import Answer, board_share, poll
 
 class Results(BaseClient):
     def fit(self, dataset: int, statistical_model: str) -> int:
-        """Asks for `pfa` or `ifa` on every KC model. Gives the number of fits queued."""
+        """Asks for a student model, or `all`, on every KC model. Gives the number of fits queued."""
         return self.post(f"datasets/{dataset}/fits/", statistical_model=statistical_model)["queued"]
 
     def wait(
@@ -39,6 +39,10 @@ class Results(BaseClient):
         """The models that have finished so far."""
         path = f"datasets/{dataset}/leaderboard/"
         return frame_of(self.get(path, ordering=ordering, statistical_model=statistical_model), "results")
+
+    def student_models(self, dataset: int, timeout: float | None = None) -> pd.DataFrame:
+        """Every run by next-answer RMSE, once all have finished. `finding` says what wins."""
+        return self.wait(dataset, "all", timeout)
 
     def curves(self, dataset: int, model: str | int, overall: bool = False, **query: Any) -> pd.DataFrame:
         """A row for each point of each KC's curve, or of the overall one. A `split` adds `group`."""

@@ -12,6 +12,7 @@ from evaluation.analyses.kinds import kinds
 from jobs import LONG_QUEUE
 from jobs.models import Job, Worker
 from registry.models import Dataset, Visitor
+from studentmodels.models import label_of
 
 MOST_LISTED = 50
 _LABELS = {
@@ -68,9 +69,9 @@ def _jobs(state: str, user: Visitor) -> Jobs:
     first = list(
         jobs.filter(is_visible)
         .annotate(
-            name=Coalesce("fit__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
+            name=Coalesce("run__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
             analysis_kind=F("analysis__kind"),
-            statistical_model=F("fit__statistical_model"),
+            statistical_model=F("run__statistical_model"),
         )
         .order_by("place_in_batch", "pk")[:MOST_LISTED]
     )
@@ -78,7 +79,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
     listed = [
         ListedJob(
             id=job.pk,
-            kind=f"{job.statistical_model.upper()} fit"
+            kind=f"{label_of(job.statistical_model)} fit"
             if job.statistical_model
             else _label(job.task, job.analysis_kind),
             name=job.name or "",
@@ -98,7 +99,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
 
 
 def _dataset_of_job() -> Coalesce:
-    of_parts = [f"{part}__dataset" for part in ("fit__kc_model", "kc_model_upload", "analysis")]
+    of_parts = [f"{part}__dataset" for part in ("run", "kc_model_upload", "analysis")]
     return Coalesce("dataset__pk", *of_parts, output_field=BigIntegerField())
 
 

@@ -9,7 +9,8 @@ const MEASURES = {
   error_duration: "Error step duration (s)",
 };
 const OBSERVED = "Observed";
-const PREDICTED = "Predicted by AFM";
+// The page says whose predictions they are, unless they are AFM's.
+const PREDICTED = `Predicted by ${document.querySelector("#student-model-switch [aria-current]")?.textContent ?? "AFM"}`;
 const DASH = [5, 3];
 // One fewer than the palette has colours, so that a colour comes round again with another shape.
 const SHAPES = ["circle", "square", "triangle-up", "diamond", "cross", "triangle-down", "triangle-right"];

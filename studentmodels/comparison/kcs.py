@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from studentmodels.curves.entries import entries_of
 from studentmodels.data.kc_model import KCModel
 from studentmodels.errors import InputError
-from studentmodels.fitting.fitted import Fitted
+from studentmodels.runs.full_fit import FullFit
 from studentmodels.support.grouping import group_rows
 from studentmodels.support.wording import quoted
 
@@ -34,17 +34,17 @@ class Match:
 class KCMapping:
     """Both fits must cover the same rows. Names play no part. KCs with too few students are left out."""
 
-    def __init__(self, a: Fitted, b: Fitted, fewest_students: int = 1) -> None:
+    def __init__(self, a: FullFit, b: FullFit, fewest_students: int = 1) -> None:
         sets_a, sets_b = (fit.design.data.row_sets.view(np.int32) for fit in (a, b))
         # Rows with the same KCs in both models count as one cell, with a weight.
         cells = group_rows(sets_a, sets_b)
         first, weights = cells.first_rows(), np.bincount(cells.of_row, minlength=cells.count)
-        in_a, in_b = _members(a.model)[sets_a[first]], _members(b.model)[sets_b[first]]
-        self._names = {"a": a.model.kcs, "b": b.model.kcs}
+        in_a, in_b = _members(a.kc_model)[sets_a[first]], _members(b.kc_model)[sets_b[first]]
+        self._names = {"a": a.kc_model.kcs, "b": b.kc_model.kcs}
         self._shared = sparse.csr_array(in_a.T @ in_b.multiply(weights[:, None]))
         size_a, size_b = in_a.T @ weights, in_b.T @ weights
         groups = _groups(in_a, in_b, self._shared.tocoo(), size_a, size_b)
-        self.shown = {"a": _has_students(a, fewest_students), "b": _has_students(b, fewest_students)}
+        self.shown = {"a": has_students(a, fewest_students), "b": has_students(b, fewest_students)}
         matches = (
             Match(relation, self._named("a", of_a, size_a), self._named("b", of_b, size_b))
             for relation, of_a, of_b in groups
@@ -93,8 +93,10 @@ def _members(model: KCModel) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(model.set_kcs), np.int64), model.set_kcs, model.set_starts), shape)
 
 
-def _has_students(fit: Fitted, fewest: int) -> NDArray[np.bool_]:
-    return entries_of(fit).students_by_kc() >= fewest if fewest > 1 else np.ones(len(fit.model.kcs), np.bool_)
+def has_students(fit: FullFit, fewest: int) -> NDArray[np.bool_]:
+    return (
+        entries_of(fit).students_by_kc() >= fewest if fewest > 1 else np.ones(len(fit.kc_model.kcs), np.bool_)
+    )
 
 
 def _groups(

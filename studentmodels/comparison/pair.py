@@ -1,6 +1,6 @@
 """Two KC models side by side. Every difference is A's figure minus B's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -8,25 +8,27 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from studentmodels.comparison.kcs import KCMapping
+from studentmodels.comparison.kcs import KCMapping, has_students
 from studentmodels.comparison.rows import Coverage, coverage, on_shared_rows
 from studentmodels.comparison.verdict import FigureDifference, Verdict, verdict
 from studentmodels.curves import Curve, CurveSet
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log
 from studentmodels.data.small_groups import students_in
 from studentmodels.errors import InputError
-from studentmodels.fitting.evaluation import evaluate
 from studentmodels.fitting.figures import EXTERNAL
-from studentmodels.fitting.folds import UNSEEN_STEPS
-from studentmodels.fitting.result import Result
+from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.ranking.earned import is_earned
-from studentmodels.ranking.leaderboard import RMSE_FIELDS
+from studentmodels.ranking.leaderboard import EVERY_RMSE
 from studentmodels.ranking.uncertainty import paired_difference
+from studentmodels.runs.evaluation import evaluate
+from studentmodels.runs.result import Result
 from studentmodels.support.caching import cached_property
 
 MIN_STUDENTS = 10
 _CRITERIA, _COUNTS = ("aic", "bic", "log_likelihood"), ("parameters", "kcs")
-_OTHER_LIKELIHOOD = "Only one of these likelihoods is penalised, so they cannot be compared."
+_OTHER_LIKELIHOOD = "These likelihoods are of different kinds, so they cannot be compared."
 _MOST_COUNTERPARTS = 4
 
 
@@ -59,7 +61,7 @@ class Comparison:
     @cached_property
     def differences(self) -> dict[str, FigureDifference]:
         """By leaderboard field. The RMSEs have unadjusted 95% intervals."""
-        return {field: self._difference(field) for field in (*_CRITERIA, *_COUNTS, *RMSE_FIELDS)}
+        return {field: self._difference(field) for field in (*_CRITERIA, *_COUNTS, *EVERY_RMSE)}
 
     @property
     def verdict(self) -> Verdict:
@@ -80,8 +82,7 @@ class Comparison:
         steps = top.index.to_numpy()
         frame = self.a.log.step_names(steps).to_pandas().set_index(top.index)
         kcs = {
-            f"kcs_{side}": _kcs_of_steps(getattr(self, side), steps, self.mapping.shown[side])
-            for side in "ab"
+            f"kcs_{side}": _kcs_of_steps(getattr(self, side), steps, self.fewest_students) for side in "ab"
         }
         return frame.join(top).assign(**kcs)
 
@@ -93,7 +94,7 @@ class Comparison:
         chief = list(islice(counterparts, _MOST_COUNTERPARTS))
         a, b = (
             [
-                self._curves[each].curve(fit.model.kcs.index(name))
+                self._curves[each].curve(fit.kc_model.kcs.index(name))
                 for name in ([kc] if each == side else chief)
             ]
             for each, fit in (("a", self.a), ("b", self.b))
@@ -131,7 +132,7 @@ class Comparison:
         a, b = getattr(self.a, field), getattr(self.b, field)
         if a is None or b is None:
             return FigureDifference(
-                field, a, b, None, note=(self.a if a is None else self.b).notes.get(field, "")
+                field, a, b, None, note=(self.a if a is None else self.b).as_row()["notes"].get(field, "")
             )
         if field in _COUNTS:
             return FigureDifference(field, a, b, a - b)
@@ -140,7 +141,7 @@ class Comparison:
             note = f"Optimistic for {' and '.join(flattered)}."
             return FigureDifference(field, a, b, a - b, note=note, comparable=False)
         if field in _CRITERIA:
-            if self.a.kind.has_proficiencies == self.b.kind.has_proficiencies:
+            if self.a.likelihood == self.b.likelihood:
                 return FigureDifference(field, a, b, a - b)
             return FigureDifference(field, a, b, a - b, note=_OTHER_LIKELIHOOD, comparable=False)
         scheme = field.removeprefix("rmse_")
@@ -152,7 +153,7 @@ class Comparison:
         differing = " ".join(f"{side}: {note}" for side, note in notes.items() if note)
         note = notes["A"] if notes["A"] == notes["B"] else differing
         if paired is None:
-            units = "steps" if scheme == UNSEEN_STEPS else "students"
+            units = SCHEMES[scheme].resamples
             return FigureDifference(
                 field, a, b, a - b, note=f"Too few {units} for an interval. {note}".strip()
             )
@@ -173,13 +174,29 @@ def compare(a: Result, b: Result) -> Comparison:
         raise InputError("These results come from different logs. Evaluate both models on one log.")
     if a.seed != b.seed:
         raise InputError(f"These results have different folds (seeds {a.seed} and {b.seed}). Use one seed.")
-    covered = coverage(a.log, a.model, b.model)
+    models = _covering(a), _covering(b)
+    covered = coverage(a.log, *models)
     if not covered.same_rows:
         a, b = (
-            evaluate(a.log, model, statistical_model=fit.statistical_model, seed=a.seed)
-            for fit, model in zip((a, b), on_shared_rows(a.log, a.model, b.model), strict=True)
+            _refitted(fit, model) for fit, model in zip((a, b), on_shared_rows(a.log, *models), strict=True)
         )
     return Comparison(a, b, covered)
+
+
+def _covering(result: Result) -> KCModel:
+    """Its KC model, or else one with a single KC on the rows that it covers."""
+    if result.model:
+        return result.model
+    log, sets = result.log, np.full(len(result.log.rows), NO_KC, np.int32)
+    sets[result.design.rows] = 0
+    return replace(single_kc_model(log.steps), name=result.name, assigned=sets, by_step=False)
+
+
+def _refitted(result: Result, shared: KCModel) -> Result:
+    model, rows_of = (shared, None) if result.model else (None, shared)
+    return evaluate(
+        result.log, model, rows_of=rows_of, statistical_model=result.student_model, seed=result.seed
+    )
 
 
 def _same_log(a: Log, b: Log) -> bool:
@@ -187,10 +204,12 @@ def _same_log(a: Log, b: Log) -> bool:
     return a is b or (a.students.equals(b.students) and a.rows.select(columns).equals(b.rows.select(columns)))
 
 
-def _kcs_of_steps(result: Result, steps: NDArray[np.int64], shown: NDArray[np.bool_]) -> list[list[str]]:
-    owners, kcs = result.observed_pairs(steps)
+def _kcs_of_steps(result: Result, steps: NDArray[np.int64], fewest: int) -> list[list[str]]:
+    if not result.model:
+        return [[] for _ in steps]
+    shown, (owners, kcs) = has_students(result, fewest), result.observed_pairs(steps)
     names: dict[int, list[str]] = {step: [] for step in steps.tolist()}
     for kc, step in sorted(zip(kcs.tolist(), owners.tolist(), strict=True)):
         if shown[kc]:
-            names[step].append(result.model.kcs[kc])
+            names[step].append(result.kc_model.kcs[kc])
     return list(names.values())

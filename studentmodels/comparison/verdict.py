@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from studentmodels.fitting.figures import ONE_OUTCOME, Figures
-from studentmodels.fitting.statistical_models import AFM, USES_OUTCOMES
 from studentmodels.ranking.earned import caveat_of
 from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.runs.result import Result
 
 _CLOSE_CRITERIA = 2.0  # The price of one parameter in AIC.
 
@@ -46,28 +46,35 @@ class Verdict:
     details: list[str]
 
 
-def verdict(a: Figures, b: Figures, differences: Mapping[str, FigureDifference]) -> Verdict:
-    """Rests on the student scheme alone, so that four intervals are not four chances of a winner."""
-    names, student = _names(a, b), differences["rmse_student"]
+def verdict(a: Result, b: Result, differences: Mapping[str, FigureDifference]) -> Verdict:
+    """Rests on one scheme, so that several intervals are not several chances of a winner.
+
+    For two student models that is the next answer: holding a new student's θ at 0 would handicap only some.
+    """
+    one_kind = a.statistical_model == b.statistical_model
+    names, student = _names(a, b), differences["rmse_student" if one_kind else "rmse_next_answer"]
     fits = {names["a"]: a, names["b"]: b}
-    if ONE_OUTCOME in a.notes.values():
+    if a.one_outcome:
         return Verdict(None, ONE_OUTCOME, [])
     if a.found_by_search or b.found_by_search:
         headline, details = _after_search(names, fits, differences["rmse_item"])
     else:
         headline, details = _by_interval(names, student, "students")
-        details += _other_figures(names, differences)
-    if a.statistical_model != b.statistical_model and AFM.name in (a.statistical_model, b.statistical_model):
-        details.append(USES_OUTCOMES)
+        details += _other_figures(names, differences, student)
+    if not one_kind:
+        details.append("Different student models are judged on each new student's next answer.")
     details += [f"{name}: {fit.notes['converged']}" for name, fit in fits.items() if not fit.converged]
     return Verdict(student.favours, headline, details)
 
 
-def _names(a: Figures, b: Figures) -> dict[str, str]:
+def _names(a: Result, b: Result) -> dict[str, str]:
     """With whatever it takes to tell the two apart."""
     fits = {"a": a, "b": b}
     if a.statistical_model != b.statistical_model:
-        return {side: f"“{fit.name}” under {fit.statistical_model.upper()}" for side, fit in fits.items()}
+        return {
+            side: f"“{fit.name}”" + f" under {fit.student_model.traits.label}" * bool(fit.model)
+            for side, fit in fits.items()
+        }
     return {side: f"“{fit.name}”{f' ({side.upper()})' * (a.name == b.name)}" for side, fit in fits.items()}
 
 
@@ -101,10 +108,14 @@ def _by_interval(names: Mapping[str, str], found: FigureDifference, units: str) 
     )
 
 
-def _other_figures(names: Mapping[str, str], differences: Mapping[str, FigureDifference]) -> list[str]:
+def _other_figures(
+    names: Mapping[str, str], differences: Mapping[str, FigureDifference], deciding: FigureDifference
+) -> list[str]:
     details = []
     for field in ("aic", "bic"):
         found, label = differences[field], COLUMNS[field].label
+        if found.difference is None:
+            continue
         if not found.comparable:
             details.append(f"{label}: {found.note}")
         elif found.favours and found.difference:
@@ -117,7 +128,7 @@ def _other_figures(names: Mapping[str, str], differences: Mapping[str, FigureDif
         schemes = [
             COLUMNS[field].label
             for field, found in differences.items()
-            if field.startswith("rmse_") and found.favours == side != differences["rmse_student"].favours
+            if field.startswith("rmse_") and found.favours == side != deciding.favours
         ]
         if schemes:
             details.append(f"Under other schemes, {name} leads: {', '.join(schemes)}.")

@@ -1,4 +1,4 @@
-"""Verdicts on each KC's error curve: DataShop's category, and how far it strays from AFM's."""
+"""Verdicts on each KC's error curve: DataShop's category, and how far it strays from the predicted one."""
 
 from dataclasses import dataclass
 

@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 from studentmodels.curves.categories import CATEGORIES, Thresholds, categories, misfits
 from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.points import Point, Sums
-from studentmodels.curves.withholding import has_thin_slope, shown_entries
+from studentmodels.curves.withholding import shown_entries, thin_parameters
 from studentmodels.errors import InputError
-from studentmodels.fitting.fitted import Fitted
-from studentmodels.fitting.parameters import WITHHELD, slope_statuses
+from studentmodels.runs.full_fit import FullFit
+from studentmodels.runs.values import WITHHELD, examined
 from studentmodels.support.wording import quoted
 
 ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
@@ -33,7 +33,7 @@ class Curve:
     category: str | None
     slope: float | None
     slope_status: str | None
-    """One of `parameters.STATUSES`. A slope that is infinite, not unique or withheld is None."""
+    """One of `values.STATUSES`. A slope that is infinite, not unique or withheld is None."""
     misfit: float | None
     measure: str
     points: tuple[Point, ...]
@@ -56,12 +56,14 @@ class Curve:
 class CurveSet:
     """Categories and misfits describe the error rate of all students, whatever is being shown.
 
+    Predictions and misfits are the fit's own. Slopes, and so categories, are always AFM's.
+
     Nothing is given that rests on fewer than `fewest_students`, and the overall curve pools only the rest.
     """
 
     def __init__(
         self,
-        fitted: Fitted,
+        fitted: FullFit,
         *,
         measure: str = "error_rate",
         max_opportunity: int | None = None,
@@ -70,13 +72,17 @@ class CurveSet:
         thresholds: Thresholds | None = None,
         fewest_students: int = 1,
     ) -> None:
-        self._names, self._statuses, self._measure = fitted.model.kcs, slope_statuses(fitted), measure
+        self._names, self._measure = fitted.kc_model.kcs, measure
+        of_afm = examined(fitted.afm, thorough=False)[0]["kcs"]
+        self._statuses = of_afm["slope_status"]
         count, thresholds = len(self._names), thresholds or Thresholds()
         if fewest_students > 1:
             thresholds = replace(thresholds, min_students=max(thresholds.min_students, fewest_students))
-            self._statuses = np.where(has_thin_slope(fitted, fewest_students), WITHHELD, self._statuses)
+            self._statuses = np.where(
+                thin_parameters(fitted.afm, fewest_students)["slope"], WITHHELD, self._statuses
+            )
         degenerate = [self._statuses == "+infinite", np.isin(self._statuses, ["not unique", WITHHELD])]
-        self._slopes = np.select(degenerate, [np.inf, np.nan], fitted.slopes)
+        self._slopes = np.select(degenerate, [np.inf, np.nan], of_afm["slope"])
         everyone = entries_of(fitted, max_opportunity)
         errors = Sums(everyone, everyone.kc, count)
         self._categories = categories(errors, self._slopes, thresholds)
@@ -158,14 +164,14 @@ class CurveSet:
         return found
 
 
-def learning_curves(fitted: Fitted, *, kcs: Iterable[str] | None = None, **options: Any) -> list[Curve]:
+def learning_curves(fitted: FullFit, *, kcs: Iterable[str] | None = None, **options: Any) -> list[Curve]:
     """The curves of the named KCs, or of all that have observations. The options are `CurveSet`'s."""
     curves = CurveSet(fitted, **options)
     positions = curves.find() if kcs is None else [kc_position(fitted, name) for name in kcs]
     return [curves.curve(position) for position in positions]
 
 
-def overall_curve(fitted: Fitted, **options: Any) -> Curve:
+def overall_curve(fitted: FullFit, **options: Any) -> Curve:
     return CurveSet(fitted, **options).overall()
 
 

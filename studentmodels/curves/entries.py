@@ -12,7 +12,7 @@ from studentmodels.data.labels import label_column
 from studentmodels.data.log import Log
 from studentmodels.data.small_groups import students_in
 from studentmodels.errors import InputError
-from studentmodels.fitting.fitted import Fitted
+from studentmodels.runs.full_fit import FullFit
 from studentmodels.support.wording import quoted
 
 MEASURES: dict[str, tuple[str, ...]] = {
@@ -29,7 +29,7 @@ LOG_COLUMNS = ("incorrects", "hints", "duration", "first_duration", *SPLITS)
 
 @dataclass(frozen=True, eq=False)
 class Entries:
-    fitted: Fitted
+    fitted: FullFit
     row: NDArray[np.int32]
     """Positions in the design."""
     kc: NDArray[np.int32]
@@ -48,7 +48,7 @@ class Entries:
         return self._taken(self.fitted.log.column(name))
 
     def students_by_kc(self) -> NDArray[np.int64]:
-        return students_in(self.kc, self.column("student"), len(self.fitted.model.kcs))
+        return students_in(self.kc, self.column("student"), len(self.fitted.kc_model.kcs))
 
     def errors(self) -> NDArray[np.bool_]:
         return self.fitted.design.data.correct[self.row] == 0
@@ -91,9 +91,9 @@ def measure_columns(log: Log, measure: str) -> tuple[str, ...] | None:
     return MEASURES[measure] if has.issuperset(MEASURES[measure]) else None
 
 
-def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
+def entries_of(fitted: FullFit, max_opportunity: int | None = None) -> Entries:
     data = fitted.design.data
-    sizes, kcs = fitted.model.kcs_of(data.row_sets.view(np.int32))
+    sizes, kcs = fitted.kc_model.kcs_of(data.row_sets.view(np.int32))
     row = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
     entries = Entries(fitted, row, kcs, data.counts.astype(np.int32))
     if max_opportunity is None:
@@ -103,11 +103,13 @@ def entries_of(fitted: Fitted, max_opportunity: int | None = None) -> Entries:
     return entries.where(entries.earlier < max_opportunity)
 
 
-def kc_position(fitted: Fitted, name: str) -> int:
+def kc_position(fitted: FullFit, name: str) -> int:
     try:
-        return fitted.model.kcs.index(name)
+        return fitted.kc_model.kcs.index(name)
     except ValueError:
-        raise InputError(f"The model {quoted(fitted.model.name)} has no KC named {quoted(name)}.") from None
+        raise InputError(
+            f"The model {quoted(fitted.kc_model.name)} has no KC named {quoted(name)}."
+        ) from None
 
 
 def student_position(students: pa.Array, student: str) -> int:

@@ -22,7 +22,7 @@ class Point:
     students: int
     error_rate: float
     predicted: float
-    """AFM's error rate."""
+    """The student model's error rate."""
     measured: int
     """The observations that have a value of the curve's measure."""
     mean: float | None

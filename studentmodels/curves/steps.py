@@ -5,11 +5,11 @@ import pyarrow as pa
 
 from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.withholding import shown_entries
-from studentmodels.fitting.fitted import Fitted
+from studentmodels.runs.full_fit import FullFit
 
 
 def steps_at_point(
-    fitted: Fitted,
+    fitted: FullFit,
     opportunity: int,
     *,
     kc: str | None = None,
@@ -19,7 +19,7 @@ def steps_at_point(
     student: str | None = None,
     fewest_students: int = 1,
 ) -> pa.Table:
-    """A row for each step, those with the most errors above or below AFM's prediction first.
+    """A row for each step, those with the most errors above or below the prediction first.
 
     The residual is the observed error rate less the predicted one. No `kc` means the overall curve.
     Steps and means that rest on fewer than `fewest_students` are left out.

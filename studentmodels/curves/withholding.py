@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from studentmodels.curves.entries import Entries, entries_of
 from studentmodels.curves.points import Cells
 from studentmodels.data.small_groups import showable_parts
-from studentmodels.fitting.fitted import Fitted
-from studentmodels.fitting.parameters import WITHHELD, ModelValues
+from studentmodels.runs.full_fit import FullFit
+from studentmodels.runs.values import WITHHELD, ModelValues
 from studentmodels.support.grouping import Integers
 
 Values = NDArray[np.float64] | None
@@ -24,7 +24,7 @@ def shown_entries(
     values = entries.values(measure)
     if fewest == 1:
         return entries, values, slice(None)
-    cell = point = Cells(entries.kc, entries.earlier, len(entries.fitted.model.kcs)).of_entry
+    cell = point = Cells(entries.kc, entries.earlier, len(entries.fitted.kc_model.kcs)).of_entry
     point_of_cell = np.arange(point.max(initial=-1) + 1)
     if parts is not None:
         # In a fixed order, so that every query hides the same one of two equal parts.
@@ -46,20 +46,25 @@ def shown_entries(
     return entries.where(keep), values, keep
 
 
-def has_thin_slope(fitted: Fitted, fewest: int) -> NDArray[np.bool_]:
-    """For each KC, whether some students, but too few, met it again."""
-    entries = entries_of(fitted)
-    again = entries.where(entries.earlier > 0).students_by_kc()
-    return (again > 0) & (again < fewest)
+def thin_parameters(fitted: FullFit, fewest: int) -> dict[str, NDArray[np.bool_]]:
+    """By parameter, the KCs for which it rests on some students, but too few.
+
+    A fit names in its `support` the parameters that only some of a KC's rows inform, such as a slope.
+    """
+    support, entries = getattr(fitted.fitted, "support", None), entries_of(fitted)
+    informing = support(fitted.design) if support else {}
+    students = {name: entries.where(kept).students_by_kc() for name, kept in informing.items()}
+    return {name: (count > 0) & (count < fewest) for name, count in students.items()}
 
 
-def without_small_groups(values: ModelValues, fitted: Fitted, fewest_students: int) -> ModelValues:
-    """With no proficiency, and no KC or slope that rests on fewer students."""
-    students = entries_of(fitted).students_by_kc()
-    listed = students > 0
+def without_small_groups(values: ModelValues, fitted: FullFit, fewest_students: int) -> ModelValues:
+    """With nothing about a student, and no KC or slope that rests on fewer students."""
     kcs = values.kcs.copy()
-    thin = has_thin_slope(fitted, fewest_students)[listed]
-    kcs.loc[thin, ["slope", "slope_se"]] = np.nan
-    kcs.loc[thin, "slope_status"] = WITHHELD
-    shown = kcs[students[listed] >= fewest_students].reset_index(drop=True)
-    return ModelValues(shown, values.students.head(0), values.notes)
+    if len(kcs):
+        students = entries_of(fitted).students_by_kc()
+        listed = students > 0
+        for name, thin in thin_parameters(fitted, fewest_students).items():
+            kcs.loc[thin[listed], kcs.columns.intersection([name, f"{name}_se"])] = np.nan
+            kcs.loc[thin[listed], f"{name}_status"] = WITHHELD
+        kcs = kcs[students[listed] >= fewest_students].reset_index(drop=True)
+    return ModelValues(kcs, values.students.head(0), values.notes)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import NO_KC, KCModel
@@ -73,6 +74,11 @@ class Log:
         return (
             self.steps.select(["hierarchy", "problem", "name"]).take(steps).rename_columns({"name": "step"})
         )
+
+    def step_keys(self) -> pa.Array:
+        """Each step's hierarchy, problem and name, joined by semicolons."""
+        parts = (self.steps[part].combine_chunks() for part in ("hierarchy", "problem", "name"))
+        return pc.binary_join_element_wise(*parts, ";")
 
     def kc_model(self, name: str) -> KCModel:
         if name not in self.kc_models:

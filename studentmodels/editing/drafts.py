@@ -13,13 +13,13 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.data.log import Log, Outcome
 from studentmodels.editing.edits import Edit, apply_edits
-from studentmodels.fitting.fitted import Fitted, fit_afm
+from studentmodels.runs.full_fit import FullFit, fit_afm
 from studentmodels.support.caching import cached_property
 
 
 @dataclass(frozen=True, eq=False)
 class Draft:
-    fitted: Fitted
+    fitted: FullFit
     figures: dict[str, Any]
     """As `fit_afm` gives them."""
 
@@ -32,7 +32,7 @@ class Draft:
     @cached_property
     def steps(self) -> pa.Table:
         """Every step of the log. `residual` is its error rate less the predicted one; null without a KC."""
-        log, model = self.fitted.log, self.fitted.model
+        log, model = self.fitted.log, self.fitted.kc_model
         observations, errors, expected, _ = self._step_totals
         steps, kcs = step_kc_pairs(model)
         starts = np.searchsorted(steps, np.arange(len(log.steps) + 1)).astype(np.int32)
@@ -51,8 +51,8 @@ class Draft:
     @cached_property
     def kcs(self) -> pa.Table:
         """`misfit` is the root mean square of a KC's step residuals, less what chance alone would give."""
-        names = self.fitted.model.kcs
-        steps, kcs = step_kc_pairs(self.fitted.model)
+        names = self.fitted.kc_model.kcs
+        steps, kcs = step_kc_pairs(self.fitted.kc_model)
         observations, errors, expected, variance = self._step_totals
         excess = (np.square(errors - expected) - variance) / np.maximum(observations, 1)
         totals = np.bincount(kcs, observations[steps], len(names))

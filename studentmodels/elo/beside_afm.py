@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.data.log import Log
-from studentmodels.elo.answers import Answers
 from studentmodels.elo.protocols import score
+from studentmodels.fitting.contract import Work
 from studentmodels.fitting.design import Design
-from studentmodels.fitting.evaluation import predict_held_out
+from studentmodels.models import AFM
+from studentmodels.models.elo.answers import Answers
 from studentmodels.support.progress import Progress
 
 CAVEAT = (
@@ -19,16 +19,16 @@ CAVEAT = (
 
 
 def afm_scores(
-    log: Log, design: Design, answers: Answers, splits: Sequence[NDArray[np.bool_]], progress: Progress
+    design: Design, answers: Answers, splits: Sequence[NDArray[np.bool_]], progress: Progress
 ) -> NDArray[np.float64]:
     """By run and metric, on the answers that the KC model covers."""
-    answer_of_row = np.zeros(len(log.rows), np.intp)
+    answer_of_row = np.zeros(len(design.log.rows), np.intp)
     answer_of_row[answers.rows] = np.arange(len(answers.rows))
-    student = log.column("student")[design.rows]
-    held_rows = [held[student] for held in splits]
+    fits = AFM.fit_many(design, [~held[design.student] for held in splits], Work(progress=progress))
+    tested = (np.flatnonzero(held[design.student]) for held in splits)
     return np.array(
         [
-            score(answers, answer_of_row[design.rows[held]], predicted[None])[:, 0]
-            for held, predicted in zip(held_rows, predict_held_out(design, held_rows, progress), strict=True)
+            score(answers, answer_of_row[design.rows[rows]], fit.predict(design, rows, False)[None])[:, 0]
+            for rows, fit in zip(tested, fits, strict=True)
         ]
     )

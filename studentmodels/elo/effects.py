@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.elo.intervals import Interval, over_runs
-from studentmodels.elo.variants import PLAINEST, Variant
+from studentmodels.models.elo.variants import PLAINEST, Variant
 
 Runs = Mapping[Variant, NDArray[np.float64]]
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from studentmodels.elo.effects import Effect, Runs, best_elo, best_variant, choices, over_baseline
 from studentmodels.elo.intervals import Interval, over_runs
-from studentmodels.elo.tuning import ALPHAS, BETAS
-from studentmodels.elo.variants import PLAINEST, Variant
+from studentmodels.models.elo.tuning import ALPHAS, BETAS
+from studentmodels.models.elo.variants import PLAINEST, Variant
 from studentmodels.support.wording import first_of, quoted
 
 SETTLED = 0.9

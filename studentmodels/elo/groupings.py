@@ -10,7 +10,7 @@ from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.kc_sets import BUILT_IN_MODELS, model_from_lists
 from studentmodels.data.log import Log
-from studentmodels.fitting.fitted import fit_afm
+from studentmodels.runs.full_fit import fit_afm
 from studentmodels.support.grouping import group_rows, sort_order
 
 _MOST_BRANCHES = 25
@@ -60,11 +60,6 @@ def default_levels(log: Log, concepts: str | None) -> tuple[str, ...]:
 def is_found(log: Log, name: str | None) -> bool:
     """Whether a grouping is a KC model that a search found."""
     return name is not None and name in log.kc_models and log.kc_models[name].found_by_search
-
-
-def set_labels(model: KCModel) -> list[str]:
-    """A name for each set of KCs, and last one for `NO_KC`."""
-    return [*(" + ".join(names) for names in model.set_names()), "(no KC)"]
 
 
 def skill_tree(log: Log, levels: Sequence[KCModel], rows: Any, name: str = "All items") -> dict[str, Any]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from studentmodels.elo.protocols import HELD_OUT_SHARE
+from studentmodels.fitting.folds import HELD_OUT_SHARE
 
 _SPLIT_OVERLAP = HELD_OUT_SHARE / (1 - HELD_OUT_SHARE)
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from studentmodels.elo.protocols import METRICS
-from studentmodels.elo.variants import DOMAINS, TIME_MODELS
 from studentmodels.errors import InputError
+from studentmodels.models.elo.variants import DOMAINS, TIME_MODELS
 from studentmodels.ranking.leaderboard import Column, Row
 
 _COLUMNS = (

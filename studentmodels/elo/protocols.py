@@ -1,4 +1,4 @@
-"""Splitting students, and scoring a run."""
+"""Scoring the Elo variants on one split of the students."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.elo.answers import Answers
-from studentmodels.elo.passes import run_pass
-from studentmodels.elo.skills import Domain
-from studentmodels.elo.tuning import Grid, tuned_rates
+from studentmodels.fitting.folds import shuffled
 from studentmodels.fitting.metrics import auc
+from studentmodels.models.elo.answers import Answers
+from studentmodels.models.elo.passes import run_pass
+from studentmodels.models.elo.skills import Domain
+from studentmodels.models.elo.tuning import Grid, tuned_rates
 from studentmodels.solver.lanes import WIDTH, LaneArray
 
 RUNS = 20
-HELD_OUT_SHARE = 0.3
 METRICS = ("rmse", "rmse_ternary", "auc")
 
 
@@ -25,17 +25,6 @@ class Run:
     scores_on_shared: NDArray[np.float64]
     """The same, on the answers that AFM predicts too."""
     rates: LaneArray
-
-
-def shuffled_students(answers: Answers, *seed: int) -> NDArray[np.intp]:
-    present = np.flatnonzero(np.bincount(answers.stream.student))
-    return present[np.argsort(np.random.PCG64(list(seed)).random_raw(len(present)), kind="stable")]
-
-
-def held_out_students(answers: Answers, seed: int, run: int) -> NDArray[np.bool_]:
-    students, held = shuffled_students(answers, seed, 0, run), np.zeros(answers.students, np.bool_)
-    held[students[: max(round(HELD_OUT_SHARE * len(students)), 1)]] = True
-    return held
 
 
 def score_run(
@@ -60,7 +49,7 @@ def training_rates(
     answers: Answers, domain: Domain, held: NDArray[np.bool_], grid: Grid, lanes: Sequence[int], seed: int
 ) -> LaneArray:
     """Tuned on the students who are not `held` out."""
-    students = shuffled_students(answers, seed, 2)
+    students = shuffled(answers.stream.student, seed, 2)
     return tuned_rates(answers, domain, students[~held[students]], grid, lanes)
 
 

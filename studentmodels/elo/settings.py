@@ -7,12 +7,12 @@ from typing import Any
 
 from studentmodels.data.kc_sets import UNIQUE_STEP
 from studentmodels.data.log import Log
-from studentmodels.elo.answers import Answers, median_seconds, response_seconds
 from studentmodels.elo.groupings import default_concepts, default_levels, is_found, with_levels
-from studentmodels.elo.passes import ALPHA, BETA
-from studentmodels.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.errors import InputError
 from studentmodels.fitting.folds import LARGEST_SEED
+from studentmodels.models.elo.answers import Answers, median_seconds, response_seconds
+from studentmodels.models.elo.passes import ALPHA, BETA
+from studentmodels.models.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.support.settings import first_fault, setting
 
 GROUPINGS = "groupings"

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.elo.answers import Answers
-from studentmodels.elo.passes import run_pass
-from studentmodels.elo.protocols import shuffled_students
-from studentmodels.elo.skills import Domain
+from studentmodels.fitting.folds import shuffled
 from studentmodels.fitting.metrics import standard_ranks
+from studentmodels.models.elo.answers import Answers
+from studentmodels.models.elo.passes import run_pass
+from studentmodels.models.elo.skills import Domain
 from studentmodels.solver.lanes import WIDTH, LaneArray
 
 REPEATS = 10
@@ -29,7 +29,7 @@ def two_samples(answers: Answers, seed: int, repeat: int) -> tuple[NDArray[np.in
     Students stand in random order with their answers, and the samples fill from the two ends of that line.
     """
     student = answers.stream.student
-    line, counts = shuffled_students(answers, seed, 1, repeat), np.bincount(student)
+    line, counts = shuffled(student, seed, 1, repeat), np.bincount(student)
     own_turn = answers.turn_of_student
     places = []
     for students in (line, line[::-1]):

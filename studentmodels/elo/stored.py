@@ -5,8 +5,8 @@ from typing import Any
 from studentmodels.elo.effects import Effect
 from studentmodels.elo.findings import against_baseline, gains_in_words
 from studentmodels.elo.intervals import Interval
-from studentmodels.elo.passes import ALPHA, BETA
-from studentmodels.elo.variants import BASELINE, PLAINEST, Variant
+from studentmodels.models.elo.passes import ALPHA, BETA
+from studentmodels.models.elo.variants import BASELINE, PLAINEST, Variant
 from studentmodels.ranking.leaderboard import Row
 
 

@@ -13,22 +13,23 @@ from numpy.typing import NDArray
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.elo import effects, findings
-from studentmodels.elo.answers import Answers, answers_of, report, time_chart
 from studentmodels.elo.beside_afm import CAVEAT, afm_scores
 from studentmodels.elo.groupings import is_found, skill_tree, with_levels
 from studentmodels.elo.intervals import Interval, over_runs
 from studentmodels.elo.listing import order_rows
-from studentmodels.elo.passes import Pass, run_pass
-from studentmodels.elo.protocols import METRICS, RUNS, Run, held_out_students, score_run, training_rates
+from studentmodels.elo.protocols import METRICS, RUNS, Run, score_run, training_rates
 from studentmodels.elo.settings import EloSettings, supported_variants, with_defaults
-from studentmodels.elo.skills import Domain, build_domain
 from studentmodels.elo.stability import REPEATS, sample_sizes, stability
 from studentmodels.elo.tables import difficulties_table, skills_table
-from studentmodels.elo.tuning import Grid
-from studentmodels.elo.variants import Variant
 from studentmodels.errors import InputError
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.metrics import spearman_matrix
+from studentmodels.fitting.schemes import random_splits
+from studentmodels.models.elo.answers import Answers, answers_of, report, time_chart
+from studentmodels.models.elo.passes import Pass, run_pass
+from studentmodels.models.elo.skills import Domain, build_domain
+from studentmodels.models.elo.tuning import Grid
+from studentmodels.models.elo.variants import Variant
 from studentmodels.ranking.leaderboard import Row
 from studentmodels.support.grouping import Integers, count_distinct
 from studentmodels.support.progress import Progress, ignore_progress
@@ -83,9 +84,7 @@ def elo_study(
         np.isin(answers.rows, design.rows, kind="table") if design else np.ones(len(answers.rows), np.bool_)
     )
     everyone = np.ones(answers.students, np.bool_)
-    splits = (
-        [held_out_students(answers, settings.seed, run) for run in range(RUNS)] if is_split else [everyone]
-    )
+    splits = random_splits(log, settings.seed, RUNS) if is_split else [everyone]
     sizes, names = sample_sizes(answers), list(dict.fromkeys(variant.domain for variant in variants))
     started: list[None] = []
 
@@ -109,7 +108,7 @@ def elo_study(
 
     results = {}
     with thread_pool(threads or usable_cores()) as pool:
-        afm = design and pool.submit(afm_scores, log, design, answers, splits, report_progress)
+        afm = design and pool.submit(afm_scores, design, answers, splits, report_progress)
         for name in names:
             models = groupings.get(name, [])
             domain = build_domain(name, log, answers, models)

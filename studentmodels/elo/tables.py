@@ -9,9 +9,9 @@ from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.kc_sets import by_step
 from studentmodels.data.log import Log
 from studentmodels.data.small_groups import students_in
-from studentmodels.elo.passes import Pass
-from studentmodels.elo.skills import Domain
-from studentmodels.elo.variants import Variant
+from studentmodels.models.elo.passes import Pass
+from studentmodels.models.elo.skills import Domain
+from studentmodels.models.elo.variants import Variant
 from studentmodels.support.grouping import Integers
 
 Passes = Mapping[str, tuple[Domain, Pass]]

@@ -25,6 +25,7 @@ def to_csv(listing: Iterable[Row]) -> str:
         "mark",
         "unearned",
         "caveat",
+        "likelihood",
     ]
     text = io.StringIO()
     writer = csv.writer(text)

@@ -4,7 +4,15 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from studentmodels.ranking.leaderboard import COLUMNS, Column, Row, is_close_to_best, marked_name, note_on
+from studentmodels.ranking.leaderboard import (
+    COLUMNS,
+    Column,
+    Row,
+    is_close_to_best,
+    marked_name,
+    note_on,
+    usual_columns,
+)
 from studentmodels.support.wording import counted
 
 _ROWS_ON_A_PAGE = 45
@@ -19,7 +27,8 @@ _ESCAPES = str.maketrans(
 
 def to_latex(listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str = "") -> str:
     """Needs the package booktabs, and longtable too for a board longer than a page. `note` goes below it."""
-    columns = [each for each in COLUMNS.values() if not each.optional or each.field in extra_fields]
+    usual = usual_columns(listing)
+    columns = [each for each in COLUMNS.values() if each in usual or each.field in extra_fields]
     columns.remove(COLUMNS["observations"])  # Each group's caption has them.
     kind = "longtable" if len(listing) > _ROWS_ON_A_PAGE else "tabular"
     lines = [

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting.delimited import delimited
-from studentmodels.fitting.design import build_design
-from studentmodels.fitting.estimates import Estimates
-from studentmodels.fitting.folds import SCHEMES
-from studentmodels.fitting.result import prediction_columns
+from studentmodels.fitting.design import Design, build_design
+from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.reading.logs.layouts import LABEL_ROLES, STUDENT_STEPS, Layout
 from studentmodels.reading.tables.found_marks import mark_heading
+from studentmodels.runs.estimates import Estimates
+from studentmodels.runs.predictions import prediction_columns
 from studentmodels.support.grouping import Integers, expand_ranges
 
 Batch = list[tuple[str, pa.Array]]
@@ -31,28 +31,32 @@ def student_steps_file(log: Log, models: Iterable[KCModel]) -> Iterator[bytes]:
     return tab_separated(_log_columns(log, places, sets) for places in row_batches(log))
 
 
-def predictions_file(log: Log, model: KCModel, estimates: Estimates, seed: int) -> Iterator[bytes]:
+def predictions_file(log: Log, model: KCModel | None, estimates: Estimates, seed: int) -> Iterator[bytes]:
     """Also with opportunities (from 1), predicted error rates and folds, where the model covers a row."""
-    design, sets = build_design(log, model), {model: joined_sets(model)}
-    predictions = prediction_columns(log, design, estimates, seed)
+    return predictions_of_design(build_design(log, model), estimates, seed)
+
+
+def predictions_of_design(design: Design, estimates: Estimates, seed: int) -> Iterator[bytes]:
+    log, model, starts = design.log, design.model, design.entry_starts.astype(np.int64)
+    predictions, sets = (
+        prediction_columns(design, estimates, seed),
+        {model: joined_sets(model)} if model else {},
+    )
+    name = model.name if model else estimates.student_model.traits.label
     place_in_design = np.full(len(log.rows), -1, np.int32)
-    place_in_design[design.rows] = np.arange(len(design.rows))
-    sizes = np.diff(model.set_starts)[design.data.row_sets]
-    first_entries = np.cumsum(sizes) - sizes
+    place_in_design[design.rows] = np.arange(len(design))
+
+    def opportunities(covered: Integers) -> pa.Array:
+        sizes = starts[covered + 1] - starts[covered]
+        counts = design.data.counts[expand_ranges(starts[covered], sizes)].astype(np.int64) + 1
+        lists = pa.ListArray.from_arrays(np.append(0, np.cumsum(sizes)), pa.array(counts).cast(pa.string()))
+        return pc.binary_join(lists, KC_SEPARATOR)
 
     def batch(places: Integers) -> Batch:
         is_covered = place_in_design[places] >= 0
         covered = place_in_design[places][is_covered]
-        counts = (
-            design.data.counts[expand_ranges(first_entries[covered], sizes[covered])].astype(np.int64) + 1
-        )
-        lists = pa.ListArray.from_arrays(
-            np.append(0, np.cumsum(sizes[covered])), pa.array(counts).cast(pa.string())
-        )
-        columns = {
-            f"Opportunity ({model.name})": pc.binary_join(lists, KC_SEPARATOR),
-            f"Predicted Error Rate ({model.name})": 1 - predictions["fitted"][covered],
-        }
+        columns = {f"Opportunity ({name})": opportunities(covered)} if model else {}
+        columns[f"Predicted Error Rate ({name})"] = 1 - predictions["fitted"][covered]
         for scheme in SCHEMES:
             columns[f"Fold ({scheme})"] = predictions[f"fold_{scheme}"][covered]
             columns[f"Held-out Error Rate ({scheme})"] = 1 - predictions[f"held_out_{scheme}"][covered]

@@ -1,1 +1,1 @@
-"""From a log and a KC model to a fit, its cross-validation and its figures."""
+"""What student models and their evaluation share: the rows, the contract, the schemes and the scores."""

@@ -1,68 +1,142 @@
-"""The observations that a KC model covers, with their opportunities counted."""
+"""The observations that a student model is fitted to, with their KCs and opportunities."""
 
 import hashlib
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
-from studentmodels.data.kc_model import NO_KC, KCModel, NestedPredictions
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log, Outcome
 from studentmodels.errors import InputError
-from studentmodels.fitting.statistical_models import AFM, StatisticalModel
 from studentmodels.solver import Observations
-from studentmodels.solver.structure import feature
+from studentmodels.support.caching import cached_property
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import sort_rows
 
+Value = TypeVar("Value")
+Counts = Sequence[tuple[Outcome, ...]]
+"""For each count, the outcomes of a student's earlier rows of a KC that it takes in."""
 
-@dataclass(frozen=True, eq=False)
+OPPORTUNITIES: Counts = ((Outcome.CORRECT, Outcome.INCORRECT, Outcome.HINT),)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Design:
+    """Each student's rows are together, in practice order. Students are in order of name."""
+
+    log: Log
+    model: KCModel | None
     rows: NDArray[np.int32]
-    """Positions in the log. Students are in order of name, so the file's order cannot move a figure."""
+    """Positions in the log."""
     data: Observations
+    """The same rows as AFM's solver takes them. Without a KC model, all have one KC."""
     rows_without_kc: int
     fingerprint: str
-    kind: StatisticalModel
-    nested: NestedPredictions | None
-    """A found model's, if they are of these rows."""
+    _derived: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
 
     @property
+    def correct(self) -> NDArray[np.uint8]:
+        return self.data.correct
+
+    @cached_property
+    def student(self) -> NDArray[np.int32]:
+        """Each row's position in `log.students`."""
+        starts = self.data.student_starts
+        return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+    @cached_property
+    def step(self) -> NDArray[np.int32]:
+        """Each row's position in `log.steps`."""
+        return self.log.column("step").take(self.rows)
+
+    @cached_property
+    def kcs(self) -> csr_array:
+        """Rows by the KCs of `model`, with a 1 where a row has the KC."""
+        return self._by_kc(np.ones(len(self.data.counts)))
+
+    @cached_property
+    def opportunities(self) -> csr_array:
+        """Likewise, with the student's number of earlier observations of the KC."""
+        return self._by_kc(self.data.counts.astype(np.float64))
+
+    @cached_property
+    def entry_starts(self) -> NDArray[np.uint32]:
+        """Where each row's KCs begin among those of all rows, and last where they end."""
+        if len(self.data.counts) == len(self):
+            return np.arange(len(self) + 1, dtype=np.uint32)
+        starts = np.zeros(len(self) + 1, np.uint32)
+        np.cumsum(np.diff(self.data.set_starts).take(self.data.row_sets), out=starts[1:])
+        return starts
+
+    @cached_property
     def students(self) -> int:
         return int(np.count_nonzero(np.diff(self.data.student_starts)))
 
+    @property
+    def has_one_outcome(self) -> bool:
+        return bool(self.correct.min() == self.correct.max())
 
-def build_design(log: Log, model: KCModel, kind: StatisticalModel = AFM) -> Design:
-    outcome, sets = log.column("outcome"), model.row_sets(log.column("step"))
-    graded, correct = log.graded(), outcome == Outcome.CORRECT.value
-    covered = graded & (sets != NO_KC)
+    def derived(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        """Keeps what a model makes from these rows, so that its folds and predictions share it."""
+        if key not in self._derived:
+            self._derived[key] = make()
+        return self._derived[key]
+
+    def counting(self, counts: Counts, bounded: bool) -> Observations:
+        """`data` with other counts than the opportunities. Their slopes are `bounded` below by 0, or not."""
+        assert self.model
+        return self.derived((counts, bounded), lambda: _count(self.log, self.model, counts, bounded)[1])
+
+    def _by_kc(self, values: NDArray[np.float64]) -> csr_array:
+        if not self.model:
+            raise InputError("This student model reads KCs, so it needs a KC model.")
+        kcs = self.model.kcs_of(self.data.row_sets.view(np.int32))[1]
+        return csr_array((values, kcs, self.entry_starts), (len(self), len(self.model.kcs)))
+
+
+def build_design(log: Log, model: KCModel | None, *, rows_of: KCModel | None = None) -> Design:
+    """Of the rows that `model` covers. Without one: those that `rows_of` covers, or else all graded rows."""
+    covering = model or rows_of or single_kc_model(log.steps)
+    covered = log.covered_by(covering)
     if not covered.any():
         raise InputError(
-            f"The KC model “{model.name}” has no KC on any graded row, so there is nothing to fit."
+            f"The KC model “{covering.name}” has no KC on any graded row, so there is nothing to fit."
         )
-    studied = outcome == Outcome.STUDY.value
-    counts = [each for each in kind.counts if Outcome.STUDY not in each or studied.any()]
-    bounded = (False, *[kind.slopes_bounded] * len(counts))
-    rows, data = _arrange(log, model, sets, covered, bounded)
+    rows, data = _count(log, model, OPPORTUNITIES, True, covered)
+    successes = covered & (log.column("outcome") == Outcome.CORRECT.value)
+    fingerprint = hashlib.sha256(np.packbits([covered, successes]).tobytes()).hexdigest()
+    return Design(log, model, rows, data, int(np.count_nonzero(log.graded())) - len(rows), fingerprint)
+
+
+def _count(
+    log: Log, model: KCModel | None, counts: Counts, bounded: bool, covered: NDArray[np.bool_] | None = None
+) -> tuple[NDArray[np.int32], Observations]:
+    model = model or single_kc_model(log.steps)
+    covered = log.covered_by(model) if covered is None else covered
+    outcome, sets = log.column("outcome"), model.row_sets(log.column("step"))
+    bounds = (False, *[bounded] * len(counts))
+    rows, data = _arrange(log, model, sets, covered, bounds)
+    counted_rows, counted = rows, data
     # Study rows are counted, although they are no observations.
-    counts_study = any(Outcome.STUDY in each for each in counts)
-    counted_rows, counted = (
-        _arrange(log, model, sets, covered | (studied & (sets != NO_KC)), bounded)
-        if counts_study
-        else (rows, data)
-    )
+    if any(Outcome.STUDY in each for each in counts):
+        studied = (outcome == Outcome.STUDY.value) & (sets != NO_KC)
+        counted_rows, counted = _arrange(log, model, sets, covered | studied, bounds)
     increments = np.array([[each in wanted for wanted in counts] for each in Outcome], np.int32)
     _count_earlier(
-        counted, outcome.take(counted_rows), increments, np.full((data.kcs, len(bounded)), -1, np.int32)
+        counted, outcome.take(counted_rows), increments, np.full((data.kcs, len(bounds)), -1, np.int32)
     )
-    if counts_study:
+    if counted is not data:
         sizes = np.diff(model.set_starts)[counted.row_sets] * len(counts)
         data.counts[:] = counted.counts[np.repeat(covered[counted_rows], sizes)]
-    fingerprint = hashlib.sha256(np.packbits([covered, covered & correct]).tobytes()).hexdigest()
-    nested = (
-        model.nested if kind is AFM and model.nested and model.nested.fingerprint == fingerprint else None
-    )
-    return Design(rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint, kind, nested)
+    return rows, data
 
 
 def _arrange(
@@ -104,50 +178,8 @@ def _count_earlier(
                 tally[kc, 0] = student
 
 
-def predict_all(design: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Each row's chance of success under one fit."""
-    return predict(design.data, parameters[None], np.zeros(len(design.rows), np.uint8), np.zeros(1))[0]
-
-
-def predict(
-    data: Observations,
-    fits: NDArray[np.float64],
-    fit_of_row: NDArray[np.uint8],
-    untrained: NDArray[np.float64],
-) -> tuple[NDArray[np.float64], int]:
-    """Each row's chance of success under its own fit, and how many rows had a trained KC.
-
-    `fits` has a row of parameters for each fit, with NaN for KCs that it never saw. A row with only such
-    KCs gets that fit's `untrained` logit, plus the student's proficiency.
-    """
-    odds = np.empty(len(data.correct))
-    trained = _negative_logits(data, fits, fit_of_row, untrained, odds)
-    with np.errstate(over="ignore"):
-        np.exp(odds, out=odds)
-    odds += 1
-    return np.reciprocal(odds, out=odds), trained
-
-
-@kernel
-def _negative_logits(
-    data: Observations,
-    fits: NDArray[np.float64],
-    fit_of_row: NDArray[np.uint8],
-    untrained: NDArray[np.float64],
-    out: NDArray[np.float64],
-) -> int:
-    student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
-    width = len(bounded)
-    entry = trained_rows = 0
-    for student in range(len(student_starts) - 1):
-        for row in range(student_starts[student], student_starts[student + 1]):
-            fit, logit, trained = fit_of_row[row], 0.0, False
-            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
-                if not np.isnan(fits[fit, set_kcs[place] * width]):
-                    trained = True
-                    for f in range(width):
-                        logit += fits[fit, set_kcs[place] * width + f] * feature(counts, width, entry, f)
-                entry += 1
-            out[row] = -(fits[fit, kcs * width + student] + (logit if trained else untrained[fit]))
-            trained_rows += trained
-    return trained_rows
+def rows_by_kc(data: Observations, among: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:
+    """How many of the rows have each KC."""
+    sets, sizes = data.row_sets if among is None else data.row_sets[among], np.diff(data.set_starts)
+    uses = np.repeat(np.bincount(sets, minlength=len(sizes)), sizes)
+    return np.bincount(data.set_kcs, uses, data.kcs).astype(np.int64)

@@ -9,28 +9,21 @@ from numpy.typing import NDArray
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.support.compiled import kernel
-from studentmodels.support.grouping import run_starts, sort_rows
+from studentmodels.support.grouping import Integers, run_starts, sort_rows
 
 FOLDS = 10
-UNITS = {
-    "student": "students",
-    "item": "steps",
-    "unstratified": "observations",
-    "student_step": "pairs of student and step",
-}
-SCHEMES = tuple(UNITS)
-UNSEEN_STEPS = "item"
-"""The scheme that speaks of other steps. The others speak of other students on these same steps."""
-NO_FOLD = 255
+NEVER_HELD_OUT = FOLDS
+"""The fold of a row that every fit trains on."""
 LARGEST_SEED = 2**31 - 1
+HELD_OUT_SHARE = 0.3
+"""Of each student's last rows, or of the students in a random split."""
 
 
 @dataclass(frozen=True, eq=False)
 class Folds:
     of_row: NDArray[np.uint8]
-    """For each row of the log; `NO_FOLD` where it is not graded."""
+    """For each row of the log."""
     units: int
-    seed: int
 
 
 _latest: WeakKeyDictionary[Log, tuple[int, dict[str, Folds]]] = WeakKeyDictionary()
@@ -42,15 +35,15 @@ def check_seed(seed: int) -> None:
 
 
 def deal_folds(log: Log, seed: int) -> dict[str, Folds]:
-    """By scheme. Units are sorted by name and then shuffled, so outcomes and file order play no part."""
+    """By the unit dealt. Units are sorted by name and shuffled, so outcomes and file order play no part."""
     check_seed(seed)
     known = _latest.get(log)
     if known is None or known[0] != seed:
-        known = _latest[log] = seed, _deal_schemes(log, seed)
+        known = _latest[log] = seed, _deal_each_unit(log, seed)
     return known[1]
 
 
-def _deal_schemes(log: Log, seed: int) -> dict[str, Folds]:
+def _deal_each_unit(log: Log, seed: int) -> dict[str, Folds]:
     student, step, view = (log.column(name) for name in ("student", "step", "view"))
     if view.max(initial=0) > len(view):
         view = np.unique(view, return_inverse=True)[1].astype(np.int32)
@@ -61,19 +54,37 @@ def _deal_schemes(log: Log, seed: int) -> dict[str, Folds]:
     step_is_graded = np.zeros(len(log.steps), np.bool_)
     step_is_graded[step] = True
     unit_numbers = {
-        "student": np.cumsum(new_student, dtype=np.int32),
-        "item": np.cumsum(step_is_graded, dtype=np.int32).take(step),
-        "unstratified": np.arange(1, len(rows) + 1, dtype=np.int32),
-        "student_step": np.cumsum(new_pair, dtype=np.int32),
+        "students": np.cumsum(new_student, dtype=np.int32),
+        "steps": np.cumsum(step_is_graded, dtype=np.int32).take(step),
+        "observations": np.arange(1, len(rows) + 1, dtype=np.int32),
+        "pairs of student and step": np.cumsum(new_pair, dtype=np.int32),
     }
     dealt = {}
-    for number, scheme in enumerate(SCHEMES):
-        units = int(unit_numbers[scheme].max(initial=0))
+    for stream, (unit, numbers) in enumerate(unit_numbers.items()):
+        units = int(numbers.max(initial=0))
         # NumPy promises that this raw stream, unlike its shuffles, is the same in every version.
-        randomness = np.random.PCG64([seed, number]).random_raw(units)
-        dealt[scheme] = Folds(np.full(len(log.rows), NO_FOLD, np.uint8), units, seed)
-        _deal(randomness, np.empty(units, np.uint8), rows, unit_numbers[scheme], dealt[scheme].of_row)
+        randomness = np.random.PCG64([seed, stream]).random_raw(units)
+        dealt[unit] = Folds(np.full(len(log.rows), NEVER_HELD_OUT, np.uint8), units)
+        _deal(randomness, np.empty(units, np.uint8), rows, numbers, dealt[unit].of_row)
     return dealt
+
+
+def last_rows(log: Log) -> Folds:
+    """One fold: what follows the first 70% (rounded up) of each student's graded rows."""
+    graded = log.graded()
+    student = log.column("student")[graded]
+    lengths = np.diff(np.flatnonzero(run_starts(student)), append=len(student))
+    held = lengths * round(10 * HELD_OUT_SHARE) // 10
+    turns = np.tile(np.array([NEVER_HELD_OUT, 0], np.uint8), len(lengths))
+    of_row = np.full(len(log.rows), NEVER_HELD_OUT, np.uint8)
+    of_row[graded] = np.repeat(turns, np.column_stack([lengths - held, held]).ravel())
+    return Folds(of_row, len(lengths))
+
+
+def shuffled(students: Integers, *seed: int) -> NDArray[np.intp]:
+    """The distinct ones, in random order."""
+    present = np.flatnonzero(np.bincount(students))
+    return present[np.argsort(np.random.PCG64(list(seed)).random_raw(len(present)), kind="stable")]
 
 
 @kernel

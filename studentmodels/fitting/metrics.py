@@ -8,26 +8,26 @@ from studentmodels.support.compiled import kernel
 
 def auc(predicted: NDArray[np.float64], correct: NDArray[np.uint8]) -> float:
     """The chance that a correct answer was predicted above a wrong one, ties halved. NaN without both."""
-    is_correct = correct.view(np.bool_)
-    right, wrong = predicted.compress(is_correct), predicted.compress(~is_correct)
-    right.sort()
-    wrong.sort()
-    return (
-        _doubled_wins(right, wrong) / (2 * len(right) * len(wrong)) if len(right) and len(wrong) else np.nan
-    )
+    # Chances sort as their bits do, and have a bit to spare for the outcome, so one sort of integers will do.
+    keys = predicted.view(np.uint64) << np.uint64(1)
+    keys |= correct
+    keys.sort()
+    right = int(np.count_nonzero(correct))
+    return _doubled_wins(keys) / (2 * right * (len(keys) - right)) if 0 < right < len(keys) else np.nan
 
 
 @kernel
-def _doubled_wins(right: NDArray[np.float64], wrong: NDArray[np.float64]) -> int:
-    below = not_above = total = 0
-    for value in right:
-        while below < len(wrong) and wrong[below] < value:
-            below += 1
-        not_above = max(not_above, below)
-        while not_above < len(wrong) and wrong[not_above] <= value:
-            not_above += 1
-        total += below + not_above
-    return total
+def _doubled_wins(keys: NDArray[np.uint64]) -> int:
+    """Among equal chances the wrong answers come first."""
+    wrong = below = total = np.int64(0)
+    last = np.uint64(0)
+    for key in keys:
+        chance, is_right = key >> np.uint64(1), np.int64(key & np.uint64(1))
+        below = below if chance == last else wrong
+        total += is_right * (below + wrong)
+        wrong += 1 - is_right
+        last = chance
+    return int(total)
 
 
 def standard_ranks(series: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -1,77 +1,133 @@
 """Scores held-out predictions, whoever made them."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.data.log import Log
 from studentmodels.fitting.design import Design
-from studentmodels.fitting.estimates import UnitErrors
-from studentmodels.fitting.folds import SCHEMES, UNSEEN_STEPS
+from studentmodels.fitting.figures import Score
+from studentmodels.fitting.folds import NEVER_HELD_OUT
 from studentmodels.fitting.metrics import auc
-from studentmodels.solver import Observations
+from studentmodels.fitting.schemes import HoldOut, Scheme
+from studentmodels.support.compiled import kernel
 
-SCORES = ("rmse", "auc", "log_loss", "trained")
+CONSTANT = "constant"
+"""Beside the schemes' errors: those of giving every row the overall success rate."""
+
 _LEAST_CHANCE = 1e-15  # Keeps the log loss of a sure but wrong prediction finite.
+_CALIBRATION_BINS = 10
 
 
-@dataclass(frozen=True, eq=False)
-class Score:
-    rmse: float
-    auc: float | None
-    log_loss: float
-    trained: int | None
-    student_squared_errors: NDArray[np.float64]
-    step_errors: UnitErrors | None
+class UnitErrors(NamedTuple):
+    """For each student or step: the sum of its held-out squared errors, and its observations."""
 
-
-def errors_by_step(log: Log, design: Design, predicted: NDArray[np.float64]) -> UnitErrors:
-    steps, size = log.column("step").take(design.rows), len(log.steps)
-    squared = np.bincount(steps, np.square(predicted - design.data.correct), size)
-    return UnitErrors(squared.astype(np.float64, copy=False), np.bincount(steps, minlength=size))
+    squared_errors: NDArray[np.float64]
+    observations: NDArray[np.int64]
 
 
 def score_held_out(
-    log: Log, design: Design, scheme: str, predicted: NDArray[np.float64], trained: int | None = None
-) -> Score:
-    """Overwrites `predicted`, to spare the memory of a large log."""
-    data, by_step = design.data, errors_by_step(log, design, predicted) if scheme == UNSEEN_STEPS else None
-    area, present = auc(predicted, data.correct), np.diff(data.student_starts) > 0
-    errors = np.abs(np.subtract(predicted, data.correct, out=predicted), out=predicted)
-    by_student = np.zeros(len(present))
-    by_student[present] = np.add.reduceat(np.square(errors), data.student_starts[:-1][present])
+    design: Design,
+    scheme: Scheme,
+    hold_out: HoldOut,
+    predicted: NDArray[np.float64],
+    trained: int | None = None,
+) -> tuple[Score, UnitErrors]:
+    """The errors are by what the scheme resamples. Overwrites `predicted`, to spare a large log's memory."""
+    correct, starts = design.correct, design.data.student_starts
+    if not hold_out.tests_every_row:
+        tested = np.flatnonzero(hold_out.fold_of_row != NEVER_HELD_OUT)
+        predicted, correct = predicted.take(tested), correct.take(tested)
+        starts = np.searchsorted(tested, starts).astype(np.uint32)
+    area = auc(predicted, correct)
+    calibration = _calibration(predicted, correct, starts) if scheme.adapts else None
+    errors = np.abs(np.subtract(predicted, correct, out=predicted), out=predicted)
+    squared = np.square(errors)
+    by_unit = by_student = _by_student(squared, starts)
+    if scheme.resamples == "steps":
+        size = len(design.log.steps)
+        by_step = np.bincount(design.step, squared, size).astype(np.float64, copy=False)
+        by_unit = UnitErrors(by_step, np.bincount(design.step, minlength=size))
     chances = np.maximum(np.subtract(1, errors, out=errors), _LEAST_CHANCE, out=errors)
     log_loss = abs(float(np.log(chances, out=chances).mean()))
-    return Score(
-        math.sqrt(by_student.sum() / len(errors)),
-        None if math.isnan(area) else area,
-        log_loss,
-        trained,
-        by_student,
-        by_step,
-    )
+    rmse = math.sqrt(by_student.squared_errors.sum() / len(errors))
+    return Score(rmse, None if math.isnan(area) else area, log_loss, trained, calibration), by_unit
 
 
-def score_figures(scores: Mapping[str, Score]) -> dict[str, Any]:
-    """Each of `SCORES` for each scheme, with None for a scheme that has no score."""
-    return {
-        f"{name}_{scheme}": getattr(scores[scheme], name) if scheme in scores else None
-        for name in SCORES
-        for scheme in SCHEMES
-    }
+def constant_errors(design: Design) -> UnitErrors:
+    successes, observations = _by_student(design.correct, design.data.student_starts)
+    rate = successes.sum() / len(design)
+    return UnitErrors(successes * (1 - rate) ** 2 + (observations - successes) * rate**2, observations)
 
 
-def errors_by_unit(scores: Mapping[str, Score], data: Observations) -> dict[str, Any]:
-    """The fields of `Estimates` that paired intervals are made from."""
-    observations = np.diff(data.student_starts).astype(np.int64)
-    absent = np.full(len(observations), np.nan)
-    errors = [scores[scheme].student_squared_errors if scheme in scores else absent for scheme in SCHEMES]
-    return {
-        "student_observations": observations,
-        "student_squared_errors": np.array(errors),
-        "step_errors": scores[UNSEEN_STEPS].step_errors if UNSEEN_STEPS in scores else None,
-    }
+def trained_rows(design: Design, hold_out: HoldOut) -> int:
+    """How many held-out rows have a KC that their fold's training rows have too."""
+    data = design.data
+    return _count_trained(data.row_sets, data.set_starts, data.set_kcs, data.kcs, hold_out.fold_of_row)
+
+
+def _by_student(values: NDArray[np.float64] | NDArray[np.uint8], starts: NDArray[np.uint32]) -> UnitErrors:
+    observations = np.diff(starts).astype(np.int64)
+    sums, present = np.zeros(len(observations)), observations > 0
+    sums[present] = np.add.reduceat(values, starts[:-1][present], dtype=np.float64)
+    return UnitErrors(sums, observations)
+
+
+def _calibration(
+    predicted: NDArray[np.float64], correct: NDArray[np.uint8], starts: NDArray[np.uint32]
+) -> list[dict[str, float]]:
+    totals = np.zeros((_CALIBRATION_BINS, 5))
+    _sum_bins(predicted, correct, starts, totals)
+    return [
+        {
+            "predicted": chances / n,
+            "observed": successes / n,
+            "observations": int(n),
+            "students": int(students),
+        }
+        for n, chances, successes, students, _ in totals.tolist()
+        if n
+    ]
+
+
+@kernel
+def _sum_bins(
+    predicted: NDArray[np.float64],
+    correct: NDArray[np.uint8],
+    starts: NDArray[np.uint32],
+    totals: NDArray[np.float64],
+) -> None:
+    """For each tenth of the range of chances: its rows, chances, successes, students and last student."""
+    for student in range(1, len(starts)):
+        for row in range(starts[student - 1], starts[student]):
+            place = min(int(predicted[row] * len(totals)), len(totals) - 1)
+            totals[place, 0] += 1
+            totals[place, 1] += predicted[row]
+            totals[place, 2] += correct[row]
+            totals[place, 3] += totals[place, 4] != student
+            totals[place, 4] = student
+
+
+@kernel
+def _count_trained(
+    row_sets: NDArray[np.uint32],
+    set_starts: NDArray[np.uint32],
+    set_kcs: NDArray[np.uint32],
+    kcs: int,
+    fold_of_row: NDArray[np.uint8],
+) -> int:
+    # A bit for each fold that has a row of the set, then of the KC, then of any KC of the set.
+    of_set, of_kc = np.zeros(len(set_starts) - 1, np.uint16), np.zeros(kcs, np.uint16)
+    for row in range(len(row_sets)):
+        of_set[row_sets[row]] |= 1 << fold_of_row[row]
+    for kc_set in range(len(of_set)):
+        for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+            of_kc[set_kcs[place]] |= of_set[kc_set]
+    for kc_set in range(len(of_set)):
+        for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+            of_set[kc_set] |= of_kc[set_kcs[place]]
+    trained = 0
+    for row in range(len(row_sets)):
+        trained += (of_set[row_sets[row]] != 1 << fold_of_row[row]) & (fold_of_row[row] != NEVER_HELD_OUT)
+    return trained

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.fitting.figures import ONE_OUTCOME
+from studentmodels.fitting.figures import EXTERNAL
 from studentmodels.fitting.metrics import spearman_matrix
-from studentmodels.fitting.statistical_models import AFM
+from studentmodels.models import AFM
 from studentmodels.ranking.leaderboard import COLUMNS, RMSE_FIELDS, Row, rank_models
 
 CRITERIA = ("aic", "bic")
@@ -76,10 +76,13 @@ class GroupAgreement:
 def metric_agreement(listing: Iterable[Row]) -> list[GroupAgreement]:
     """Of each group that is large enough, from one dataset's `evaluate_models` or `rank_models` rows.
 
-    Only AFM's results count, and not those of models that a search found.
+    Only rows with an earned AIC count, and of several student models only AFM's, or else the first's.
     """
     groups = defaultdict(list)
-    for row in filter(_is_studied, listing):
+    studied = list(filter(_is_studied, listing))
+    kinds = [row.get("statistical_model", AFM.name) for row in studied]
+    chosen = AFM.name if AFM.name in kinds or not kinds else kinds[0]
+    for row in (row for row, kind in zip(studied, kinds, strict=True) if kind == chosen):
         groups[row["group"]].append(row)
     return [_group_agreement(number, rows) for number, rows in groups.items() if len(rows) >= FEWEST_MODELS]
 
@@ -105,10 +108,11 @@ def _table_row(group: GroupAgreement) -> Row:
 
 def _is_studied(row: Row) -> bool:
     return (
-        row.get("statistical_model", AFM.name) == AFM.name
+        row.get("statistical_model") != EXTERNAL
+        and row["aic"] is not None
         and not row.get("found_by_search")
         and row["observations"] > TOO_FEW_OBSERVATIONS
-        and ONE_OUTCOME not in row.get("notes", {}).values()
+        and not row.get("one_outcome")
     )
 
 

@@ -1,58 +1,95 @@
-"""Evaluate many KC models of one log."""
+"""Evaluate many KC models of one log, with one student model or with all."""
 
+import hashlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from typing import Any
 
+from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
-from studentmodels.fitting.estimates import UnitErrors
-from studentmodels.fitting.evaluation import ROWS_WORTH_A_THREAD, evaluate
-from studentmodels.fitting.folds import SCHEMES, deal_folds
-from studentmodels.fitting.statistical_models import statistical_model_named
+from studentmodels.fitting.contract import StudentModel
+from studentmodels.fitting.folds import deal_folds
+from studentmodels.fitting.schemes import SCHEMES, STUDENT_MODEL_SCHEMES, chosen_schemes
+from studentmodels.fitting.scoring import UnitErrors
+from studentmodels.models import EVERY_MODEL, STUDENT_MODELS, student_model
 from studentmodels.ranking.leaderboard import Row, rank_models
 from studentmodels.ranking.leads import Contender, compare_with_best, rows_with_leads
+from studentmodels.ranking.winners import with_findings
+from studentmodels.runs.evaluation import ROWS_WORTH_A_THREAD, evaluate
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.threads import thread_pool, usable_cores
+
+_Run = tuple[StudentModel, KCModel, bool]
+"""The last says whether the KC model gives the KCs, or only the rows."""
 
 
 def evaluate_models(
     log: Log,
     names: Iterable[str] | None = None,
     *,
-    statistical_model: str = "afm",
+    statistical_model: str | StudentModel = "afm",
+    schemes: Iterable[str] | None = None,
     seed: int = 0,
     progress: Progress = ignore_progress,
     on_skipped: Callable[[str], None] = warnings.warn,
 ) -> list[Row]:
-    """The leaderboard of the named models, or of all that can be fitted, as rows for a data frame."""
+    """The leaderboard of the named KC models, or of all that can be fitted, as rows for a data frame.
+
+    With `statistical_model="all"`, it is the board of every student model.
+    """
     names = [names] if isinstance(names, str) else names
     models = [log.kc_model(name) for name in dict.fromkeys(names or log.kc_models)]
-    statistical_model_named(statistical_model)
+    is_all = isinstance(statistical_model, str) and statistical_model.lower() == EVERY_MODEL
+    kinds = list(STUDENT_MODELS.values()) if is_all else [student_model(statistical_model)]
+    schemes = schemes if schemes is None or isinstance(schemes, str) else list(schemes)
+    for kind in kinds:
+        chosen_schemes(schemes, kind.traits)
     deal_folds(log, seed)
-    shares = [0.0] * len(models)
+    runs = _runs(log, models, kinds)
+    shares = [0.0] * len(runs)
     # A large log spreads each model's folds over the cores, which needs less memory.
     small = len(log.rows) < 2 * ROWS_WORTH_A_THREAD
+    errors: dict[str, dict[str, UnitErrors]] = {}
 
-    errors: dict[tuple[str, str], UnitErrors | None] = {}
-
-    def contender(number: int) -> Contender | None:
+    def contender(number: int, run: _Run) -> Contender | None:
         def report(share: float) -> None:
             shares[number] = share
             progress(sum(shares) / len(shares))
 
+        kind, model, gives_kcs = run
+        options: dict[str, Any] = {"model": model} if gives_kcs else {"model": None, "rows_of": model}
         try:
             result = evaluate(
-                log, models[number], statistical_model=statistical_model, seed=seed, progress=report
+                log, **options, statistical_model=kind, schemes=schemes, seed=seed, progress=report
             )
         except InputError as error:
-            if names:
+            if names or log.covered_by(model).any():
                 raise
-            on_skipped(str(error))
+            if kind is kinds[0] and (gives_kcs or kind.traits.kcs == "unused"):
+                on_skipped(str(error))
             return None
-        errors.update({(result.name, scheme): result.resampled_errors(scheme) for scheme in SCHEMES})
-        return Contender(result.name, result.as_row())
+        key = f"{result.name} {number}"
+        errors[key] = result.estimates.errors
+        return Contender(key, result.as_row())
 
-    with thread_pool(min(usable_cores(), len(models)) if small else 1) as pool:
-        contenders = list(filter(None, pool.map(contender, range(len(models)))))
-    compare_with_best(contenders, lambda name, scheme: errors[name, scheme])
-    return rank_models(rows_with_leads(contenders))
+    with thread_pool(min(usable_cores(), len(runs)) if small else 1) as pool:
+        contenders = list(filter(None, pool.map(contender, count(), runs)))
+    compared = [scheme.name for scheme in STUDENT_MODEL_SCHEMES] if is_all else SCHEMES
+
+    def errors_of(key: str, scheme: str) -> UnitErrors | None:
+        return errors[key].get(scheme)
+
+    compare_with_best(contenders, errors_of, compared)
+    rows = rows_with_leads(contenders, compared)
+    return rank_models(with_findings(rows, contenders, errors_of) if is_all else rows)
+
+
+def _runs(log: Log, models: Sequence[KCModel], kinds: Sequence[StudentModel]) -> list[_Run]:
+    """A student model that needs no KCs runs once on each set of rows that the KC models cover."""
+    runs = [(kind, model, True) for kind in kinds if kind.traits.kcs != "unused" for model in models]
+    if without_kcs := [kind for kind in kinds if kind.traits.kcs != "needed"]:
+        by_rows = {hashlib.sha256(log.covered_by(model).tobytes()).digest(): model for model in models}
+        runs += [(kind, model, False) for kind in without_kcs for model in by_rows.values()]
+    return runs

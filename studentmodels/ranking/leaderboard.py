@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from studentmodels.errors import InputError
+from studentmodels.fitting.schemes import CLASSIC_SCHEMES, STUDENT_MODEL_SCHEMES
+from studentmodels.models import label_of
 from studentmodels.ranking.earned import SELF_REPORTED, caveat_of, is_earned, mark_of
 
 Row = dict[str, Any]
@@ -38,23 +40,25 @@ class Column:
         return str(value) if self.decimals is None else f"{value:,.{self.decimals}f}"
 
 
-_SCHEMES = {
-    "student": ("Student", "students that the fit has not seen"),
-    "item": ("Item (unseen steps)", "steps that the fit has seen from no student"),
-    "student_step": ("Item (as DataShop)", "one student's visits to a step that the fit saw others try"),
-    "unstratified": ("Unstratified", "single observations held out at random"),
-}
+_SCHEMES = (*CLASSIC_SCHEMES, *STUDENT_MODEL_SCHEMES)
 
 _COLUMNS = (
-    Column("name", "Model", "The KC model: an assignment of knowledge components to steps."),
+    Column("name", "Model", "A KC model, which assigns knowledge components to steps, or a student model."),
     Column("kcs", "KCs", "The knowledge components that have at least one observation.", 0),
     Column("observations", "Observations", "The graded first attempts at steps that have a KC.", 0),
     Column("aic", "AIC", "Misfit plus 2 for each parameter; lower is better.", 2, -1),
     Column("delta_aic", "ΔAIC", "How far the AIC is above the lowest earned one in its group.", 2, -1),
     Column("bic", "BIC", "Misfit plus ln(observations) for each parameter; lower is better.", 2, -1),
     *(
-        Column(f"rmse_{scheme}", label, f"Cross-validated RMSE on {unseen}; lower is better.", 4, -1)
-        for scheme, (label, unseen) in _SCHEMES.items()
+        Column(
+            f"rmse_{scheme.name}",
+            scheme.label,
+            f"Cross-validated RMSE on {scheme.scored_on}; lower is better.",
+            4,
+            -1,
+            scheme not in CLASSIC_SCHEMES,
+        )
+        for scheme in _SCHEMES
     ),
     Column("aicc", "AICc", "AIC corrected for few observations per parameter; lower is better.", 2, -1, True),
     Column(
@@ -75,9 +79,9 @@ _COLUMNS = (
     ),
     *(
         Column(
-            f"{field}_{scheme}",
-            f"{title}: {label}",
-            f"{meaning}, on {unseen}; {better} is better.",
+            f"{field}_{scheme.name}",
+            f"{title}: {scheme.label}",
+            f"{meaning}, on {scheme.scored_on}; {better} is better.",
             4,
             best,
             True,
@@ -86,27 +90,38 @@ _COLUMNS = (
             ("auc", "AUC", "How often a correct answer is predicted above a wrong one", "higher", 1),
             ("log_loss", "Log loss", "Minus the mean log-probability of each outcome", "lower", -1),
         )
-        for scheme, (label, unseen) in _SCHEMES.items()
+        for scheme in _SCHEMES
     ),
     Column("parameters", "Parameters", "In AFM, one for each student and two for each KC.", 0, optional=True),
     Column("students", "Students", "The students who have at least one observation.", 0, optional=True),
     *(
         Column(
-            f"trained_{scheme}",
-            f"Trained: {label}",
+            f"trained_{scheme.name}",
+            f"Trained: {scheme.label}",
             "Held-out rows with a trained KC; for the others, the mean success rate stands in for the KCs.",
             0,
             optional=True,
         )
-        for scheme, (label, _) in _SCHEMES.items()
+        for scheme in _SCHEMES
     ),
     Column("rows_without_kc", "No KC", "The graded rows left out because they have no KC.", 0, optional=True),
     Column("converged", "Converged", "Whether the fit and every fold reached the optimum.", optional=True),
 )
 COLUMNS = {column.field: column for column in _COLUMNS}
 _MERITS = [column for column in _COLUMNS if column.best]
-RMSE_FIELDS = tuple(f"rmse_{scheme}" for scheme in _SCHEMES)
-DEFAULT_ORDERING = "aic"
+RMSE_FIELDS = tuple(f"rmse_{scheme.name}" for scheme in CLASSIC_SCHEMES)
+EVERY_RMSE = tuple(f"rmse_{scheme.name}" for scheme in _SCHEMES)
+DEFAULT_ORDERING, BY_NEXT_ANSWER = "aic", "rmse_next_answer"
+STUDENT_MODEL_FIELDS = (
+    "name",
+    BY_NEXT_ANSWER,
+    "auc_next_answer",
+    "log_loss_next_answer",
+    "rmse_future",
+    "observations",
+)
+LIKELIHOOD_FIELDS = ("aic", "delta_aic", "bic", "aicc", "log_likelihood", "plain_log_likelihood")
+"""They compare only runs with one kind of likelihood."""
 
 _LEADS = {
     "gap": "How far the RMSE is above the group's best.",
@@ -115,8 +130,15 @@ _LEADS = {
     "holm_p": "The gap's p-value, with Holm's correction for the group's other models.",
     "told_apart": "Whether the model can be told from the best: `holm_p` is at most 0.05.",
 }
-LEAD_FIELDS = {f"{name}_{scheme}": meaning for scheme in _SCHEMES for name, meaning in _LEADS.items()}
+LEAD_FIELDS = {f"{name}_{scheme.name}": meaning for scheme in _SCHEMES for name, meaning in _LEADS.items()}
 """What `leads` adds to a row. They are None with no rival, no RMSE, an optimistic one, or too few units."""
+
+
+def usual_columns(rows: Sequence[Row]) -> list[Column]:
+    """DataShop's for KC models under a student model with a likelihood, and else those fair to any."""
+    if default_ordering(rows) == DEFAULT_ORDERING:
+        return [column for column in _COLUMNS if not column.optional]
+    return [COLUMNS[field] for field in STUDENT_MODEL_FIELDS]
 
 
 def is_close_to_best(row: Row, field: str) -> bool:
@@ -124,10 +146,17 @@ def is_close_to_best(row: Row, field: str) -> bool:
     return _lead(row, "told_apart", field) is False and field not in row["best"]
 
 
+def run_title(row: Row) -> str:
+    """Its student model, and its KC model if it has one."""
+    return row["name"] if row["kcs"] is None else f"{label_of(row['statistical_model'])} with “{row['name']}”"
+
+
 def marked_name(row: Row) -> str:
-    """For plain text, where there is no badge."""
+    """For plain text, where there is no badge. On the board of all student models, it says which."""
     marks = [mark_of(row), "not converged" if row["converged"] is False else ""]
-    return row["name"] + "".join(f" ({mark})" for mark in marks if mark)
+    return (run_title(row) if "finding" in row else row["name"]) + "".join(
+        f" ({mark})" for mark in marks if mark
+    )
 
 
 def note_on(row: Row, field: str) -> str:
@@ -148,15 +177,27 @@ def show_gap(row: Row, field: str) -> str:
     return f"{gap:+.4f} [{low:+.4f}, {high:+.4f}]".replace("-", "−")
 
 
-def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_ORDERING) -> list[Row]:
+def default_ordering(rows: Iterable[Mapping[str, Any]]) -> str:
+    """AIC where it can rank them all, which takes one student model with a likelihood."""
+    own = [row for row in rows if mark_of(row) != SELF_REPORTED]
+    one_kind = len({row.get("statistical_model") for row in own}) < 2
+    return DEFAULT_ORDERING if one_kind and all(row["aic"] is not None for row in own) else BY_NEXT_ANSWER
+
+
+def rank_models(
+    figures: Iterable[Mapping[str, Any]], ordering: str | None = None, usual: str | None = None
+) -> list[Row]:
     """Copies of `Figures.as_row()` rows, in listing order, with their standing.
 
     They gain `group`, `rank`, `delta_aic`, `best`, `mark`, `caveat` and `unearned`.
     Groups hold the models that cover the same rows, and are numbered from 1, largest first.
-    `ordering` is a field, with a leading minus to reverse it. Rank 1 is the best by that field, or by AIC
-    if the field is no measure of merit. `best` lists the fields in which a model leads its group. `unearned`
-    lists those that take no rank, and by which it comes after the others; `mark` and `caveat` say why.
+    `ordering` is a field, with a leading minus to reverse it. Rank 1 is the best by that field, or by the
+    `usual` one if it is no measure of merit. `best` lists the fields in which a model leads its group.
+    `unearned` lists those that take no rank, and by which it comes last; `mark` and `caveat` say why.
     """
+    figures = list(figures)
+    usual = usual or default_ordering(figures)
+    ordering = ordering or usual
     field = ordering.removeprefix("-")
     if field not in COLUMNS:
         raise InputError(f"Cannot order by “{ordering}”. Choose from: {', '.join(COLUMNS)}.")
@@ -165,7 +206,7 @@ def rank_models(figures: Iterable[Mapping[str, Any]], ordering: str = DEFAULT_OR
         groups[-row["observations"], row["fingerprint"]].append(dict(row))
     listing = []
     for number, key in enumerate(sorted(groups), start=1):
-        listing += _rank_group(groups[key], number, COLUMNS[field], reverse=ordering != field)
+        listing += _rank_group(groups[key], number, COLUMNS[field], usual, reverse=ordering != field)
     return listing
 
 
@@ -173,53 +214,58 @@ def _lead(row: Row, name: str, field: str) -> Any:
     return row.get(f"{name}_{field.removeprefix('rmse_')}")
 
 
-def _rank_group(rows: list[Row], number: int, column: Column, reverse: bool) -> list[Row]:
+def _rank_group(rows: list[Row], number: int, column: Column, usual: str, reverse: bool) -> list[Row]:
     for row in rows:
         row.update(group=number, mark=mark_of(row), caveat=caveat_of(row), unearned=[])
         if row["mark"]:
             scored = [merit.field for merit in _MERITS if merit.field != "delta_aic"]
-            row["unearned"] = [each for each in scored if row[each] is not None and not is_earned(row, each)]
-    lowest_aic = min((row["aic"] for row in rows if _competes(row, "aic")), default=0)
+            row["unearned"] = [
+                each for each in scored if row.get(each) is not None and not is_earned(row, each)
+            ]
     for row in rows:
-        row["delta_aic"] = row["aic"] - lowest_aic if _competes(row, "aic") else None
-    ranks = {merit.field: _ranks(rows, merit) for merit in _MERITS}
-    contested = [field for field, rank in ranks.items() if len(rank) - rank.count(None) > 1]
-    ranked_by = ranks[column.field if column.best else DEFAULT_ORDERING]
-    for position, row in enumerate(rows):
-        row["rank"] = ranked_by[position]
-        row["best"] = [field for field in contested if ranks[field][position] == 1]
+        row.update(delta_aic=None, best=[])
+    kinds = defaultdict(list)
+    for row in rows:
+        kinds[row.get("likelihood") or ""].append(row)
+    for alike in kinds.values():
+        earned = [row for row in alike if _competes(row, "aic")]
+        lowest_aic = min((row["aic"] for row in earned), default=0)
+        for row in earned:
+            row["delta_aic"] = row["aic"] - lowest_aic
+    ranks: dict[str, dict[int, int]] = defaultdict(dict)
+    for merit in _MERITS:
+        for rivals in kinds.values() if merit.field in LIKELIHOOD_FIELDS else [rows]:
+            places = _ranks(rivals, merit)
+            for row, rank in places:
+                ranks[merit.field][id(row)] = rank
+                if rank == 1 and len(places) > 1:
+                    row["best"].append(merit.field)
+    for row in rows:
+        row["rank"] = ranks[column.field if column.best else usual].get(id(row))
 
-    def sort_key(position: int) -> Any:
-        value = rows[position][column.field]
+    def sort_key(row: Row) -> Any:
+        value = row[column.field]
         return value.casefold() if isinstance(value, str) else value
 
-    order = sorted(
-        range(len(rows)),
-        key=lambda position: (ranks["aic"][position] or len(rows) + 1, rows[position]["name"]),
-    )
-    present = [position for position in order if rows[position][column.field] is not None]
-    absent = [position for position in order if rows[position][column.field] is None]
-    present.sort(key=sort_key, reverse=reverse)
-    present.sort(key=lambda position: column.field in rows[position]["unearned"])
-    return [rows[position] for position in present + absent]
+    rows = sorted(rows, key=lambda row: (ranks[usual].get(id(row), len(rows) + 1), row["name"]))
+    present = sorted((row for row in rows if row[column.field] is not None), key=sort_key, reverse=reverse)
+    if column.field in LIKELIHOOD_FIELDS:
+        present.sort(key=lambda row: (not row.get("likelihood"), row.get("likelihood") or ""))
+    present.sort(key=lambda row: column.field in row["unearned"])
+    return present + [row for row in rows if row[column.field] is None]
 
 
 def _competes(row: Row, field: str) -> bool:
-    return row[field] is not None and field not in row["unearned"]
+    return row.get(field) is not None and field not in row["unearned"]
 
 
-def _ranks(rows: list[Row], column: Column) -> list[int | None]:
-    """Models that differ only by the solver's rounding share a rank."""
-    tie = column.tie
-    losses = sorted(
-        (-column.best * row[column.field], position)
-        for position, row in enumerate(rows)
-        if _competes(row, column.field)
-    )
-    ranks: list[int | None] = [None] * len(rows)
-    rank, leader = 0, -float("inf")
-    for place, (loss, position) in enumerate(losses, start=1):
-        if loss - leader > tie:
-            rank, leader = place, loss
-        ranks[position] = rank
+def _ranks(rows: list[Row], column: Column) -> list[tuple[Row, int]]:
+    """Of the rows that compete. Models that differ only by the solver's rounding share a rank."""
+    field, sign, tie = column.field, -column.best, column.tie
+    ranks, rank, leader = [], 0, -float("inf")
+    rivals = sorted((row for row in rows if _competes(row, field)), key=lambda row: sign * row[field])
+    for place, row in enumerate(rivals, start=1):
+        if sign * row[field] - leader > tie:
+            rank, leader = place, sign * row[field]
+        ranks.append((row, rank))
     return ranks

@@ -1,13 +1,12 @@
 """Whether a lead is real: each model's RMSE against the best earned one of its group, scheme by scheme."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from studentmodels.fitting.estimates import UnitErrors
-from studentmodels.fitting.figures import ONE_OUTCOME
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.fitting.scoring import UnitErrors
 from studentmodels.ranking.earned import has_interval, is_earned
 from studentmodels.ranking.leaderboard import LEAD_FIELDS, Row
 from studentmodels.ranking.uncertainty import SIGNIFICANCE, Difference, holm, paired_differences
@@ -33,11 +32,13 @@ class Contender:
     """By scheme."""
 
 
-def compare_with_best(contenders: Sequence[Contender], errors_of: ErrorsOf) -> list[Contender]:
+def compare_with_best(
+    contenders: Sequence[Contender], errors_of: ErrorsOf, schemes: Collection[str] = SCHEMES
+) -> list[Contender]:
     """Makes only the comparisons that are missing or with a former best. Returns whose those were."""
     changed = []
     for group in _groups(contenders):
-        best = dict(_best_by_scheme(group))
+        best = dict(_best_by_scheme(group, schemes))
         stale = [each for each in group if any(_is_stale(each, *pair) for pair in best.items())]
         for first in range(0, len(stale), _MODELS_AT_ONCE):
             _compare(stale[first : first + _MODELS_AT_ONCE], best, errors_of)
@@ -45,11 +46,11 @@ def compare_with_best(contenders: Sequence[Contender], errors_of: ErrorsOf) -> l
     return changed
 
 
-def rows_with_leads(contenders: Sequence[Contender]) -> list[Row]:
+def rows_with_leads(contenders: Sequence[Contender], schemes: Collection[str] = SCHEMES) -> list[Row]:
     """The rows with `LEAD_FIELDS`, after `compare_with_best`. A group's scheme is one family of tests."""
     rows = {each: each.row | dict.fromkeys(LEAD_FIELDS) for each in contenders}
     for group in _groups(contenders):
-        for scheme, best in _best_by_scheme(group):
+        for scheme, best in _best_by_scheme(group, schemes):
             gaps = {
                 each: difference
                 for each in group
@@ -78,14 +79,14 @@ def _lead_fields(scheme: str, gap: Difference, adjusted_p: float | None) -> dict
 def _groups(contenders: Sequence[Contender]) -> list[list[Contender]]:
     groups = defaultdict(list)
     for each in contenders:
-        if ONE_OUTCOME not in each.row["notes"].values():
+        if not each.row["one_outcome"]:
             groups[each.row["fingerprint"], each.row["seed"]].append(each)
     return list(groups.values())
 
 
-def _best_by_scheme(group: list[Contender]) -> Iterator[tuple[str, Contender]]:
+def _best_by_scheme(group: list[Contender], schemes: Collection[str]) -> Iterator[tuple[str, Contender]]:
     """Only of the schemes in which there is someone to beat."""
-    for scheme in SCHEMES:
+    for scheme in schemes:
         figure = f"rmse_{scheme}"
         scored = [each for each in group if has_interval(each.row, figure)]
         earned = [(each.row[figure], each.key, each) for each in scored if is_earned(each.row, figure)]

@@ -1,6 +1,8 @@
 """How far a difference in held-out RMSE might move with other students, or other steps."""
 
+import gc
 import math
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -17,6 +19,8 @@ _RESAMPLES = 2000
 _MOST_POOLS = 1000
 _SAME_RMSE = 1e-7
 _SOLVER_ERROR = 1e-5
+_FROZEN_BY_PYTHON = 1000
+_collecting = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,23 @@ def paired_differences(
 
 def holm(p_values: Sequence[float]) -> list[float]:
     """The p-values of one family of tests after Holm's correction, in the same order."""
-    order = np.argsort(p_values)
-    scaled = np.asarray(p_values, np.float64)[order] * np.arange(len(order), 0, -1)
-    adjusted = np.empty(len(order))
-    adjusted[order] = np.minimum(np.maximum.accumulate(scaled), 1)
-    return adjusted.tolist()
+    return list(p_values if len(p_values) < 2 else _holm(tuple(p_values)))
+
+
+@lru_cache(maxsize=1024)
+def _holm(p_values: tuple[float, ...]) -> list[float]:
+    from statsmodels.stats.multitest import multipletests  # noqa: PLC0415 (It takes half a second.)
+
+    # It ends with a full garbage collection, which takes 50 ms unless what exists is set aside meanwhile.
+    with _collecting:
+        was_frozen = gc.get_freeze_count() > _FROZEN_BY_PYTHON
+        if not was_frozen:
+            gc.freeze()
+        try:
+            return multipletests(p_values, method="holm")[1].tolist()
+        finally:
+            if not was_frozen:
+                gc.unfreeze()
 
 
 def _exactly_summable(sums: NDArray[np.number]) -> NDArray[np.float64]:

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.fitting.evaluation import FOLD_KC_RIDGE, FOLD_TOLERANCE, predict_after_fit
+from studentmodels.fitting.schemes import HoldOut
+from studentmodels.models.logistic.family import AFM, FOLD_KC_RIDGE, FOLD_TOLERANCE
 from studentmodels.search.greedy import Greedy
 from studentmodels.search.partitions import Partition
-from studentmodels.solver import Fit, Solver
+from studentmodels.solver import Fit, Observations, Solver
 from studentmodels.support.grouping import Integers
 
 
 class FoldSearch:
-    def __init__(self, whole: Greedy, held: NDArray[np.bool_], check: Callable[[], Any]) -> None:
-        self.held = held
-        space = whole.space.hiding(held)
+    def __init__(self, whole: Greedy, hold_out: HoldOut, fold: int, check: Callable[[], Any]) -> None:
+        held = ~hold_out.training(fold)
+        self.test_rows, space = np.flatnonzero(held), whole.space.hiding(held)
         self.search = Greedy(space, whole.criterion, whole.order, *space.fit_start(check))
         self._fits: list[Fit] = []
         """One for each partition of the path, under the penalty that the leaderboard's folds have."""
@@ -32,7 +33,9 @@ class FoldSearch:
         space, path = self.search.space, self.search.path
         moves = min(moves, len(self._fits) - 1)
         data = self.search.data if moves == len(path) - 1 else space.count(path[moves].kcs)
-        return predict_after_fit(replace(space.design, data=data), self._fits[moves], self.held)
+        design, fit = replace(space.design, data=data), self._fits[moves]
+        trained = len(self.test_rows) - _untrained_rows(data, fit.trained, self.test_rows)
+        return AFM.read(fit, design, space.training).predict(design, self.test_rows, False), trained
 
     def made(self, move: Partition, among_first: int) -> bool:
         """Whether one of its first moves parts or joins much the same two sets of steps as `move` does."""
@@ -46,12 +49,17 @@ class FoldSearch:
 
     def _fit_latest(self, check: Callable[[], Any]) -> None:
         self._fits += Solver(self.search.data).fit(
-            [~self.held],
+            [self.search.space.training],
             kc_ridge=FOLD_KC_RIDGE,
             tolerance=FOLD_TOLERANCE,
             start=self.search.path[-1].parameters,
             between_steps=check,
         )
+
+
+def _untrained_rows(data: Observations, trained: NDArray[np.bool_], rows: Integers) -> int:
+    so_far = np.append(0, np.cumsum(trained[data.set_kcs]))
+    return int(np.count_nonzero(np.diff(so_far[data.set_starts])[data.row_sets[rows]] == 0))
 
 
 def _are_alike(ours: list[Integers], theirs: tuple[Integers, Integers]) -> bool:

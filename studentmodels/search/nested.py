@@ -11,9 +11,8 @@ from dataclasses import replace
 import numpy as np
 
 from studentmodels.data.kc_model import NestedPredictions
-from studentmodels.data.log import Log
 from studentmodels.fitting.figures import ONE_OUTCOME
-from studentmodels.fitting.folds import deal_folds
+from studentmodels.fitting.schemes import UNSEEN_STEPS
 from studentmodels.ranking.uncertainty import FEWEST_UNITS
 from studentmodels.search.clock import Clock, OutOfTimeError
 from studentmodels.search.greedy import Greedy
@@ -36,18 +35,16 @@ _LARGEST_P_VALUES = (0.2, 0.05)
 
 
 class NestedSearch:
-    def __init__(
-        self, log: Log, space: Space, settings: SearchSettings, clock: Clock, pool: Executor
-    ) -> None:
+    def __init__(self, space: Space, settings: SearchSettings, clock: Clock, pool: Executor) -> None:
         self.space = space
         self.settings = settings
         self.clock = clock
         self.root, data = space.fit_start(clock.has_time)
-        fold_of_row = deal_folds(log, settings.seed)["item"].of_row[space.design.rows]
+        hold_out = UNSEEN_STEPS.hold_out(space.design, settings.seed)
         self.curves = [
             ValidationCurve(
                 Greedy(space, settings.criterion, order, self.root, data),
-                fold_of_row,
+                hold_out,
                 settings.seed,
                 clock,
                 pool,
@@ -56,9 +53,9 @@ class NestedSearch:
         ]
         self._steps = int(np.count_nonzero(space.step_rows))
         self._why_untestable = None
-        if data.correct.min() == data.correct.max():
+        if space.design.has_one_outcome:
             self._why_untestable = ONE_OUTCOME
-        elif self._steps < FEWEST_UNITS or fold_of_row.min() == fold_of_row.max():
+        elif self._steps < FEWEST_UNITS or not hold_out.folds:
             self._why_untestable = "There are too few steps to hold some out, so no move can be tested."
 
     @property

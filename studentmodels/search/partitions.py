@@ -14,7 +14,8 @@ from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.data.log import Log
 from studentmodels.data.small_groups import StepStudents
 from studentmodels.fitting.design import build_design
-from studentmodels.fitting.fitted import FIT_TOLERANCE, criteria, information_criteria
+from studentmodels.models.logistic.family import FIT_TOLERANCE
+from studentmodels.runs.full_fit import read_afm
 from studentmodels.search.factors import Factors
 from studentmodels.solver import Observations, Solver
 from studentmodels.support.caching import cached_property
@@ -82,8 +83,7 @@ class Space:
         self.factors = factors
         self.design = build_design(log, start)
         self.row_steps = log.column("step")[self.design.rows].astype(np.uint32)
-        starts = self.design.data.student_starts
-        self.row_students = np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+        self.row_students = self.design.student
         self.step_rows = np.bincount(self.row_steps, minlength=len(log.steps))
         self.tags = np.random.default_rng(0).integers(1, _TAG_RANGE, len(log.steps), np.uint64)
         self.tags[self.step_rows == 0] = 0
@@ -178,9 +178,7 @@ class Space:
         )
         if start is not None and not fit.converged:
             return self._fit(data, None, between_steps)
-        figures = information_criteria(replace(self.design, data=data), fit)
-        figures |= criteria(int(np.count_nonzero(self.training)), figures["parameters"], -fit.loss)
-        return fit.parameters, figures | {"converged": fit.converged}
+        return fit.parameters, read_afm(fit, self.design, self.training)[1]
 
 
 def _key(kcs: Sequence[StepSet]) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from studentmodels.data.log import Log
-from studentmodels.fitting.evaluation import ROWS_WORTH_A_THREAD
+from studentmodels.runs.evaluation import ROWS_WORTH_A_THREAD
 from studentmodels.search.beam import Beam
 from studentmodels.search.clock import Clock
 from studentmodels.search.naming import name_partition, unused_model_names
@@ -42,7 +42,7 @@ def search(
     space, notes = prepare(log, settings, scores or {}, clock)
     with thread_pool(min(threads or usable_cores(), len(log.rows) // ROWS_WORTH_A_THREAD)) as pool:
         method = (
-            NestedSearch(log, space, settings, clock, pool)
+            NestedSearch(space, settings, clock, pool)
             if settings.honest_gain
             else Beam(space, settings, clock, pool)
         )

@@ -8,7 +8,7 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import SINGLE_KC, by_step, single_kc_model
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
-from studentmodels.fitting.fitted import fit_afm
+from studentmodels.runs.full_fit import fit_afm
 from studentmodels.search.clock import Clock
 from studentmodels.search.factors import choose_factors, suits_by_default
 from studentmodels.search.partitions import Space

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.fitting.schemes import HoldOut
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.search.clock import SECONDS_BETWEEN_ASKING, Clock
 from studentmodels.search.greedy import Greedy
@@ -27,11 +28,9 @@ _PATIENCE = 7
 class ValidationCurve:
     """The search of all rows and those of the folds move in step, so a short budget still gives a curve."""
 
-    def __init__(
-        self, whole: Greedy, fold_of_row: NDArray[np.uint8], seed: int, clock: Clock, pool: Executor
-    ) -> None:
+    def __init__(self, whole: Greedy, hold_out: HoldOut, seed: int, clock: Clock, pool: Executor) -> None:
         self.whole = whole
-        self.fold_of_row = fold_of_row
+        self.hold_out = hold_out
         self.seed = seed
         self.clock = clock
         self.pool = pool
@@ -43,8 +42,7 @@ class ValidationCurve:
         """Yields after each move. Raises `OutOfTimeError`, and then keeps the points that it has."""
         check = self.clock.check
         self.folds = self._side_by_side(
-            partial(FoldSearch, self.whole, self.fold_of_row == fold, check)
-            for fold in np.flatnonzero(np.bincount(self.fold_of_row))
+            partial(FoldSearch, self.whole, self.hold_out, fold, check) for fold in self.hold_out.folds
         )
         self._add_point()
         while self._idle_moves() < _PATIENCE and self.whole.advance(check):
@@ -54,9 +52,9 @@ class ValidationCurve:
 
     def predict(self, moves: int) -> tuple[NDArray[np.float64], int]:
         """Each row's chance by the fold that held it out, and how many rows had a trained KC there."""
-        predicted, trained = np.empty(len(self.fold_of_row)), 0
+        predicted, trained = np.empty(len(self.whole.space.design)), 0
         for fold in self.folds:
-            predicted[fold.held], count = fold.predict(moves)
+            predicted[fold.test_rows], count = fold.predict(moves)
             trained += count
         return predicted, trained
 

@@ -84,7 +84,7 @@ class Solver:
             may_stretch = kc_ridge == 0 and steps % 2 == 1
             running = self._step(work, training, running, kc_ridge, tolerance, may_stretch)
             steps += 1
-        return [_read_lane(work, lane, not running >> lane & 1, steps) for lane in range(len(subsets))]
+        return _read_lanes(work, len(subsets), running, steps)
 
     def survey(
         self, points: Sequence[NDArray[np.float64]], subsets: Sequence[NDArray[np.bool_]]
@@ -113,7 +113,7 @@ class Solver:
     def _prepare(self, subsets: Sequence[NDArray[np.bool_]]) -> tuple[Workspace, NDArray[np.uint8]]:
         training = np.zeros(len(self.data.correct), np.uint8)
         for lane, subset in enumerate(subsets):
-            training |= subset.view(np.uint8) * np.uint8(1 << lane)
+            _set_bit(training, subset.view(np.uint8), lane)
         return self.size.allocate(), training
 
     def _step(
@@ -131,11 +131,22 @@ class Solver:
         )
 
 
-def _read_lane(work: Workspace, lane: int, converged: bool, steps: int) -> Fit:
-    loss, slope = work.search_state[[_LOSS, _SLOPE], lane].tolist()
-    # No sweep follows the last step: the quadratic model gives its gain.
-    parameters, loss = (work.trial, loss + slope / 2) if converged else (work.accepted, loss)
-    return Fit(parameters[:, lane].copy(), work.trained & (1 << lane) > 0, loss, converged, steps)
+def _read_lanes(work: Workspace, lanes: int, running: int, steps: int) -> list[Fit]:
+    losses, slopes = work.search_state[_LOSS].tolist(), work.search_state[_SLOPE].tolist()
+    trained = work.trained >> np.arange(lanes, dtype=work.trained.dtype)[:, None] & 1 > 0
+    return [
+        Fit(work.accepted[:, lane].copy(), trained[lane], losses[lane], False, steps)
+        if running >> lane & 1
+        # No sweep follows the last step: the quadratic model gives its gain.
+        else Fit(work.trial[:, lane].copy(), trained[lane], losses[lane] + slopes[lane] / 2, True, steps)
+        for lane in range(lanes)
+    ]
+
+
+@kernel
+def _set_bit(flags: NDArray[np.uint8], chosen: NDArray[np.uint8], bit: int) -> None:
+    for row in range(len(flags)):
+        flags[row] |= np.uint8(1 << bit) if chosen[row] else np.uint8(0)
 
 
 @subroutine

@@ -16,3 +16,9 @@ def quoted(text: str) -> str:
 def first_of(shown: Sequence[object], total: int) -> str:
     """Such as "a, b and 12 more", given the first few of `total`."""
     return ", ".join(map(str, shown)) + (f" and {total - len(shown):,} more" if total > len(shown) else "")
+
+
+def listed(items: Sequence[str]) -> str:
+    """Such as "a and b" or "a, b, and c"."""
+    *others, last = items
+    return f"{', '.join(others)}{',' if len(others) > 1 else ''} and {last}" if others else last

@@ -88,6 +88,7 @@ def lab(owner, outsider, run_jobs):
         "searches": search.number,
     }
     ids |= {"kc-model-uploads": upload.pk, "elo-studies": study.number, "external-analyses": analysis.pk}
+    ids["runs"] = dataset.runs.get(kc_model=ids["kc-models"]).pk
     clients = {name: Client() for name in (*users, "anonymous")}
     for name, user in users.items():
         clients[name].force_login(user)

@@ -18,7 +18,7 @@ _LISTED = {
         /  datasets/<int:pk>/  datasets/<int:pk>/leaderboard.tex
         ^datasets/(?P<pk>[0-9]+)/leaderboard\.(?P<extension>csv|json)$
         kc-models/<int:pk>/  kc-models/<int:pk>/curves/  kc-models/<int:pk>/provenance/
-        external-analyses/<int:pk>/
+        external-analyses/<int:pk>/  datasets/<int:pk>/student-models/  runs/<int:pk>/  api/runs/<int:pk>/
         api/datasets/<int:pk>/  api/datasets/<int:pk>/kc-models/  api/datasets/<int:pk>/external-analyses/
         api/datasets/<int:pk>/leaderboard/  api/datasets/<int:pk>/leaderboard/csv/
         api/datasets/<int:pk>/leaderboard/json/  api/datasets/<int:pk>/leaderboard/latex/
@@ -49,7 +49,9 @@ _LISTED = {
         datasets/<int:pk>/export/  datasets/<int:pk>/export/original/  datasets/<int:pk>/export/template/
         datasets/<int:pk>/export/kc-models/  datasets/<int:pk>/export/student-steps/
         datasets/<int:pk>/samples/  datasets/<int:pk>/samples/new/  datasets/<int:pk>/observations.csv
-        datasets/<int:pk>/external-analyses/new/
+        datasets/<int:pk>/external-analyses/new/  runs/<int:pk>/predictions/
+        runs/<int:pk>/tables/<slug:table>.csv  api/runs/<int:pk>/predictions/
+        api/runs/<int:pk>/tables/<slug:table>.csv  api/datasets/<int:pk>/fits/outdated/
         kc-model-uploads/<int:pk>/  kc-model-uploads/<int:pk>/delete/
         kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
         kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/

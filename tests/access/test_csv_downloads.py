@@ -15,7 +15,7 @@ OTHER_CSV = [
 
 def download(lab, route):
     url = re.sub(r"([\w-]+)/<int:pk>", lambda match: f"{match[1]}/{lab.ids[match[1]]}", route)
-    response = lab.clients["owner"].get(f"/{url}")
+    response = lab.clients["owner"].get(f"/{url}".replace("<slug:table>", "kcs"))
     assert response.status_code == 200, route
     return response.getvalue()
 

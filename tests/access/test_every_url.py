@@ -13,8 +13,8 @@ from evaluation.comparisons.service import find_pair, start_refit
 from evaluation.datasets import uploads
 from evaluation.editor import service as editor
 from evaluation.exports import service as exports
-from evaluation.models import Analysis, Result
-from evaluation.runs import fits
+from evaluation.models import Analysis, Run
+from evaluation.runs import asking
 from jobs.models import Job
 from registry import sharing
 from registry.models import KCModelUpload, Role
@@ -41,7 +41,7 @@ def operations():
 
 def url_of(route, ids):
     subject = route.lstrip("^").removeprefix("api/").split("/")[0]
-    values = {"pk": ids.get(subject, 0), "job_id": 1, "extension": "csv", "user": "viewer"}
+    values = {"pk": ids.get(subject, 0), "job_id": 1, "extension": "csv", "user": "viewer", "table": "kcs"}
     filled = re.sub(
         r"\(\?P<(\w+)>.*?\)|<(?:\w+:)?(\w+)>", lambda at: str(values.get(at[1] or at[2], "x")), route
     )
@@ -166,9 +166,9 @@ def test_errors_are_for_editors(lab):
     sharing.publish(lab.dataset, True)
     thirds = lab.dataset.kc_models.get(name="Thirds")
     start_refit(find_pair(lab.dataset, lab.ids["kc-models"], thirds.pk))
-    fits.fit_board(lab.dataset, "pfa")
+    asking.fit_board(lab.dataset, "pfa")
     failed = {"state": Job.State.FAILED, "error": f"Line 2 has {MARKER}."}
-    Job.objects.exclude(dataset=lab.dataset).exclude(fit__statistical_model="afm").update(**failed)
+    Job.objects.exclude(dataset=lab.dataset).exclude(run__statistical_model="afm").update(**failed)
     KCModelUpload.objects.update(report=None, job=Job.objects.create(**failed))
     Analysis.objects.update(summary=None)
     pair = f"datasets/{lab.dataset.pk}/compare/?a={lab.ids['kc-models']}&b={thirds.pk}"
@@ -177,7 +177,7 @@ def test_errors_are_for_editors(lab):
         assert "Only editors can see the cause" in lab.clients["viewer"].get(url).text
     assert leaks(lab, lab.ids).keys() == {"editor"}
 
-    Result.objects.all().delete()
+    Run.objects.all().delete()
     Job.objects.exclude(dataset=lab.dataset).update(**failed)
     assert leaks(lab, lab.ids).keys() == {"editor"}
 

@@ -80,7 +80,11 @@ def everything_about(client, dataset):
     ]
     paths += [f"datasets/{dataset.pk}/leaderboard/{each}/" for each in ("csv", "json", "latex")]
     paths += [f"kc-models/{model}/{each}" for each in ("", "fits/", "provenance/", "values/", "curves/")]
-    paths += [f"external-analyses/{each.pk}/" for each in dataset.external_analyses.all()]
+    paths += [
+        f"datasets/{dataset.pk}/{each}" for each in ("student-models/", "leaderboard/?statistical_model=all")
+    ]
+    paths += [f"runs/{each.pk}/" for each in dataset.runs.all()]
+    paths += [f"external-analyses/{each.pk}/" for each in dataset.runs.external()]
     paths += [f"searches/{each.number}/" for each in dataset.analyses.filter(kind="search")]
     paths += [f"elo-studies/{each.number}/" for each in dataset.analyses.filter(kind="elo-study")]
     paths += [f"datasets/{dataset.pk}/{each}/" for each in ("searches", "elo", "elo-studies")]
@@ -111,7 +115,7 @@ def test_shown_hashes_are_keyed_and_still_tell_the_groups_apart(whole, upload, v
     for dataset in (whole, again):
         sharing.share(dataset, "viewer", Role.VIEWER)
         (keyed,) = set(re.findall("[0-9a-f]{64}", everything_about(viewer, dataset)))
-        assert keyed not in (dataset.checksum, dataset.kc_models.first().results.get().fingerprint)
+        assert keyed not in (dataset.checksum, dataset.kc_models.first().runs.get().figures.fingerprint)
         assert viewer.get(f"/api/datasets/{dataset.pk}/").json()["file_size"] is None
         shown.append(keyed)
     assert shown[0] != shown[1]
@@ -127,9 +131,9 @@ def test_figures_of_fewer_than_ten_students_are_withheld(upload, viewer, run_job
     )
     run_jobs()
     sharing.share(dataset, "viewer", Role.VIEWER)
-    text, result = everything_about(viewer, dataset), dataset.kc_models.get(name="Parity").results.get()
+    text, result = everything_about(viewer, dataset), dataset.kc_models.get(name="Parity").runs.get().figures
     study.refresh_from_db()
-    figures = [result.aic, result.log_likelihood, result.rmse_student, analysis.log_loss_student]
+    figures = [result.aic, result.log_likelihood, result.rmse_student, analysis.figures.log_loss_student]
     for figure in (*figures, study.summary["rows"][0]["rmse"]):
         assert (repr(figure)[:8] in text) == is_shown
     assert (f"{result.aic:.2f}" in text) == is_shown

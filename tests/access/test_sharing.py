@@ -3,7 +3,7 @@ from django.contrib.auth.models import User
 
 from evaluation.agreement import service as agreement
 from evaluation.datasets import deletion
-from evaluation.models import Result
+from evaluation.models import Run
 from evaluation.samples import service as samples
 from registry import sharing
 from registry.models import Dataset, Role
@@ -109,7 +109,7 @@ def test_handing_over_on_the_page_asks_first(lab):
 
 
 def test_the_agreement_study_covers_what_each_may_see(lab, outsider):
-    Result.objects.update(observations=10_000)
+    Run.objects.update(observations=10_000)
     assert agreement.study(User.objects.get(username="viewer")).groups
     assert not agreement.study(outsider).groups
     sharing.publish(lab.dataset, True)

@@ -61,24 +61,26 @@ def test_every_endpoint_refuses_what_it_does_not_read_and_lists_what_it_does(lab
             assert ("“stray”" in detail, listed_in(detail)) == (True, fields), (method, url, content_type)
 
 
-def test_only_the_leaderboard_answers_for_pfa(lab):
+def test_no_address_gives_afms_answer_for_pfa(lab):
     client, answered = lab.clients["owner"], set()
     for route, method in api_operations():
         with transaction.atomic():
             response = client.generic(method, f"{url_of(route, lab.ids)}?statistical_model=pfa")
             transaction.set_rollback(True)
         if response.status_code == 400:
-            assert "statistical_model" in refusal(response)
+            assert re.search("statistical_model|fitted with PFA|two fitted KC models", refusal(response))
         else:
             answered.add(route.removeprefix("api/datasets/<int:pk>/"))
-    assert answered == {"leaderboard/", "leaderboard/csv/", "leaderboard/json/", "leaderboard/latex/"}
+    boards = {"leaderboard/", "leaderboard/csv/", "leaderboard/json/", "leaderboard/latex/", "api/agreement/"}
+    assert answered == boards | {
+        f"api/kc-models/<int:pk>/export/{kind}/" for kind in ("kc-model", "q-matrix")
+    }
 
 
 def test_what_only_afm_has_is_given_for_afm_and_refused_for_others(lab):
     client = lab.clients["owner"]
     routes = {route for route, method in operations() if method == "GET" and is_afm_only(route)}
-    shown = {"values/", "values.csv", "proficiencies.csv", "curves/", "export/student-steps/", ""}
-    assert {f"kc-models/<int:pk>/{end}" for end in shown} | {"datasets/<int:pk>/compare/"} < routes
+    assert {"kc-models/<int:pk>/", "kc-models/<int:pk>/editor/", "datasets/<int:pk>/searches/"} < routes
     for route in routes:
         url = url_of(route, lab.ids)
         usual, for_afm = client.get(url), client.get(f"{url}?statistical_model=afm")

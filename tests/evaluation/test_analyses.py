@@ -25,6 +25,7 @@ from kcboard.database import migrate
 from registry import contents
 from registry.models import Dataset, Role, Share
 from studentmodels.elo import EloSettings
+from studentmodels.fitting.figures import FIGURE_FIELDS, SCORE_FIELDS
 from studentmodels.search import SearchSettings
 from studentmodels.support.settings import KC_MODELS, setting
 from tests.small_files import log_file
@@ -164,7 +165,13 @@ def _store_old_analyses(old):
             rows.create(dataset=dataset, job=job(task), **fields)
         rows.exclude(pk=1).delete()
         rows.update(created_at="2026-01-02T00:00Z")
-    refit = {"first": first, "second": second, "figures": ["a", "b"], "second_estimates_file": "estimates"}
+    flat = dict.fromkeys([*FIGURE_FIELDS, *SCORE_FIELDS]) | {"notes": {}}
+    refit = {
+        "first": first,
+        "second": second,
+        "figures": [flat | {"kcs": kcs} for kcs in (1, 2)],
+        "second_estimates_file": "estimates",
+    }
     old("evaluation.SharedRefit").objects.create(dataset=dataset, job=job("refit_on_shared_rows"), **refit)
 
 
@@ -181,7 +188,10 @@ def test_the_migration_keeps_every_id_and_gives_none_again(transactional_db):
     assert (study.settings, study.summary, study.created_at.year) == ({"seed": 3}, [1], 2026)
     assert (search.stop_requested, search.release, search.summary) == (True, "0.2.0", None)
     assert (study.file("skills").name, refit.file("second").name) == ("skills", "estimates")
-    assert (refit.summary, refit.subjects.count()) == ({"first": "a", "second": "b"}, 2)
+    assert ([refit.summary[side]["kcs"] for side in ("first", "second")], refit.subjects.count()) == (
+        [1, 2],
+        2,
+    )
     assert {each.job.task for each in (study, search, refit)} == {"run_analysis"}
     with transaction.atomic():
         new = [analyses.queue_analysis(study.dataset, each()) for each in (EloSettings, SearchSettings)]

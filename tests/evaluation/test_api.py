@@ -7,12 +7,12 @@ from django.test.utils import CaptureQueriesContext
 from rest_framework.test import APIClient
 
 import studentmodels
-from evaluation.models import Result
+from evaluation.models import Run
 from jobs.models import Job, LooseFile
 from registry.contents import open_stored
 from registry.models import Dataset, KCModel, KCModelUpload
-from studentmodels.fitting.estimates import load_estimates
 from studentmodels.reading import read_log
+from studentmodels.runs.estimates import load_estimates
 from tests.small_files import kc_file, log_file, text_file
 
 
@@ -59,8 +59,11 @@ def test_the_stored_figures_and_estimates_are_those_of_python(api, dataset, tmp_
     for name in log.kc_models:
         expected = studentmodels.evaluate(log, name)
         assert rows[name].items() >= expected.as_row().items()
-        with open_stored(Result.objects.get(kc_model=rows[name]["id"]).estimates_file) as file:
-            assert load_estimates(file).parameters.tolist() == expected.estimates.parameters.tolist()
+        with open_stored(Run.objects.get(kc_model=rows[name]["id"]).estimates_file) as file:
+            assert (
+                load_estimates(file, expected).whole.coefficients.tolist()
+                == expected.fitted.coefficients.tolist()
+            )
 
 
 def test_the_board_sorts_and_downloads_in_the_same_order(api, dataset):
@@ -191,7 +194,7 @@ def test_deleting_a_model_takes_its_result_and_files(
     assert api.get(f"{model}deletion/").json() == expected
     with django_capture_on_commit_callbacks(execute=True):
         assert api.delete(model).status_code == 204
-    assert (stored_files(), len(names(api, dataset)), Job.objects.count()) == (before, 3, 4)
+    assert (stored_files(), len(names(api, dataset)), Job.objects.count()) == (before, 3, 5)
 
 
 @pytest.mark.parametrize("jobs_run", [0, 1, 3, None])
@@ -205,7 +208,7 @@ def test_deleting_a_dataset_at_any_stage_leaves_nothing(
     with django_capture_on_commit_callbacks(execute=True):
         assert api.delete(dataset).status_code == 204
     assert stored_files() == set()
-    assert not any(table.objects.exists() for table in (Dataset, KCModel, Result, Job, LooseFile))
+    assert not any(table.objects.exists() for table in (Dataset, KCModel, Run, Job, LooseFile))
 
 
 def test_a_wrong_token_is_refused_even_where_none_is_needed(dataset):

@@ -34,9 +34,9 @@ def test_a_saved_draft_has_the_previewed_figures_and_leaves_its_parent_alone(
         "1. Split 3 steps out of “Single-KC” into “Early”.",
         "2. Added “Extra” to 2 steps.",
     ]
-    assert child.results.get().rmse_student is not None
+    assert child.runs.get().figures.rmse_student is not None
     for figure in ("aic", "bic"):
-        own, parents = getattr(child.results.get(), figure), getattr(parent.results.get(), figure)
+        own, parents = getattr(child.runs.get().figures, figure), getattr(parent.runs.get().figures, figure)
         assert preview["figures"][figure] == pytest.approx(own, abs=1e-3)
         assert preview["change"][figure] == pytest.approx(own - parents, abs=1e-3)
     first = post("draft", edits=edits[:1]).json()["change"]["aic"]
@@ -104,7 +104,7 @@ def test_a_change_is_from_the_parent_on_the_board_where_kcs_vary_within_a_step(
     preview = api.post(f"/api/kc-models/{parent.pk}/draft/", body, format="json").json()
     api.post(f"/api/kc-models/{parent.pk}/children/", body | {"name": "Child"}, format="json")
     run_jobs()
-    before, after = parent.results.get(), parent.children.get().results.get()
+    before, after = parent.runs.get().figures, parent.children.get().runs.get().figures
     assert (before.fingerprint == after.fingerprint) == same_rows
     change = {"aic": after.aic - before.aic, "bic": after.bic - before.bic}
     assert (

@@ -97,7 +97,7 @@ def test_the_mark_follows_a_model_through_rename_edit_copy_sample_and_upload(api
         == 302
     )
     assert_marked_everywhere(api, pk, nested=True)
-    stored = dataset.kc_models.get(pk=pk).results.get()
+    stored = dataset.kc_models.get(pk=pk).runs.get().figures
     assert stored.rmse_item == pytest.approx(summary["honest_gain"]["rmse_found"])
     assert f"{stored.rmse_item:.4f}" in api.get(f"/api/kc-models/{pk}/provenance/").json()[0]["methods"]
 

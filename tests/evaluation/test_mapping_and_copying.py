@@ -167,10 +167,10 @@ def test_copies_keep_their_authors_and_figures_and_outlive_the_source(api, impor
         ("Thirds", "Ada"),
     ]
     assert api.get(f"/api/kc-model-uploads/{upload['id']}/original/").status_code == 404
-    expected = KCModel.objects.get(pk=ids[1]).results.get().aic
+    expected = KCModel.objects.get(pk=ids[1]).runs.get().figures.aic
     api.delete(f"/api/datasets/{source.pk}/")
     run_jobs()
-    assert target.kc_models.get(name="Thirds").results.get().aic == expected
+    assert target.kc_models.get(name="Thirds").runs.get().figures.aic == expected
 
 
 def test_the_page_copies_the_ticked_models(api, imported):

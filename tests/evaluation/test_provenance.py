@@ -5,7 +5,7 @@ from django.core.files.base import ContentFile
 from django.urls import reverse
 
 from evaluation.datasets import uploads
-from evaluation.runs import fits
+from evaluation.runs import asking
 from evaluation.samples import service as samples
 from tests.small_files import log_file
 
@@ -26,9 +26,9 @@ def provenance(client, dataset, name="Parity"):
 
 
 def test_each_result_has_its_own_methods_and_a_link_that_survives_renaming(client, dataset, run_jobs):
-    fits.fit_kc_model(dataset.kc_models.get(name="Parity"))
+    asking.fit_kc_model(dataset.kc_models.get(name="Parity"))
     run_jobs()
-    afm, pfa, ifa = provenance(client, dataset)
+    afm, pfa, ifa, elo = provenance(client, dataset)
     assert afm["checksum"] == hashlib.sha256(log_file().read()).hexdigest()
     for words in (
         "144 observations of 12 students and 2 KCs",
@@ -39,7 +39,9 @@ def test_each_result_has_its_own_methods_and_a_link_that_survives_renaming(clien
         assert words in afm["methods"]
     assert "without a penalty" in pfa["methods"]
     assert "steps (" not in pfa["methods"]
-    assert "successes and failures (18 parameters)" in ifa["methods"]
+    assert "successes and failures." in ifa["methods"]
+    assert "18 parameters" in ifa["methods"]
+    assert "a skill for each student and KC" in elo["methods"]
     assert "search" not in afm["methods"]
     dataset.kc_models.filter(name="Parity").update(name="New", found_by_search=True)
     renamed = provenance(client, dataset, "New")[0]
@@ -78,9 +80,9 @@ def test_the_citation_can_be_edited(client, dataset):
 
 
 def test_the_methods_say_when_a_fit_stopped_short(client, dataset):
-    result = dataset.kc_models.get(name="Parity").results.get()
-    result.converged, result.notes = False, {"converged": "The fit stopped short of its optimum."}
-    result.save()
+    run = dataset.kc_models.get(name="Parity").runs.get()
+    run.other_figures |= {"converged": False, "notes": {"converged": "The fit stopped short of its optimum."}}
+    run.save()
     assert "stopped short" in provenance(client, dataset)[0]["methods"]
 
 

@@ -39,7 +39,7 @@ def test_found_models_join_the_board_with_the_claimed_figures(api, dataset, star
     assert winner["name"] == "Search-2"
     for row, model in zip(summary["found"], found_in(dataset), strict=True):
         assert (model.pk, model.parent.name) == (row["id"], "Single-KC")
-        assert model.results.get().aic == pytest.approx(row["aic"], abs=0.01)
+        assert model.runs.get().figures.aic == pytest.approx(row["aic"], abs=0.01)
     assert search["best_so_far"]["score"] == winner["aic"]
     assert search["best_so_far"]["gain"] == pytest.approx(sum(move["gain"] for move in winner["moves"]))
     assert summary["honest_gain"]["estimate"] == search["best_so_far"]["honest_gain"] > 0
@@ -48,11 +48,11 @@ def test_found_models_join_the_board_with_the_claimed_figures(api, dataset, star
 def test_a_crash_and_a_second_search_add_no_model_twice(api, dataset, start, run_jobs, monkeypatch):
     first = start(**FROM_ONE_KC)
 
-    def die(models):
+    def die(*models):
         raise SystemExit
 
     with monkeypatch.context() as patch:
-        patch.setattr("evaluation.searches.finding.start_fits", die)
+        patch.setattr("evaluation.searches.finding.start_runs", die)
         with pytest.raises(SystemExit):
             run_jobs()
     assert not found_in(dataset)

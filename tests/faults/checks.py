@@ -12,14 +12,17 @@ _FILES = """
     UNION ALL SELECT dataset_id, 'steps', steps_file FROM registry_version
     UNION ALL SELECT dataset_id, 'students', students_file FROM registry_version
     UNION ALL SELECT dataset_id, 'model ' || name, file FROM registry_kcmodel
-    UNION ALL SELECT dataset_id, statistical_model || ' of ' || name, estimates_file
-        FROM evaluation_result JOIN registry_kcmodel model ON model.id = kc_model_id
+    UNION ALL SELECT run.dataset_id, statistical_model || ' of ' || coalesce(model.name, fingerprint),
+        estimates_file FROM evaluation_run run LEFT JOIN registry_kcmodel model ON model.id = kc_model_id
+        WHERE finished_at IS NOT NULL
 """
 
 
 def figures(board):
     """A board's rows, without what tells two uploads of one log apart."""
-    return [{key: value for key, value in row.items() if key != "id"} for row in board["results"]]
+    return [
+        {key: value for key, value in row.items() if key not in ("id", "run_id")} for row in board["results"]
+    ]
 
 
 def outcomes(site):
@@ -66,7 +69,7 @@ def unfinished_jobs(site):
     jobs = site.sql("SELECT id, state, error FROM jobs_job WHERE state <> 'done'")
     (needless,) = site.sql(
         "SELECT (SELECT count(*) FROM jobs_job) - (SELECT count(*) FROM registry_dataset)"
-        " - (SELECT count(*) FROM evaluation_result)"
+        " - (SELECT count(*) FROM evaluation_run WHERE finished_at IS NOT NULL)"
     )[0]
     faults = [f"Job {id_} is {state}. {error}" for id_, state, error in jobs]
     return faults + [f"Jobs outnumber imports and results by {needless}."] * bool(needless)

@@ -37,11 +37,11 @@ def run(folder, services):
 def _forget_a_fit(site, dataset):
     """Leaves one fit as if it had been cancelled, and returns its job's id."""
     ((job, result, file),) = site.sql(
-        "SELECT job_id, result.id, estimates_file FROM evaluation_fit JOIN evaluation_result result"
-        " USING (kc_model_id) JOIN registry_kcmodel model ON model.id = kc_model_id"
-        f" WHERE dataset_id = {dataset} AND name = 'True'"
+        "SELECT job_id, run.id, estimates_file FROM evaluation_run run"
+        " JOIN registry_kcmodel model ON model.id = kc_model_id"
+        f" WHERE run.dataset_id = {dataset} AND model.name = 'True'"
     )
-    site.sql(f"DELETE FROM evaluation_result WHERE id = {result}")
+    site.sql(f"UPDATE evaluation_run SET finished_at = NULL, estimates_file = '' WHERE id = {result}")
     site.sql(f"UPDATE jobs_job SET state = 'cancelled' WHERE id = {job}")
     (site.files / file).unlink()
     return job

@@ -8,8 +8,8 @@ def unnoticed_harm(trial):
     (changed,), (lost,) = site.sql("SELECT rows_file FROM registry_version ORDER BY dataset_id DESC LIMIT 2")
     ids = [id_ for (id_,) in site.sql("SELECT id FROM registry_dataset ORDER BY id LIMIT 2")]
     of_dataset = "kc_model_id = (SELECT max(id) FROM registry_kcmodel WHERE dataset_id = {})"
-    site.sql(f"UPDATE evaluation_result SET aic = aic + 1e-9 WHERE {of_dataset.format(ids[0])}")
-    site.sql(f"DELETE FROM evaluation_result WHERE {of_dataset.format(ids[1])}")
+    site.sql(f"UPDATE evaluation_run SET students = students + 1 WHERE {of_dataset.format(ids[0])}")
+    site.sql(f"DELETE FROM evaluation_run WHERE {of_dataset.format(ids[1])}")
     site.sql("UPDATE jobs_job SET state = 'failed' WHERE id = (SELECT max(id) FROM jobs_job)")
     (site.files / changed).write_bytes((site.files / changed).read_bytes() + b"\0")
     (site.files / lost).unlink()

@@ -28,9 +28,10 @@ def backup(tmp_path_factory):
         laptop.start()
         with closing(sqlite3.connect(laptop.data_folder / DATABASE)) as database:
             database.executescript("""
-                DELETE FROM evaluation_result WHERE kc_model_id = 1 AND statistical_model = 'pfa';
+                UPDATE evaluation_run SET finished_at = NULL, estimates_file = ''
+                    WHERE kc_model_id = 1 AND statistical_model = 'pfa';
                 UPDATE jobs_job SET state = 'running', lease_until = '2999-01-01' WHERE id =
-                    (SELECT job_id FROM evaluation_fit WHERE kc_model_id = 1 AND statistical_model = 'pfa');
+                    (SELECT job_id FROM evaluation_run WHERE kc_model_id = 1 AND statistical_model = 'pfa');
                 UPDATE sqlite_sequence SET seq = 70 WHERE name = 'jobs_job';
             """)
         made = laptop.run("backup", "lab.zip")

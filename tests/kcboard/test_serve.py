@@ -50,7 +50,7 @@ def unreferenced_files(server):
         "registry_dataset": ["file"],
         "registry_version": ["rows_file", "steps_file", "students_file"],
         "registry_kcmodel": ["file"],
-        "evaluation_result": ["estimates_file"],
+        "evaluation_run": ["estimates_file"],
     }
     query = " UNION ".join(
         f"SELECT {name} FROM {table}" for table, names in columns.items() for name in names

@@ -39,6 +39,7 @@ def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_ser
             for difference in differences(visitor.answer(address), answer, address)
         ]
         assert not changed, "\n".join(changed[:100])
+        check_that_one_click_fills_in_the_new_schemes(visitor, recorded["ids"])
         check_that_stopped_work_resumes(visitor, recorded["ids"])
         check_that_deleted_addresses_stay_empty(visitor, recorded["ids"])
 
@@ -46,6 +47,23 @@ def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_ser
         for dataset in visitor.api("GET", "datasets/"):
             visitor.api("DELETE", f"datasets/{dataset['id']}/")
         wait_for(lambda: not any((own_server.data_folder / FILES).iterdir()), seconds=30)
+
+
+def check_that_one_click_fills_in_the_new_schemes(visitor, ids):
+    path = f"datasets/{ids['finished']}/"
+    before = visitor.api("GET", f"{path}leaderboard/?statistical_model=all")
+    assert "Fill them in" in visitor.owner.get(f"/{path}student-models/").text
+    assert visitor.api("POST", f"{path}fits/outdated/")["queued"] > before["outdated"] > 0
+    visitor.wait_for_jobs()
+    after = visitor.api("GET", f"{path}leaderboard/?statistical_model=all")
+    rows = {row["run_id"]: row for row in after["results"]}
+    assert (after["outdated"], bool(after["results"][0]["finding"])) == (0, True)
+    assert all(row["external_id"] or row["rmse_next_answer"] for row in rows.values())
+    for old in before["results"]:
+        figures = [field for field in ("aic", "rmse_student", "rmse_item", "trained_item") if old[field]]
+        assert [rows[old["run_id"]][field] for field in figures] == pytest.approx(
+            [old[field] for field in figures]
+        )
 
 
 def check_that_stopped_work_resumes(visitor, ids):

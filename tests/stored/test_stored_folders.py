@@ -3,6 +3,7 @@ import re
 import pytest
 
 from tests.stored.folders import ARCHIVES, answer, unpack
+from tests.stored.visits import differences
 
 # What CHANGELOG.md says an upgrade changes on a board. test_found_models.py checks the new values.
 STANDING = re.compile("rank|best|delta_aic|(gap|gap_low|gap_high|holm_p|told_apart)_.*")
@@ -25,18 +26,6 @@ def as_it_should_stay(board):
     return board | {"results": rows, "count": len(rows)}
 
 
-def assert_holds(now, recorded, where):
-    """Later releases may add keys."""
-    if isinstance(recorded, dict):
-        for key, value in recorded.items():
-            assert_holds(now[key], value, f"{where} {key}")
-    elif isinstance(recorded, list):
-        for item, value in zip(now, recorded, strict=True):
-            assert_holds(item, value, where)
-    else:
-        assert now == (pytest.approx(recorded) if isinstance(recorded, float) else recorded), where
-
-
 @pytest.mark.parametrize("archive", ARCHIVES, ids=lambda archive: archive.name)
 def test_a_released_data_folder_opens_with_its_figures(archive, laptop):
     recorded = unpack(archive, laptop)
@@ -49,4 +38,8 @@ def test_a_released_data_folder_opens_with_its_figures(archive, laptop):
             now, figures = as_it_should_stay(now), as_it_should_stay(figures)
         elif "external-analyses" in path:
             figures = [each | {"converged": None} for each in figures]
-        assert_holds(now, figures, path)
+        elif isinstance(figures, list) and isinstance(figures[0], list):  # A table, which may gain columns.
+            now, figures = (
+                {column[0]: list(column) for column in zip(*each, strict=True)} for each in (now, figures)
+            )
+        assert list(differences(now, figures, path)) == []

@@ -17,6 +17,8 @@ PUBLIC = "public "
 _HIDDEN = re.compile(r"<(script|style|svg)\b.*?</\1>|<[^>]*>", re.DOTALL)
 _FIGURE = re.compile(r"(?<![\d.])\d[\d,]*\.\d+(?![\d.])")
 
+_NEW_FIELD = r"\w+_(next_answer|future)"
+
 
 class Visitor:
     """The local owner of a started `Server`, with a token for the API and a session for the pages."""
@@ -75,7 +77,7 @@ def differences(now, recorded, where=""):
     if isinstance(recorded, dict) and isinstance(now, dict):
         for key, value in recorded.items():
             if key in now:
-                yield from differences(now[key], value, f"{where} {key}")
+                yield from differences(_comparable(key, now[key], value), value, f"{where} {key}")
             else:
                 yield f"{where} lacks {key}"
     elif isinstance(recorded, list) and isinstance(now, list) and len(now) == len(recorded):
@@ -83,6 +85,25 @@ def differences(now, recorded, where=""):
             yield from differences(item, value, f"{where} {place}")
     elif now != (pytest.approx(recorded, abs=1e-7, rel=1e-6) if isinstance(recorded, float) else recorded):
         yield f"{where} is {now!r:.200}, and was {recorded!r:.200}"
+
+
+def _comparable(key, now, recorded):
+    """Lists of fields and of student models may grow, and prose may be reworded if it keeps its numbers."""
+    if key in ("best", "unearned") and isinstance(now, list):
+        return [_without_new_schemes(each) for each in now if not re.fullmatch(_NEW_FIELD, str(each))]
+    if key == "fits":
+        return now[: len(recorded)]
+    if key in ("note", "methods") and isinstance(now, str):
+        return (
+            recorded
+            if set(re.findall(r"\d[\d,.]*\d", recorded)) <= set(re.findall(r"\d[\d,.]*\d", now))
+            else now
+        )
+    return now
+
+
+def _without_new_schemes(fields):
+    return re.sub(f" ?{_NEW_FIELD}", "", fields)
 
 
 def _columns(text):

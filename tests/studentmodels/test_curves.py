@@ -29,12 +29,10 @@ def plain_entries(fitted):
     rows = rows[(rows["outcome"] <= 2) & (rows["set"] >= 0)]
     rows = rows.assign(kc=rows["set"].map(dict(enumerate(model.set_names())))).explode("kc")
     rows["opportunity"] = rows.groupby(["student", "kc"]).cumcount() + 1
-    position = 2 * rows["kc"].map(model.kcs.index).to_numpy()
-    rows["term"] = fitted.coefficients[position] + fitted.coefficients[position + 1] * (
-        rows["opportunity"] - 1
-    )
+    intercept, slope = fitted.fitted.coefficients[rows["kc"].map(model.kcs.index).to_numpy()].T
+    rows["term"] = intercept + slope * (rows["opportunity"] - 1)
     logit = rows.groupby(level=0)["term"].transform("sum").to_numpy()
-    logit = logit + fitted.coefficients[2 * len(model.kcs) + rows["student"].to_numpy()]
+    logit = logit + fitted.fitted.proficiencies[rows["student"].to_numpy()]
     return rows.assign(error=rows["outcome"] != 1, predicted=stats.logistic.sf(logit)).reset_index(drop=True)
 
 

@@ -1,11 +1,12 @@
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
 
 from studentmodels import InputError, evaluate, observations_file, rank_models, score_predictions
 from studentmodels.exporting import save
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
@@ -50,7 +51,7 @@ def test_afms_own_predictions_give_its_figures(result, table, score):
         [getattr(result, field) for field in fields], rel=1e-12
     )
     assert (external.fingerprint, external.statistical_model) == (result.fingerprint, "external")
-    assert external.estimates.student_squared_errors == pytest.approx(result.estimates.student_squared_errors)
+    assert all(np.allclose(external.errors[scheme], result.resampled_errors(scheme)) for scheme in SCHEMES)
     assert score(result.predictions, index=True).rmse_item == pytest.approx(result.rmse_item)
 
 

@@ -119,7 +119,7 @@ def test_one_click_refits_and_compares_in_chromium(page, server, simulated_log, 
     server.api(f"datasets/{dataset}/kc-models/", "POST", kc_file("<b>Part</b>", steps=7))
     server.finished_board(dataset)
     page.goto(f"/datasets/{dataset}/compare/")
-    expect(page.locator(".forest circle")).to_have_count(4)
+    expect(page.locator(".forest circle")).to_have_count(6)
     page.get_by_label("Model A").select_option(label="Single-KC")
     page.get_by_label("Model B").select_option(label="<b>Part</b>")
     page.get_by_role("button", name="Compare").click()

@@ -39,7 +39,7 @@ def test_from_upload_to_charts(page, server, tmp_path):
     page.get_by_role("button", name="Upload and evaluate").click()
     expect(page.locator("#board tbody th a")).to_have_count(4)
 
-    page.get_by_role("link", name="Elo", exact=True).click()
+    page.get_by_role("link", name="Elo study", exact=True).click()
     page.locator(".analysis-settings summary").click()
     page.get_by_label("α", exact=True).fill("0.4")
     page.get_by_role("button", name="Run the study").click()

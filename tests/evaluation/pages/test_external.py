@@ -8,10 +8,10 @@ from evaluation.boards import leads
 from evaluation.boards import service as boards
 from evaluation.comparisons import service as comparisons
 from evaluation.datasets import deletion
-from evaluation.models import ExternalAnalysis
-from evaluation.runs import fits
+from evaluation.models import Run
+from evaluation.runs import asking
 from evaluation.runs.results import load_result
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
 from tests.external_analyses import add_coin_flips
 
 
@@ -49,7 +49,7 @@ def test_afms_own_predictions_reproduce_its_figures(signed_in, dataset, add_mode
     own, theirs = (next(row for row in rows if row["name"] == name) for name in ("Part", "Net"))
     assert (theirs["id"], theirs["external_id"], own["external_id"]) == (None, answer.json()["id"], None)
     assert theirs["group"] == own["group"] == 2
-    assert [theirs[f"gap_high_{scheme}"] for scheme in SCHEMES] == [0] * 4
+    assert [theirs[f"gap_high_{scheme}"] for scheme in SCHEMES] == [0] * len(SCHEMES)
     for field in ("aic", "bic", *(f"{name}_{s}" for name in ("rmse", "log_loss") for s in SCHEMES)):
         assert theirs[field] == pytest.approx(own[field], abs=1e-9), field
     assert own["rmse_student"] is not None
@@ -58,12 +58,12 @@ def test_afms_own_predictions_reproduce_its_figures(signed_in, dataset, add_mode
 
 
 def test_it_is_compared_on_every_board_and_only_once(signed_in, dataset, halves, run_jobs, monkeypatch):
-    fits.fit_board(dataset, "pfa")
+    asking.fit_board(dataset, "pfa")
     run_jobs()
     for chance in (0.5, 0.6):
         send(signed_in, dataset, halves.assign(held_out_student=chance))
     before = {kind: boards.leaderboard(dataset, statistical_model=kind) for kind in ("afm", "pfa", "ifa")}
-    monkeypatch.setattr(leads, "_errors", None)
+    monkeypatch.setattr(leads, "errors_of", None)
     for kind, board in before.items():
         assert boards.leaderboard(dataset, statistical_model=kind) == board
         row = next(row for row in board.results if row["external_id"] and row["rmse_student"] == 0.5)
@@ -106,7 +106,7 @@ def test_bad_input_is_named_and_stores_nothing(signed_in, dataset, halves, tmp_p
         answer = send(signed_in, dataset, table, **fields)
         assert answer.status_code == 400
         assert message in answer.json()["detail"]
-    assert not ExternalAnalysis.objects.exists()
+    assert not Run.objects.external().exists()
     assert stored(tmp_path) == files
 
 

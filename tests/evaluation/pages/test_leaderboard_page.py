@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from evaluation.models import Result
+from evaluation.models import Run
 from jobs.models import Job
 from studentmodels.ranking.leaderboard import COLUMNS
 
@@ -33,11 +33,11 @@ def test_the_board_is_live_until_the_last_fit(board, run_jobs):
 
 
 def test_figures_are_the_stored_ones(board, dataset):
-    best = Result.objects.order_by("aic").first()
+    best = min(Run.objects.exclude(kc_model=None), key=lambda run: run.figures.aic)
     page = board()
     assert names(page)[0] == best.kc_model.name
-    assert f'<span class="best">{best.aic:,.2f}' in page
-    assert f"{best.rmse_item:.4f}" in page
+    assert f'<span class="best">{best.figures.aic:,.2f}' in page
+    assert f"{best.figures.rmse_item:.4f}" in page
 
 
 def test_every_column_sorts_and_is_shown_when_it_does(board, dataset):
@@ -67,14 +67,17 @@ def test_a_model_on_fewer_rows_is_set_apart(board, add_models, run_jobs):
 def test_absent_figures_and_unconverged_fits_say_so(signed_in, board, dataset):
     model = dataset.kc_models.get(name="True")
     notes = {"rmse_student": "Too <few> students.", "converged": "Stopped short."}
-    Result.objects.filter(kc_model=model).update(rmse_student=None, converged=False, notes=notes)
+    run = model.runs.get()
+    run.other_figures |= {"converged": False, "notes": notes}
+    run.other_figures["scores"]["student"] = None
+    run.save()
     for page in (board(), signed_in.get(f"/kc-models/{model.pk}/").text):
         assert "Too &lt;few&gt; students." in page
         assert page.count("Not converged") == 1
 
 
 def test_a_failed_fit_shows_its_cause_and_can_be_retried(signed_in, board, dataset, add_models, run_jobs):
-    job = add_models("Mine").kc_models.get().fits.get().job
+    job = add_models("Mine").kc_models.get().runs.get().job
     Job.objects.filter(pk=job.pk).update(state=Job.State.FAILED, error="Out of memory.")
     retry_url = f"/datasets/{dataset.pk}/retry/{job.pk}/"
     page = board()

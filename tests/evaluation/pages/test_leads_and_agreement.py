@@ -7,11 +7,13 @@ from django.core.files import File
 from evaluation.agreement import service as agreement
 from evaluation.boards import leads
 from evaluation.boards import service as boards
+from evaluation.boards.downloads import download
 from evaluation.datasets import deletion, uploads
-from evaluation.models import Result
+from evaluation.models import Run
 from evaluation.samples import service as samples
 from registry.models import KCModel
 from studentmodels import evaluate_models, read_log
+from studentmodels.fitting.figures import SCORE_FIELDS
 from studentmodels.ranking.leaderboard import LEAD_FIELDS, RMSE_FIELDS
 from studentmodels.simulation import simulate_log, write_student_steps
 from tests.external_analyses import add_coin_flips
@@ -20,8 +22,8 @@ from tests.external_analyses import add_coin_flips
 @pytest.fixture
 def opened(monkeypatch):
     """The names of the estimate files that comparisons read."""
-    names, load = [], leads._errors
-    monkeypatch.setattr(leads, "_errors", lambda name, scheme: names.append(name) or load(name, scheme))
+    names, load = [], leads.errors_of
+    monkeypatch.setattr(leads, "errors_of", lambda name, scheme: names.append(name) or load(name, scheme))
     return names
 
 
@@ -45,17 +47,19 @@ def test_a_model_that_leads_nothing_is_compared_with_the_best_alone(dataset, add
     add_models("Late")
     opened.clear()
     run_jobs()
-    assert 2 <= len(set(opened)) <= 5 < Result.objects.count()
+    assert 2 <= len(set(opened)) <= 5 < Run.objects.count()
 
 
 def test_the_board_makes_good_a_deletion_and_a_crash(dataset, simulated_log, opened):
-    before = dict(Result.objects.values_list("pk", "comparisons"))
-    deletion.delete_kc_model(Result.objects.order_by("rmse_student")[0].kc_model)
+    before = dict(Run.objects.values_list("pk", "comparisons"))
+    deletion.delete_kc_model(
+        min(Run.objects.exclude(kc_model=None), key=lambda run: run.figures.rmse_student).kc_model
+    )
     assert_as_in_python(dataset, simulated_log)
     for pk, late_write in before.items():
-        Result.objects.filter(pk=pk).update(comparisons=late_write)
+        Run.objects.filter(pk=pk).update(comparisons=late_write)
     assert_as_in_python(dataset, simulated_log)
-    Result.objects.update(comparisons={})
+    Run.objects.update(comparisons={})
     assert_as_in_python(dataset, simulated_log)
     opened.clear()
     boards.leaderboard(dataset)
@@ -65,7 +69,7 @@ def test_the_board_makes_good_a_deletion_and_a_crash(dataset, simulated_log, ope
 def test_a_deletion_during_the_comparison_is_survived(
     dataset, monkeypatch, django_capture_on_commit_callbacks
 ):
-    load = leads._errors
+    load = leads.errors_of
     load.cache_clear()
 
     def delete_then_load(*key):
@@ -74,8 +78,8 @@ def test_a_deletion_during_the_comparison_is_survived(
                 deletion.delete_kc_model(model)
         return load(*key)
 
-    Result.objects.update(comparisons={})
-    monkeypatch.setattr(leads, "_errors", delete_then_load)
+    Run.objects.update(comparisons={})
+    monkeypatch.setattr(leads, "errors_of", delete_then_load)
     assert {row["name"] for row in boards.leaderboard(dataset).results} == {"Single-KC", "Unique-step"}
 
 
@@ -84,7 +88,7 @@ def test_the_page_the_api_and_the_download_show_the_same_leads(signed_in, datase
     close = sum(
         row[field] is False and field.replace("told_apart", "rmse") not in row["best"]
         for row in rows
-        for field in LEAD_FIELDS
+        for field in (each.replace("rmse", "told_apart") for each in RMSE_FIELDS)
     )
     plain, detailed = (
         signed_in.get(f"/datasets/{dataset.pk}/?{query}").text for query in ("", "intervals=1")
@@ -95,7 +99,7 @@ def test_the_page_the_api_and_the_download_show_the_same_leads(signed_in, datase
     assert "?ordering=bic&amp;intervals=1" in detailed
     answer = signed_in.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()
     assert leads_of(answer["results"]) == leads_of(rows)
-    lines = csv.DictReader(io.StringIO(boards.download(dataset, "csv").text.lstrip("\ufeff")))
+    lines = csv.DictReader(io.StringIO(download(dataset, "csv").text.lstrip("\ufeff")))
     assert [float(line["gap_item"]) for line in lines] == [row["gap_item"] for row in rows]
 
 
@@ -147,8 +151,11 @@ def test_the_study_shows_only_what_the_viewer_may_see(signed_in, add_large, outs
 def set_figures(dataset, **figures):
     """Each is a list for True, Single-KC and Unique-step."""
     for place, name in enumerate(("True", "Single-KC", "Unique-step")):
-        results = Result.objects.filter(kc_model__dataset=dataset, kc_model__name=name)
-        results.update(**{field: values[place] for field, values in figures.items()})
+        run = dataset.runs.get(kc_model__name=name)
+        for field, values in figures.items():
+            measure, scheme = SCORE_FIELDS.get(field, (field, None))
+            (run.other_figures["scores"][scheme] if scheme else run.other_figures)[measure] = values[place]
+        run.save()
 
 
 RISING, FALLING = [1, 2, 3], [3, 2, 1]

@@ -6,14 +6,15 @@ def test_the_page_the_download_and_the_api_agree(signed_in, api, dataset):
     model = dataset.kc_models.get(name="True")
     answer = api.get(f"/api/kc-models/{model.pk}/values/").json()
     steepest = max(answer["results"], key=lambda row: row["slope"])
-    assert answer["log_likelihood"] == model.results.get().log_likelihood
+    assert answer["log_likelihood"] == model.runs.get().figures.log_likelihood
 
     page = signed_in.get(f"/kc-models/{model.pk}/values/?ordering=-slope")
-    assert page.context["rows"][0] == steepest
+    assert page.context["rows"][0][0] == steepest["kc"]
     assert f"± {steepest['slope_se']:.3f}" in page.text
-    assert signed_in.get(f"/kc-models/{model.pk}/values/?q={steepest['kc'].upper()}").context["rows"] == [
-        steepest
-    ]
+    assert (
+        signed_in.get(f"/kc-models/{model.pk}/values/?q={steepest['kc'].upper()}").context["rows"]
+        == page.context["rows"][:1]
+    )
 
     text = signed_in.get(f"/kc-models/{model.pk}/proficiencies.csv").getvalue().decode()
     students = api.get(f"/api/kc-models/{model.pk}/proficiencies/").json()["results"]

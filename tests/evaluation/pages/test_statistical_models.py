@@ -6,11 +6,11 @@ import studentmodels
 from evaluation.boards import service as boards
 from evaluation.datasets import deletion
 from evaluation.elo import study as elo
-from evaluation.models import Fit, Result
-from evaluation.runs import fits
+from evaluation.models import Run
+from evaluation.runs import asking
 from evaluation.runs.results import load_result
+from evaluation.runs.standings import NOTE
 from jobs.models import Job
-from studentmodels.fitting.statistical_models import USES_OUTCOMES
 from studentmodels.reading import read_log
 
 
@@ -22,7 +22,7 @@ def test_a_board_is_fitted_on_demand_and_then_kept_up(
     signed_in, dataset, add_models, run_jobs, simulated_log
 ):
     afm, url = board(signed_in, dataset), f"/api/datasets/{dataset.pk}/fits/"
-    empty = {"unfitted": 3, "pending": 0, "results": [], "note": USES_OUTCOMES}
+    empty = {"unfitted": 3, "pending": 0, "results": [], "note": NOTE}
     assert board(signed_in, dataset, "pfa").items() >= empty.items()
     assert [signed_in.post(url, {"statistical_model": "pfa"}).json()["queued"] for _ in range(2)] == [3, 0]
     assert board(signed_in, dataset, "pfa")["pending"] == 3
@@ -40,37 +40,41 @@ def test_a_board_is_fitted_on_demand_and_then_kept_up(
     run_jobs()
     download = signed_in.get(f"/api/datasets/{dataset.pk}/leaderboard/csv/?statistical_model=pfa")
     assert download.text.count(",pfa,") == 4
-    assert signed_in.post(url, {"statistical_model": "bkt"}).status_code == 400
+    assert signed_in.post(url, {"statistical_model": "dkt"}).status_code == 400
 
 
-def test_one_model_gets_all_three_and_the_rest_still_reads_afm(signed_in, dataset, run_jobs, add_models):
+def test_one_model_gets_every_student_model_and_the_rest_still_reads_afm(
+    signed_in, dataset, run_jobs, add_models
+):
     model = dataset.kc_models.get(name="True")
-    url, aic = f"/api/kc-models/{model.pk}/fits/", model.results.get().aic
-    assert [each["state"] for each in signed_in.get(url).json()["fits"]] == ["done", None, None]
-    assert "Fit PFA and IFA" in signed_in.get(f"/kc-models/{model.pk}/").text
-    assert signed_in.post(url).json() == {"queued": 2}
+    url, aic = f"/api/kc-models/{model.pk}/fits/", model.runs.get().figures.aic
+    assert [each["state"] for each in signed_in.get(url).json()["fits"]] == ["done", None, None, None, "done"]
+    assert "Fit PFA, IFA, and Elo" in signed_in.get(f"/kc-models/{model.pk}/").text
+    assert signed_in.post(url).json() == {"queued": 4}, "Elo also runs without KCs"
     run_jobs()
     assert [each["figures"]["statistical_model"] for each in signed_in.get(url).json()["fits"]] == [
         "afm",
         "pfa",
         "ifa",
+        "elo",
+        "step_average",
     ]
     page = signed_in.get(f"/kc-models/{model.pk}/").text
-    assert all(f"{result.aic:,.2f}" in page for result in model.results.all())
+    assert all(f"{run.figures.rmse_next_answer:.4f}" in page for run in model.runs.all())
     assert load_result(model).aic == aic
     assert elo._candidates(dataset.version)[1] == {"True": aic}
-    assert add_models("Later").kc_models.get().fits.count() == 1
+    assert add_models("Later").kc_models.get().runs.count() == 1
     jobs = Job.objects.count()
     deletion.delete_kc_model(model)
-    assert (Job.objects.count(), Result.objects.count()) == (jobs - 3, 2)
+    assert (Job.objects.count(), Run.objects.count()) == (jobs - 4, 5)
 
 
 def test_pfa_does_not_stand_in_for_a_missing_afm_fit(signed_in, dataset, add_models, run_jobs):
-    fits.fit_board(dataset, "pfa")
+    asking.fit_board(dataset, "pfa")
     model = add_models("Mine").kc_models.get()
     signed_in.post(f"/datasets/{dataset.pk}/cancel/")
     run_jobs()
-    assert model.results.get().statistical_model == "pfa"
+    assert model.runs.finished().get().statistical_model == "pfa"
     with pytest.raises(studentmodels.InputError, match="not been fitted"):
         load_result(model)
     for tab in ("", "curves/", "values/"):
@@ -82,12 +86,12 @@ def test_cancelling_and_running_again_keep_to_one_board(signed_in, dataset):
         signed_in.post(f"/datasets/{dataset.pk}/?statistical_model={kind}")
         signed_in.post(f"/datasets/{dataset.pk}/cancel/", {"statistical_model": kind})
     signed_in.post(f"/datasets/{dataset.pk}/retry/", {"statistical_model": "ifa"})
-    waiting = Fit.objects.filter(job__state=Job.State.WAITING)
+    waiting = Run.objects.filter(job__state=Job.State.WAITING)
     assert [fit.statistical_model for fit in waiting] == ["ifa"] * 3
 
 
 def test_the_page_leaves_out_schemes_that_never_apply(signed_in, dataset, run_jobs):
-    fits.fit_board(dataset, "ifa")
+    asking.fit_board(dataset, "ifa")
     run_jobs()
     query = "?statistical_model=ifa&ordering=rmse_item&columns=auc_item&columns=auc_student"
     page = signed_in.get(f"/datasets/{dataset.pk}/{query}")
@@ -97,7 +101,7 @@ def test_the_page_leaves_out_schemes_that_never_apply(signed_in, dataset, run_jo
     ]
     assert "earlier outcomes" in page.text
     assert "leaderboard.csv?statistical_model=ifa" in page.text
-    assert USES_OUTCOMES in signed_in.get(f"/datasets/{dataset.pk}/leaderboard.tex{query}").text
+    assert NOTE in signed_in.get(f"/datasets/{dataset.pk}/leaderboard.tex{query}").text
 
 
 def test_a_model_found_by_search_is_marked(signed_in, dataset):

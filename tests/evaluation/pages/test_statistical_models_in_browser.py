@@ -16,8 +16,8 @@ def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_l
     expect(page.locator("#uses-outcomes")).to_be_visible()
 
     page.get_by_role("link", name="True", exact=True).click()
-    page.get_by_role("button", name="Fit IFA").click()
-    expect(page.locator("#side-by-side td.number")).to_have_count(21)
+    page.get_by_role("button", name="Fit IFA and Elo").click()
+    expect(page.locator("#side-by-side td.number")).to_have_count(5 * 8)
 
     page.goto(f"/datasets/{dataset_id}/")
     page.get_by_role("link", name="Score a model run elsewhere").click()
@@ -35,3 +35,19 @@ def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_l
     expect(page.get_by_role("heading", name="Constant")).to_be_visible()
     page.get_by_role("link", name="See it on the board").click()
     expect(page.locator("#board tr", has_text="Constant")).to_contain_text("Self-reported")
+
+
+def test_from_afm_and_the_step_average_to_a_ranking_of_student_models(page, server, simulated_log):
+    dataset_id = server.upload(simulated_log)
+    page.goto(f"/datasets/{dataset_id}/")
+    page.get_by_role("link", name="Student models").click()
+    expect(page.locator("#board .line-to-beat")).to_contain_text("Step average")
+    expect(page.locator("#board tbody tr")).to_have_count(4)
+    page.get_by_role("button", name="Try PFA, IFA, and Elo").click()
+    expect(page.locator("#grid td a")).to_have_count(8)
+    expect(page.locator("#calibration-chart .role-legend-label")).to_have_count(5)
+    page.get_by_role("button", name="Fit all with PFA").click()
+    expect(page.locator("#grid td a")).to_have_count(10)
+    page.locator("#board").get_by_role("link", name="Step average").click()
+    expect(page.get_by_role("heading", name="Step average")).to_be_visible()
+    expect(page.locator("#calibration-chart svg")).to_be_visible()

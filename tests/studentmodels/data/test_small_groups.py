@@ -11,8 +11,8 @@ from studentmodels.curves import CurveSet, Thresholds, steps_at_point
 from studentmodels.curves.entries import entries_of
 from studentmodels.curves.withholding import without_small_groups
 from studentmodels.data.small_groups import showable_parts
-from studentmodels.fitting.fitted import fit_afm
-from studentmodels.fitting.parameters import model_values
+from studentmodels.runs.full_fit import fit_afm
+from studentmodels.runs.values import model_values
 from studentmodels.simulation import simulate_log
 
 FEWEST = 10

@@ -10,11 +10,11 @@ import pytest
 from scipy.stats import mannwhitneyu, spearmanr
 
 from studentmodels import read_log
-from studentmodels.elo.answers import answers_of, rewards
-from studentmodels.elo.passes import run_pass
-from studentmodels.elo.skills import build_domain
-from studentmodels.elo.variants import DOMAINS, Variant
 from studentmodels.fitting.metrics import auc, standard_ranks
+from studentmodels.models.elo.answers import answers_of, rewards
+from studentmodels.models.elo.passes import run_pass
+from studentmodels.models.elo.skills import build_domain
+from studentmodels.models.elo.variants import DOMAINS, Variant
 
 
 def sigmoid(z):

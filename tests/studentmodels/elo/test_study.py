@@ -9,10 +9,10 @@ from scipy.special import expit
 from scipy.stats import spearmanr, t
 
 from studentmodels import EloSettings, InputError, add_kc_models, elo_study, read_log
-from studentmodels.elo.answers import answers_of
 from studentmodels.elo.intervals import over_runs
 from studentmodels.elo.listing import order_rows
 from studentmodels.elo.stability import sample_sizes, two_samples
+from studentmodels.models.elo.answers import answers_of
 from studentmodels.simulation import demo_log, simulate_log
 
 

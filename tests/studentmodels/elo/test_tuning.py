@@ -5,12 +5,13 @@ import numpy as np
 import pytest
 
 from studentmodels import EloSettings, add_kc_models, elo_study, read_log
-from studentmodels.elo import tuning
-from studentmodels.elo.answers import answers_of
-from studentmodels.elo.passes import run_pass
-from studentmodels.elo.protocols import held_out_students, training_rates
-from studentmodels.elo.skills import build_domain
-from studentmodels.elo.tuning import ALPHAS, BETAS, Grid, tuning_sample
+from studentmodels.elo.protocols import training_rates
+from studentmodels.fitting.schemes import random_splits
+from studentmodels.models.elo import tuning
+from studentmodels.models.elo.answers import answers_of
+from studentmodels.models.elo.passes import run_pass
+from studentmodels.models.elo.skills import build_domain
+from studentmodels.models.elo.tuning import ALPHAS, BETAS, Grid, tuning_sample
 from studentmodels.simulation import demo_log, simulate_log
 
 GRID, LANES = Grid.holding(None, None), list(range(8))
@@ -24,7 +25,7 @@ def log():
 def walked_and_best(log, name, models=()):
     answers = answers_of(log)
     domain = build_domain(name, log, answers, [log.kc_model(each) for each in models])
-    held, pairs = held_out_students(answers, 0, 0), np.array(list(product(ALPHAS, BETAS)))
+    held, pairs = random_splits(log, 0, 1)[0], np.array(list(product(ALPHAS, BETAS)))
     training = np.flatnonzero(~held[answers.stream.student])
     errors = [run_pass(answers, domain, training, rates=pair[:, None]).squared_error for pair in pairs]
     walked = training_rates(answers, domain, held, GRID, LANES, 0)
@@ -49,7 +50,7 @@ def test_the_walk_goes_as_far_as_geography_needs(real_data):
 def test_tuning_sees_only_the_training_students(log, monkeypatch, most):
     monkeypatch.setattr(tuning, "MOST_ANSWERS", most)
     answers = answers_of(log)
-    domain, held = build_domain("basic", log, answers), held_out_students(answers, 0, 0)
+    domain, held = build_domain("basic", log, answers), random_splits(log, 0, 1)[0]
 
     def rates(spoiled_students):
         kept, stream = ~spoiled_students[answers.stream.student], answers.stream

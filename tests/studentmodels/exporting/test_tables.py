@@ -7,7 +7,7 @@ from studentmodels import evaluate, evaluate_models, read_log
 from studentmodels.exporting import student_steps
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.latex import to_latex
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.simulation import TRUE_MODEL, demo_log, simulate_log
 
 
@@ -46,7 +46,7 @@ def test_predictions_stand_beside_their_rows(tmp_path, monkeypatch):
     for scheme in SCHEMES:
         assert covered[f"Fold ({scheme})"].tolist() == expected[f"fold_{scheme}"].tolist()
         assert covered[f"Held-out Error Rate ({scheme})"].tolist() == pytest.approx(
-            1 - expected[f"held_out_{scheme}"]
+            1 - expected[f"held_out_{scheme}"], nan_ok=True
         )
     pairs = covered.assign(kc=covered["KC (True)"].str.split("~~")).explode("kc")
     counted = pairs.groupby(["Anon Student Id", "kc"]).cumcount() + 1

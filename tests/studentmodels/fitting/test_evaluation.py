@@ -9,8 +9,8 @@ from scipy.optimize import minimize
 from scipy.special import expit, logit
 
 from studentmodels import InputError, evaluate, evaluate_models, read_log
-from studentmodels.fitting.estimates import load_estimates, write_estimates
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.runs.estimates import load_estimates, write_estimates
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
@@ -86,16 +86,43 @@ def test_held_out_predictions_match_fits_from_zero(read, scheme):
     table = simulate()
     result = evaluate(read(table), "M")
     x, y, kcs = dense_design(table)
-    fold, expected, trained = result.predictions[f"fold_{scheme}"].to_numpy(), np.empty(len(y)), 0
-    for held in (fold == number for number in np.unique(fold)):
+    fold, expected, trained = result.predictions[f"fold_{scheme}"].to_numpy(), np.full(len(y), np.nan), 0
+    for held in (fold == number for number in np.unique(fold[fold >= 0])):
         weights = dense_fit(x[~held], y[~held], kcs, 0.01).x
         unseen = x[held, :kcs] @ x[~held, :kcs].any(axis=0) == 0
-        expected[held] = expit(x[held] @ weights + unseen * logit(y[~held].mean()))
+        logits = x[held] @ weights + unseen * logit(y[~held].mean())
+        students = result.predictions["student"].to_numpy()[held]
+        expected[held] = (
+            learned_along(logits, y[held], students) if scheme == "next_answer" else expit(logits)
+        )
         trained += np.count_nonzero(~unseen)
-    assert result.predictions[f"held_out_{scheme}"].to_numpy() == pytest.approx(expected, abs=2e-4)
-    assert getattr(result, f"rmse_{scheme}") == pytest.approx(np.sqrt(np.mean((expected - y) ** 2)), abs=1e-6)
+    held_out = result.predictions[f"held_out_{scheme}"].to_numpy()
+    assert held_out == pytest.approx(expected, abs=2e-4, nan_ok=True)
+    assert getattr(result, f"rmse_{scheme}") == pytest.approx(
+        np.sqrt(np.nanmean((expected - y) ** 2)), abs=1e-6
+    )
     assert getattr(result, f"trained_{scheme}") == trained
-    assert (trained < len(y)) == (scheme == "item")
+    assert (trained < np.count_nonzero(fold >= 0)) == (scheme == "item")
+
+
+def learned_along(logits, outcomes, students):
+    beliefs, chances = {}, []
+    for eta, y, student in zip(logits, outcomes, students, strict=True):
+        m, v = beliefs.get(student, (0, 1))
+        chances.append(p := expit(eta + m))
+        v = 1 / (1 / v + p * (1 - p))
+        beliefs[student] = m + v * (y - p), v
+    return chances
+
+
+def test_the_future_is_the_last_30_percent_of_the_graded_rows_whatever_the_model(read):
+    log = read(simulate())
+    rows = evaluate(log, "Single-KC").predictions
+    by_student = rows.groupby("student")
+    is_later = by_student.cumcount() >= -(-7 * by_student["step"].transform("size") // 10)
+    assert rows["fold_future"].tolist() == np.where(is_later, 0, -1).tolist()
+    fewer = evaluate(log, "M").predictions
+    assert fewer["fold_future"].equals(rows["fold_future"][fewer.index])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +151,7 @@ def test_folds_ignore_the_model_the_outcomes_and_the_order(read):
         log = read(table)
         rows = evaluate(log, model, seed=seed).predictions
         rows["view"] = log.column("view")[rows.index]
-        return rows.set_index(["student", "step", "view"]).filter(like="fold_").sort_index()
+        return rows.set_index(["student", "step", "view"]).filter(regex="fold_(?!future)").sort_index()
 
     original = folds(table, "M")
     assert original.equals(folds(changed, "Single-KC").loc[original.index])
@@ -231,7 +258,7 @@ def test_stored_estimates_give_the_predictions_again(read):
     result, file = evaluate(read(simulate()), "M", seed=3), io.BytesIO()
     write_estimates(result.estimates, file)
     file.seek(0)
-    assert replace(result, estimates=load_estimates(file)).predictions.equals(result.predictions)
+    assert replace(result, estimates=load_estimates(file, result)).predictions.equals(result.predictions)
 
 
 @pytest.mark.parametrize("kcs_per_step", [(1, 1), (1, 3)])
@@ -239,10 +266,10 @@ def test_recovers_simulated_parameters(kcs_per_step):
     log, truth = simulate_log(
         students=600, steps=120, kcs=8, kcs_per_step=kcs_per_step, rows=90_000, times=False
     )
-    fitted = evaluate(log, TRUE_MODEL).estimates.parameters
-    assert fitted[0:16:2] == pytest.approx(truth.beta, abs=0.2)
-    assert fitted[1:16:2] == pytest.approx(truth.gamma, abs=0.02)
-    assert np.corrcoef(fitted[16:], truth.theta)[0, 1] > 0.93
+    tables = evaluate(log, TRUE_MODEL).tables()
+    assert tables["kcs"]["intercept"].to_numpy() == pytest.approx(truth.beta, abs=0.2)
+    assert tables["kcs"]["slope"].to_numpy() == pytest.approx(truth.gamma, abs=0.02)
+    assert np.corrcoef(tables["students"]["proficiency"], truth.theta)[0, 1] > 0.93
 
 
 def test_figures_that_say_nothing_about_the_kcs_are_noted(read):

@@ -8,17 +8,21 @@ import statsmodels.api as sm
 
 from studentmodels import fit_afm, learning_curves, read_log
 from studentmodels.data.kc_sets import model_from_lists
-from studentmodels.fitting import curvature, parameters
-from studentmodels.fitting.curvature import Hessian, decompose, variances
-from studentmodels.fitting.parameters import model_values
+from studentmodels.models.logistic import curvature, statuses
+from studentmodels.models.logistic.curvature import Hessian, decompose, variances
+from studentmodels.runs.values import model_values
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.solver import Solver
+
+
+def parameters_of(full_fit):
+    return np.append(full_fit.fitted.coefficients, full_fit.fitted.proficiencies)
 
 
 def dense_design(fitted):
     data = fitted.design.data
     students = np.repeat(np.arange(len(data.student_starts) - 1), np.diff(data.student_starts))
-    x, counts = np.zeros((len(students), len(fitted.coefficients))), iter(data.counts)
+    x, counts = np.zeros((len(students), len(parameters_of(fitted)))), iter(data.counts)
     for row, kc_set in enumerate(data.row_sets):
         x[row, 2 * data.kcs + students[row]] = 1
         for kc in data.set_kcs[data.set_starts[kc_set] : data.set_starts[kc_set + 1]]:
@@ -119,7 +123,7 @@ def test_a_duplicated_kc_leaves_the_other_errors_as_they_are(degenerate):
     ("limit", "note"), [("LARGEST_CLUSTER", "may not be unique"), ("LARGEST_INVERSE", "at most")]
 )
 def test_past_a_limit_the_errors_are_absent_with_the_reason(degenerate, monkeypatch, limit, note):
-    for module in (curvature, parameters):
+    for module in (curvature, statuses):
         monkeypatch.setattr(module, limit, 3)
     values = model_values(degenerate)
     assert note in values.notes[0]

@@ -5,7 +5,9 @@ import pytest
 
 from benchmarks.baseline import load_baseline
 from studentmodels import evaluate, rank_models, read_log
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import CLASSIC_SCHEMES
+
+SCHEMES = [scheme.name for scheme in CLASSIC_SCHEMES]
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +47,21 @@ def test_rmses_match_the_exact_baseline(real_data, geometry, model):
     exact = baseline.evaluate(design, folds, exact=True)
     for field in (f"rmse_{scheme}" for scheme in SCHEMES):
         assert getattr(result, field) == pytest.approx(exact[field], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("file", "model", "expected"),
+    [
+        ("geometry/student-steps.txt.gz", "Original", [0.41028, 0.70843, 0.41007, 0.70862]),
+        ("statics.txt.gz", "Skills", [0.40680, 0.68322, 0.37826, 0.78659]),
+        ("assistments09.txt.gz", "Skills", [0.43822, 0.72248, 0.45091, 0.69086]),
+    ],
+)
+def test_next_answer_figures_match_the_references(real_data, file, model, expected):
+    log = read_log(real_data / file)
+    results = [
+        evaluate(log, model, statistical_model=kind, schemes=["next_answer"])
+        for kind in ("afm", "step_average")
+    ]
+    figures = [figure for result in results for figure in (result.rmse_next_answer, result.auc_next_answer)]
+    assert figures == pytest.approx(expected, abs=2e-5)

@@ -6,9 +6,9 @@ from scipy.optimize import minimize
 from scipy.special import expit
 from scipy.stats import mannwhitneyu
 
-from studentmodels import InputError, evaluate, model_values, read_log
+from studentmodels import evaluate, model_values, read_log
 from studentmodels.fitting.design import build_design
-from studentmodels.fitting.statistical_models import IFA
+from studentmodels.models import IFA
 from studentmodels.solver import Solver
 
 
@@ -49,15 +49,19 @@ def test_pfa_matches_statsmodels(tmp_path):
     )
     assert (result.parameters, result.statistical_model) == (9, "pfa")
     assert (result.log_likelihood, result.aic) == pytest.approx((expected.llf, expected.aic))
-    assert result.coefficients[:9].reshape(3, 3).T.ravel() == pytest.approx(expected.params, abs=1e-6)
+    assert result.fitted.coefficients.T.ravel() == pytest.approx(expected.params, abs=1e-6)
     assert result.predictions["fitted"].tolist() == pytest.approx(expected.fittedvalues)
+    values = model_values(result)
+    errors = values.kcs[["intercept_se", "success_slope_se", "failure_slope_se"]]
+    assert errors.to_numpy().T.ravel() == pytest.approx(expected.bse, rel=1e-5)
+    assert values.students.empty
 
 
 def test_ifa_matches_statsmodels_without_the_penalty(tmp_path):
     table, log = simulate(tmp_path)
     x, students, y = dense_design(table, "ifa")
     expected = sm.GLM(y, np.hstack([x, students]), family=sm.families.Binomial()).fit(tol=1e-12)
-    data = build_design(log, log.kc_models["kc"], IFA).data
+    data = IFA.observations(build_design(log, log.kc_models["kc"]), IFA.slopes)
     (fit,) = Solver(data, student_ridge=1e-9).fit([np.ones(len(y), bool)], kc_ridge=0.0, tolerance=1e-6)
     assert -fit.loss == pytest.approx(expected.llf, abs=1e-6)
     assert fit.parameters[:12].reshape(3, 4).T.ravel() == pytest.approx(expected.params[:12], abs=1e-5)
@@ -86,8 +90,6 @@ def test_student_folds_match_fits_from_zero_and_other_schemes_are_absent(tmp_pat
     assert result.fingerprint == evaluate(log, "kc").fingerprint
     assert (result.rmse_item, result.rmse_unstratified, result.auc_student_step) == (None, None, None)
     assert "leak" in result.notes["rmse_unstratified"]
-    with pytest.raises(InputError, match="are AFM's"):
-        model_values(result)
 
 
 def test_a_log_without_study_rows_has_no_slope_for_them(tmp_path):

@@ -1,16 +1,15 @@
 import csv
 import io
-from dataclasses import fields
 
 import pytest
 
 from studentmodels import InputError, rank_models
 from studentmodels.exporting import to_csv
-from studentmodels.fitting.figures import Figures
+from studentmodels.fitting.figures import FIGURE_FIELDS, SCORE_FIELDS
 
 
 def row(name, aic, *, rows="all", observations=100, **figures):
-    blank = {field.name: 1 for field in fields(Figures)} | {"notes": {}, "found_by_search": False}
+    blank = dict.fromkeys([*FIGURE_FIELDS, *SCORE_FIELDS], 1) | {"notes": {}, "found_by_search": False}
     return blank | {"name": name, "aic": aic, "fingerprint": rows, "observations": observations} | figures
 
 

@@ -7,22 +7,20 @@ from statsmodels.stats.multitest import multipletests
 
 from studentmodels import evaluate, evaluate_models
 from studentmodels.data.kc_sets import model_from_pairs
-from studentmodels.fitting.folds import SCHEMES
+from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.ranking.uncertainty import Difference, holm, paired_difference, paired_differences
 from studentmodels.simulation import simulate_log
 from studentmodels.support.coded import Coded
 
-STUDENT = SCHEMES.index("student")
 STEPS = 16
 
 
-def difference(a, b, place=STUDENT):
-    if SCHEMES[place] == "item":
+def difference(a, b, scheme="student"):
+    if scheme == "item":
         squared = [(each.predictions.held_out_item - each.predictions.correct) ** 2 for each in (a, b)]
         by_step = [each.groupby(a.predictions.step) for each in squared]
         return paired_difference(*(each.sum().to_numpy() for each in by_step), by_step[0].size().to_numpy())
-    errors = [result.estimates.student_squared_errors[place] for result in (a, b)]
-    return paired_difference(*errors, a.estimates.student_observations)
+    return paired_difference(a.resampled_errors(scheme).squared_errors, *b.resampled_errors(scheme))
 
 
 def coverage(students):
@@ -40,7 +38,7 @@ def coverage(students):
             column = pa.array(values).cast(rows[name].type)
             rows = rows.set_column(rows.column_names.index(name), name, column)
         drawn = replace(log, rows=rows)
-        found = difference(*(evaluate(drawn, model) for model in models))
+        found = difference(*(evaluate(drawn, model, schemes=["student"]) for model in models))
         covered += found.low <= 0 <= found.high
     return covered / 300
 
@@ -98,9 +96,9 @@ def test_the_board_compares_each_model_with_the_best_of_each_scheme():
     log = simulate_log(students=30, rows=1500).log
     rows = evaluate_models(log)
     results = {name: evaluate(log, name) for name in log.kc_models}
-    for place, scheme in enumerate(SCHEMES):
+    for scheme in SCHEMES:
         best, *others = sorted(rows, key=lambda row: row[f"rmse_{scheme}"])
-        gaps = [difference(results[row["name"]], results[best["name"]], place) for row in others]
+        gaps = [difference(results[row["name"]], results[best["name"]], scheme) for row in others]
         apart, adjusted, *_ = multipletests([gap.p_value for gap in gaps], method="holm")
         assert [row[f"gap_low_{scheme}"] for row in others] == pytest.approx([gap.low for gap in gaps])
         assert [row[f"holm_p_{scheme}"] for row in others] == pytest.approx(adjusted)

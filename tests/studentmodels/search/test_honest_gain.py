@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from studentmodels import evaluate, read_log
-from studentmodels.fitting.folds import deal_folds
+from studentmodels.fitting.schemes import UNSEEN_STEPS
 from studentmodels.search import SearchSettings, search
 from studentmodels.search.clock import Clock
 from studentmodels.search.nested import NestedSearch
@@ -86,7 +86,7 @@ def test_only_the_chosen_kind_of_move_is_made(planted, moves, honest_gain):
 def test_a_fold_neither_searches_nor_predicts_with_its_own_outcomes(planted):
     def folds_of(log):
         settings, clock = SearchSettings("Single-KC"), Clock(600, ignore_progress, None)
-        nested = NestedSearch(log, prepare(log, settings, {}, clock)[0], settings, clock, thread_pool(1))
+        nested = NestedSearch(prepare(log, settings, {}, clock)[0], settings, clock, thread_pool(1))
         nested.run(lambda: None)
         return [curve.folds for curve in nested.curves]
 
@@ -96,7 +96,7 @@ def test_a_fold_neither_searches_nor_predicts_with_its_own_outcomes(planted):
             for at in range(moves + 1)
         ]
 
-    held, outcomes = deal_folds(planted, 0)["item"].of_row == 3, planted.column("outcome")
+    held, outcomes = UNSEEN_STEPS.deal(planted, 0).of_row == 3, planted.column("outcome")
     changed = with_outcomes(planted, np.where(held, outcomes != 1, outcomes))
     for before, after in zip(folds_of(planted), folds_of(changed), strict=True):
         # The pooled curve decides how far all folds go, and nothing else.

@@ -9,7 +9,7 @@ from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.editing.edits import apply_edits, changed_kcs
 from studentmodels.exporting.delimited import save
 from studentmodels.exporting.kc_models import kc_model_file
-from studentmodels.fitting.fitted import fit_afm
+from studentmodels.runs.full_fit import fit_afm
 from studentmodels.search import Ending, SearchSettings, search, search_options, suggest_splits
 from studentmodels.search.partitions import Space
 from tests.search_logs import (

@@ -74,8 +74,13 @@ def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.flo
     return np.column_stack(by_model)
 
 
-def answers_of(log: Log, fast_seconds: float | None = None) -> Answers:
+def answers_of(
+    log: Log, fast_seconds: float | None = None, among: NDArray[np.int32] | None = None
+) -> Answers:
+    """Of all the graded rows, or those `among` these."""
     rows = _in_time_order(log)
+    if among is not None:
+        rows = rows[np.isin(rows, among, kind="table")]
     correct, seconds = log.column("outcome")[rows] == Outcome.CORRECT.value, response_seconds(log)[rows]
     median = median_seconds(seconds)
     tau = None if median is None else fast_seconds or median

@@ -7,10 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.elo.answers import Answers
-from studentmodels.elo.passes import USUAL_RATES, run_pass
-from studentmodels.elo.skills import Domain
-from studentmodels.elo.variants import BASELINE
+from studentmodels.models.elo.answers import Answers
+from studentmodels.models.elo.passes import USUAL_RATES, run_pass
+from studentmodels.models.elo.skills import Domain
+from studentmodels.models.elo.variants import BASELINE
 from studentmodels.solver.lanes import WIDTH, LaneArray
 
 ALPHAS = (0.015, 0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -72,18 +72,24 @@ def tuning_sample(answers: Answers, students: NDArray[np.intp]) -> NDArray[np.ui
 
 
 def tuned_rates(
-    answers: Answers, domain: Domain, students: NDArray[np.intp], grid: Grid, lanes: Sequence[int]
+    answers: Answers,
+    domain: Domain,
+    students: NDArray[np.intp],
+    grid: Grid,
+    lanes: Sequence[int],
+    among: NDArray[np.bool_] | None = None,
 ) -> LaneArray:
     """For each of `lanes`, a pair that predicts the variant's own r better than the pairs around it.
 
-    Only the answers of `students` count, who come in random order.
+    Only the answers of `students` count, who come in random order, and of those only the ones `among` these.
     """
     rates = USUAL_RATES.copy()
     if domain.name == BASELINE:
         return rates
     best = [_Trial(lane, *grid.nearest(*_FIRST_PAIRS[domain.name])) for lane in lanes]
     if len(grid.alphas) * len(grid.betas) > 1:
-        best = _walk(answers, domain, tuning_sample(answers, students), grid, best)
+        sample = tuning_sample(answers, students)
+        best = _walk(answers, domain, sample if among is None else sample[among[sample]], grid, best)
     for lane, alpha, beta in best:
         rates[:, lane] = alpha, beta
     return rates

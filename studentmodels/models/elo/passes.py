@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.elo.answers import Answers, Stream
-from studentmodels.elo.skills import Domain, Paths
-from studentmodels.elo.variants import DOMAINS, TIME_MODELS
+from studentmodels.models.elo.answers import Answers, Stream
+from studentmodels.models.elo.skills import Domain, Paths
+from studentmodels.models.elo.variants import DOMAINS, TIME_MODELS
 from studentmodels.solver.lanes import (
     WIDTH,
     LaneArray,
@@ -29,6 +29,7 @@ ALPHA, BETA = 1.0, 0.1
 USUAL_RATES = np.array([[ALPHA] * WIDTH, [BETA] * WIDTH])
 
 _ITEM_AVERAGE, _, _CONCEPT, _HIERARCHICAL = range(len(DOMAINS))
+_SKILLS_ALPHA, _ITEMS_ALPHA = 0, 2
 
 
 class _Masks(NamedTuple):
@@ -40,11 +41,20 @@ class _Masks(NamedTuple):
     skips: int
 
 
+class Start(NamedTuple):
+    """Parameters that an earlier pass fitted. The difficulties stay as they are."""
+
+    difficulties: NDArray[np.float64]
+    skills: NDArray[np.float64]
+    learns_skills: bool
+
+
 class _State(NamedTuple):
     skills: LaneArray
     difficulties: LaneArray
     """For the item average, the sum of each item's r."""
     rates: LaneArray
+    """The skills' α, then β, then the difficulties' α."""
     predicted: LaneArray
     squared_error: LaneArray
     skill_updates: NDArray[np.uint32]
@@ -76,6 +86,7 @@ def run_pass(
     scored: int = 0,
     rates: LaneArray = USUAL_RATES,
     variants: Sequence[int] = range(WIDTH),
+    start: Start | None = None,
 ) -> Pass:
     """Goes through the answers at `sequence`, and keeps the predictions of the last `scored` of them.
 
@@ -87,8 +98,10 @@ def run_pass(
         np.zeros(shape, np.uint32)
         for shape in (skills, answers.items, answers.students, (longest_run + 1, 2))
     )
-    state = _State._make((*lane_arrays(skills, answers.items, 2, scored, 1), *counters))
-    state.rates[:] = rates
+    state = _State._make((*lane_arrays(skills, answers.items, 3, scored, 1), *counters))
+    state.rates[:] = rates[0] * (not start or start.learns_skills), rates[1], rates[0] * (not start)
+    if start:
+        state.difficulties[:], state.skills[:] = start.difficulties[:, None], start.skills[:, None]
     _learn(stream, domain.paths, _masks(variants), state, sequence.astype(np.uint32, copy=False))
     difficulties = state.difficulties
     if domain.paths.domain == _ITEM_AVERAGE:
@@ -113,10 +126,10 @@ def _masks(variants: Sequence[int]) -> _Masks:
 
 
 @subroutine
-def _next_rate(rates: LaneArray, updates: NDArray[np.uint32], at: int) -> Lanes:
+def _next_rate(rates: LaneArray, alpha: int, updates: NDArray[np.uint32], at: int) -> Lanes:
     # U(n) = α / (1 + β · n)
     updates[at] += 1
-    return load(rates, 0) / (1.0 + load(rates, 1) * (updates[at] - 1))
+    return load(rates, alpha) / (1.0 + load(rates, 1) * (updates[at] - 1))
 
 
 @kernel
@@ -155,10 +168,12 @@ def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence:
             if domain == _CONCEPT:
                 skill = skill * (1 / (end - first))
             chance = scaled_logistic(answering, difficulty - skill)
-            add_to(difficulties, item, _next_rate(rates, item_updates, item) * (chance - reward))
+            add_to(
+                difficulties, item, _next_rate(rates, _ITEMS_ALPHA, item_updates, item) * (chance - reward)
+            )
             for place in range(first, end):
                 node = path[place]
-                rate, old = _next_rate(rates, skill_updates, node), load(skills, node)
+                rate, old = _next_rate(rates, _SKILLS_ALPHA, skill_updates, node), load(skills, node)
                 if domain == _HIERARCHICAL:
                     # rate · (r − p′), on the path down to this node with its ancestors already updated.
                     # Each level waits for the one above, so as little as possible follows the logistic.

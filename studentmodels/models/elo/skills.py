@@ -11,9 +11,8 @@ from numpy.typing import NDArray
 
 from studentmodels.data.kc_model import NO_KC, KCModel
 from studentmodels.data.log import Log
-from studentmodels.elo.answers import Answers
-from studentmodels.elo.groupings import set_labels
-from studentmodels.elo.variants import DOMAINS
+from studentmodels.models.elo.answers import Answers
+from studentmodels.models.elo.variants import DOMAINS
 from studentmodels.support.grouping import Integers, expand_ranges, group_rows
 
 
@@ -69,7 +68,8 @@ def _levels(models: Sequence[KCModel], sets: Sequence[Integers]) -> tuple[Intege
     for model, level in zip(models, sets, strict=True):
         nodes = group_rows(parent, level)
         first = nodes.first_rows()
-        own = pa.array(set_labels(model)).take(level[first] % len(model.set_starts))
+        labels = [*(" + ".join(kcs) for kcs in model.set_names()), "(no KC)"]
+        own = pa.array(labels).take(level[first] % len(model.set_starts))
         columns.append(np.where(level == NO_KC, -1, nodes.of_row + len(names)))
         names = pa.concat_arrays([names, pc.binary_join_element_wise(names.take(parent[first]), own, " › ")])
         parent = np.where(level == NO_KC, parent, columns[-1])

@@ -1,0 +1,1 @@
+"""Elo ratings: the student model, and the passes that the Elo study shares with it."""

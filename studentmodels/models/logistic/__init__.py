@@ -1,0 +1,1 @@
+"""AFM, PFA and IFA: logistic regressions that one solver fits."""

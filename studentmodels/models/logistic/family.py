@@ -1,0 +1,232 @@
+"""AFM, PFA and IFA, each as a description of its columns, penalty and bounds."""
+
+import math
+import threading
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.data.log import Outcome
+from studentmodels.fitting.contract import Likelihood, Mask, Tables, Traits, Work
+from studentmodels.fitting.design import OPPORTUNITIES, Design
+from studentmodels.models.logistic import statuses
+from studentmodels.models.logistic.predicting import chances
+from studentmodels.solver import WIDTH, Fit, Observations, Solver
+from studentmodels.support.compiled import kernel
+from studentmodels.support.grouping import Integers
+from studentmodels.support.wording import listed
+
+FIT_TOLERANCE = 1e-5
+FOLD_KC_RIDGE, FOLD_TOLERANCE = 0.01, 0.02
+
+_START_TOLERANCE = 0.5
+_TYPICAL_STEPS = 5
+_BYTES_AT_ONCE = 2_500_000_000  # For the batches of one model that run side by side.
+_NO_PROFICIENCY = 1e30  # A penalty that holds every proficiency at 0.
+_COUNTS = {
+    "slope": OPPORTUNITIES[0],
+    "success_slope": (Outcome.CORRECT,),
+    "failure_slope": (Outcome.INCORRECT, Outcome.HINT),
+    "study_slope": (Outcome.STUDY,),
+}
+_COUNTS_IN_WORDS = {"success_slope": "successes", "failure_slope": "failures", "study_slope": "study events"}
+
+
+@dataclass(frozen=True)
+class Logistic:
+    """logit p = θ[student] + Σ over the step's KCs of (intercept + Σ slope · count)"""
+
+    name: str
+    traits: Traits
+    slopes: tuple[str, ...]
+    slopes_bounded: bool = False
+    """Whether the slopes stay at or above 0."""
+    has_proficiencies: bool = True
+
+    def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> list["LogisticFit"]:
+        """Folds go to the solver eight at a time, in batches that do not depend on the number of threads."""
+        has_studies = "study_slope" in self.slopes and Outcome.STUDY.value in data.log.column("outcome")
+        slopes = tuple(slope for slope in self.slopes if slope != "study_slope" or has_studies)
+        solver = self.solver(data, slopes)
+        whole = int(trainings[0].all())
+        batches = [slice(0, 1)] * whole + [
+            slice(at, at + WIDTH) for at in range(whole, len(trainings), WIDTH)
+        ]
+        memory, steps = (
+            threading.Semaphore(max(_BYTES_AT_ONCE // solver.size.nbytes, 1)),
+            [0] * (len(batches) + 1),
+        )
+
+        def solve(batch: int, masks: Sequence[Mask], **options: Any) -> list[Fit]:
+            def report() -> None:
+                work.progress(sum(min(each / _TYPICAL_STEPS, 0.98) for each in steps) / len(steps))
+                steps[batch] += 1
+
+            with memory:
+                fits = solver.fit(masks, between_steps=report, **options)
+            steps[batch] += _TYPICAL_STEPS
+            return fits
+
+        # A rough fit under the folds' penalty, so that KCs with no finite estimate are not far away.
+        (start,) = solve(
+            -1, [np.ones(len(data), np.bool_)], kc_ridge=FOLD_KC_RIDGE, tolerance=_START_TOLERANCE
+        )
+
+        def fit_batch(batch: int) -> list[LogisticFit]:
+            masks = trainings[batches[batch]]
+            ridge, tolerance = (0.0, FIT_TOLERANCE) if batch < whole else (FOLD_KC_RIDGE, FOLD_TOLERANCE)
+            fits = solve(batch, masks, kc_ridge=ridge, tolerance=tolerance, start=start.parameters)
+            return [self.read(fit, data, mask, slopes) for fit, mask in zip(fits, masks, strict=True)]
+
+        return [fit for fits in work.pool.map(fit_batch, range(len(batches))) for fit in fits]
+
+    def solver(self, data: Design, slopes: tuple[str, ...]) -> Solver:
+        return Solver(self.observations(data, slopes), 1.0 if self.has_proficiencies else _NO_PROFICIENCY)
+
+    def observations(self, data: Design, slopes: tuple[str, ...]) -> Observations:
+        if self.slopes_bounded and slopes == ("slope",):
+            return data.data
+        return data.counting(tuple(_COUNTS[slope] for slope in slopes), self.slopes_bounded)
+
+    def read(
+        self, fit: Fit, data: Design, training: Mask, slopes: tuple[str, ...] = ("slope",)
+    ) -> "LogisticFit":
+        """From the solver's answer for these training rows."""
+        coefficients = np.empty((len(fit.trained), 1 + len(slopes)))
+        _trained_coefficients(fit.parameters, fit.trained, coefficients)
+        proficiencies, fallback = fit.parameters[coefficients.size :], training_logit(data, training)
+        return LogisticFit(self, slopes, coefficients, proficiencies, fallback, fit, data.students)
+
+    def load(self, tables: Tables) -> "LogisticFit":
+        slopes = tuple(slope for slope in self.slopes if slope in tables["kcs"])
+        coefficients = np.column_stack([tables["kcs"][column] for column in ("intercept", *slopes)])
+        proficiencies = (
+            np.nan_to_num(tables["students"]["proficiency"]) if self.has_proficiencies else np.empty(0)
+        )
+        return LogisticFit(self, slopes, coefficients, proficiencies, tables["overall"]["logit"].item())
+
+
+@dataclass(frozen=True, eq=False)
+class LogisticFit:
+    model: Logistic
+    slopes: tuple[str, ...]
+    coefficients: NDArray[np.float64]
+    """By KC: the intercept, then the slopes. NaN for a KC with no training row."""
+    proficiencies: NDArray[np.float64]
+    fallback: float
+    """The logit of the training rows' success rate, which stands in where no KC of a row was trained."""
+    solved: Fit | None = None
+    students: int = 0
+
+    @property
+    def converged(self) -> bool:
+        return self.solved is None or self.solved.converged
+
+    @property
+    def likelihood(self) -> Likelihood:
+        assert self.solved, "A fit that was loaded has only its parameters."
+        parameters = self.students * self.model.has_proficiencies + np.count_nonzero(
+            ~np.isnan(self.coefficients)
+        )
+        penalty = float(np.square(self.proficiencies).sum()) / 2
+        return Likelihood(-self.solved.loss, int(parameters), penalty - self.solved.loss)
+
+    def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
+        has_proficiencies = self.model.has_proficiencies
+        return chances(
+            data,
+            self.model.observations(data, self.slopes),
+            rows,
+            self.coefficients,
+            self.proficiencies if has_proficiencies and not adapt else None,
+            self.fallback,
+            adapt and has_proficiencies,
+        )
+
+    def tables(self) -> Tables:
+        tables = {
+            "kcs": dict(zip(("intercept", *self.slopes), self.coefficients.T, strict=True)),
+            "overall": {"logit": np.array([self.fallback])},
+        }
+        return tables | (
+            {"students": {"proficiency": self.proficiencies}} if self.model.has_proficiencies else {}
+        )
+
+    def examine(self, data: Design, thorough: bool = True) -> tuple[Tables, tuple[str, ...]]:
+        """The tables with each value's status and, if `thorough`, its standard error; and notes."""
+        proficiencies = self.proficiencies if self.model.has_proficiencies else None
+        predicted = self.predict(data, np.arange(len(data)), False)
+        solver = self.model.solver(data, self.slopes)
+        return statuses.examine(solver, self.tables()["kcs"], proficiencies, predicted, thorough)
+
+    def support(self, data: Design) -> Mapping[str, NDArray[np.bool_]]:
+        """For each slope, which KCs of which rows inform it, in the order of `data.kcs`' entries."""
+        counts = self.model.observations(data, self.slopes).counts.reshape(-1, len(self.slopes))
+        return {slope: counts[:, place] > 0 for place, slope in enumerate(self.slopes)}
+
+    def describe(self) -> str:
+        model, traits = self.model, self.model.traits
+        if model.slopes_bounded:
+            slopes = "a non-negative slope on the student's number of earlier opportunities"
+        else:
+            counts = listed([_COUNTS_IN_WORDS[slope] for slope in self.slopes])
+            slopes = f"unbounded slopes on the student's numbers of earlier {counts}"
+        students = "a proficiency θ for each student" if model.has_proficiencies else "no student parameter"
+        sentences = [
+            f"We fitted {'the ' * traits.title.endswith('Model')}{traits.title} ({traits.label}), a logistic "
+            f"regression with {students} and, for each KC, an intercept and {slopes}.",
+            "The fit maximised the log-likelihood minus the penalty ½ Σ θ², and the reported log-likelihood, "
+            "AIC and BIC include that penalty."
+            if model.has_proficiencies
+            else "The fit maximised the log-likelihood, without a penalty.",
+            f"Fold fits added a penalty of {FOLD_KC_RIDGE:g} · ½ times the sum of the squared KC "
+            "coefficients.",
+            "A held-out student's proficiency was 0, except in next-answer prediction, where it started at 0 "
+            "with variance 1 and was updated after each answer." * model.has_proficiencies,
+        ]
+        return " ".join(sentences).strip()
+
+
+def training_logit(data: Design, training: Mask) -> float:
+    """Of the success rate. Infinite if the rows have one outcome, and 0 if there are none."""
+    right, wrong = _count_outcomes(data.correct, training.view(np.uint8))
+    if right and wrong:
+        return math.log(right) - math.log(wrong)
+    return math.inf if right else -math.inf if wrong else 0.0
+
+
+@kernel
+def _count_outcomes(correct: NDArray[np.uint8], training: NDArray[np.uint8]) -> tuple[int, int]:
+    right = rows = np.uint32(0)
+    for row in range(len(correct)):
+        right, rows = np.uint32(right + (correct[row] & training[row])), np.uint32(rows + training[row])
+    return int(right), int(rows - right)
+
+
+@kernel
+def _trained_coefficients(parameters: NDArray[np.float64], trained: Mask, out: NDArray[np.float64]) -> None:
+    for kc in range(len(out)):
+        for place in range(out.shape[1]):
+            out[kc, place] = parameters[kc * out.shape[1] + place] if trained[kc] else np.nan
+
+
+AFM = Logistic(
+    "afm",
+    Traits(label="AFM", title="Additive Factors Model", likelihood="penalised"),
+    ("slope",),
+    slopes_bounded=True,
+)
+PFA = Logistic(
+    "pfa",
+    Traits(label="PFA", title="Performance Factors Analysis", uses_outcomes=True, likelihood="sequential"),
+    ("success_slope", "failure_slope"),
+    has_proficiencies=False,
+)
+IFA = Logistic(
+    "ifa",
+    Traits(label="IFA", title="Instructional Factors Analysis", uses_outcomes=True, likelihood="penalised"),
+    ("success_slope", "failure_slope", "study_slope"),
+)

@@ -1,0 +1,60 @@
+"""Each step's own success rate: the line that any student model should beat."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.fitting.contract import Mask, Tables, Traits, Work
+from studentmodels.fitting.design import Design
+from studentmodels.support.compiled import kernel
+from studentmodels.support.grouping import Integers
+
+
+@dataclass(frozen=True, eq=False)
+class StepRates:
+    rates: NDArray[np.float64]
+    overall: float
+
+    def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
+        return np.where(np.isnan(self.rates), self.overall, self.rates).take(data.step.take(rows))
+
+    def tables(self) -> Tables:
+        return {"steps": {"success_rate": self.rates}, "overall": {"success_rate": np.array([self.overall])}}
+
+    def describe(self) -> str:
+        return (
+            "We predicted each answer by its step's success rate in the training rows, smoothed with one "
+            "more row at the overall rate. This uses no KCs and nothing about the student."
+        )
+
+
+@dataclass(frozen=True)
+class StepAverage:
+    name: str = "step_average"
+    traits: Traits = Traits(label="Step average", kcs="unused", cost=0.2)  # noqa: RUF009
+
+    def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> Iterator[StepRates]:
+        for done, training in enumerate(trainings):
+            work.progress(done / len(trainings))
+            totals = np.zeros((len(data.log.steps), 2), np.int64)
+            _tally(data.step, data.correct, training, totals)
+            rows, successes = totals.T
+            overall = successes.sum() / rows.sum()
+            yield StepRates(np.where(rows > 0, (successes + overall) / (rows + 1), np.nan), overall)
+
+    def load(self, tables: Tables) -> StepRates:
+        return StepRates(tables["steps"]["success_rate"], tables["overall"]["success_rate"].item())
+
+
+STEP_AVERAGE = StepAverage()
+
+
+@kernel
+def _tally(
+    steps: NDArray[np.int32], correct: NDArray[np.uint8], training: Mask, totals: NDArray[np.int64]
+) -> None:
+    for row, step in enumerate(steps):
+        totals[step, 0] += training[row]
+        totals[step, 1] += training[row] & correct[row]

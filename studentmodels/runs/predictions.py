@@ -1,0 +1,72 @@
+"""Each row's held-out prediction, from the fit that left its fold out."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.data.kc_model import NestedPredictions
+from studentmodels.errors import InputError
+from studentmodels.fitting.design import Design
+from studentmodels.fitting.folds import NEVER_HELD_OUT
+from studentmodels.fitting.schemes import SCHEMES, UNSEEN_STEPS, Scheme
+from studentmodels.models import AFM
+from studentmodels.runs.estimates import Estimates
+from studentmodels.runs.full_fit import FullFit
+from studentmodels.support.compiled import kernel
+
+
+def nested_predictions(
+    estimates: Estimates, design: Design, scheme: Scheme, seed: int
+) -> NestedPredictions | None:
+    """A found model's own, where they are of these rows, folds and student model."""
+    nested = design.model.nested if design.model else None
+    applies = scheme is UNSEEN_STEPS and estimates.student_model is AFM
+    return (
+        nested
+        if applies and nested and (nested.fingerprint, nested.seed) == (design.fingerprint, seed)
+        else None
+    )
+
+
+def held_out_chances(estimates: Estimates, design: Design, scheme: Scheme, seed: int) -> NDArray[np.float64]:
+    """In the order of the design's rows, with NaN for a row that no fit left out."""
+    if nested := nested_predictions(estimates, design, scheme, seed):
+        return nested.predicted.copy()
+    hold_out, predicted = scheme.hold_out(design, seed), np.full(len(design), np.nan)
+    fits = estimates.folds.get(scheme.held_out, [])
+    for rows, fit in zip(hold_out.test_rows(), fits, strict=False):
+        chances = np.asarray(fit.predict(design, rows, scheme.adapts), np.float64)
+        if chances.shape != rows.shape or not _put_chances(chances, rows, predicted):
+            label = estimates.student_model.traits.label
+            raise InputError(
+                f"{label}'s `predict` must give a chance from 0 to 1 for each row that it is asked."
+            )
+    return predicted
+
+
+def fold_numbers(folds: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """For files, where −1 marks a row that every fit trains on."""
+    return np.where(folds == NEVER_HELD_OUT, -1, folds.astype(np.int64))
+
+
+def prediction_columns(design: Design, estimates: Estimates, seed: int) -> dict[str, NDArray[Any]]:
+    """`fitted`, and each scheme's `fold_…` and `held_out_…`, in the order of the design's rows."""
+    whole = FullFit(design=design, student_model=estimates.student_model, fitted=estimates.whole)
+    columns: dict[str, NDArray[Any]] = {"fitted": whole.predicted}
+    for name, scheme in SCHEMES.items():
+        columns[f"fold_{name}"] = fold_numbers(scheme.hold_out(design, seed).fold_of_row)
+        columns[f"held_out_{name}"] = held_out_chances(estimates, design, scheme, seed)
+    return columns
+
+
+@kernel
+def _put_chances(
+    chances: NDArray[np.float64], rows: NDArray[np.uint32], predicted: NDArray[np.float64]
+) -> bool:
+    """False if one is no chance."""
+    valid = True
+    for at, row in enumerate(rows):
+        predicted[row] = chances[at]
+        valid &= (chances[at] >= 0) & (chances[at] <= 1)
+    return valid

@@ -1,0 +1,63 @@
+"""A fit's parameters by KC and by student, as people read them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from studentmodels.errors import InputError
+from studentmodels.fitting.contract import Tables
+from studentmodels.fitting.design import rows_by_kc
+from studentmodels.runs.full_fit import FullFit
+
+WITHHELD = "withheld"
+STATUSES = {
+    "estimated": "The data determine it.",
+    "held at 0": "The best slope would be negative, which AFM does not allow.",
+    "+infinite": "No finite value: the fit improves without end as it grows, as when a KC is always correct.",
+    "-infinite": "No finite value: the fit improves without end as it falls, as when a KC is never correct.",
+    "not unique": "Many values fit equally well, as when a KC is never practised twice or is duplicated.",
+    WITHHELD: "Too few students practised this KC twice for its slope to be shown.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ModelValues:
+    kcs: pd.DataFrame
+    """`kc`, `steps`, `observations`, and the model's parameters. It is empty if the model has none by KC."""
+    students: pd.DataFrame
+    """Likewise, with `student` and `observations`."""
+    notes: tuple[str, ...]
+
+
+def examined(fit: FullFit, thorough: bool = True) -> tuple[Tables, tuple[str, ...]]:
+    """The fit's tables, and notes. A model that can `examine` them adds `_se` and `_status` columns."""
+    examine = getattr(fit.fitted, "examine", None)
+    return examine(fit.design, thorough) if examine else (fit.fitted.tables(), ())
+
+
+def model_values(fit: FullFit) -> ModelValues:
+    """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which."""
+    data, (tables, notes) = fit.design.data, examined(fit)
+    if tables.keys().isdisjoint(["kcs", "students"]):
+        label = fit.student_model.traits.label
+        raise InputError(
+            f"{label} has no parameters by KC or by student. Its result's `tables()` has the others."
+        )
+    kcs, students = (
+        pd.DataFrame(columns=["kc", "steps", "observations"]),
+        pd.DataFrame(columns=["student", "observations"]),
+    )
+    if "kcs" in tables:
+        steps = np.bincount(fit.observed_pairs()[1], minlength=data.kcs)
+        kcs = pd.DataFrame(
+            {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data), **tables["kcs"]}
+        )
+    if "students" in tables:
+        counts = {
+            "student": fit.log.students.to_pandas(),
+            "observations": np.diff(data.student_starts).astype(np.int64),
+        }
+        students = pd.DataFrame({**counts, **tables["students"]})
+    kcs, students = (table[table["observations"] > 0].reset_index(drop=True) for table in (kcs, students))
+    return ModelValues(kcs, students, notes)
