@@ -1,13 +1,11 @@
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.agreement import service
 from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
-from evaluation.web.api import StrictView
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import StrictView, responds_with
 from evaluation.web.fields import texts
 from studentmodels.ranking.agreement import METRICS
 
@@ -100,9 +98,7 @@ class StudySerializer(serializers.Serializer):
 
 
 class Agreement(StrictView):
-    @extend_schema(
-        parameters=[ChosenModelSerializer], responses={200: StudySerializer, 400: ProblemSerializer}
-    )
+    @responds_with(StudySerializer, parameters=[ChosenModelSerializer])
     def get(self, request: Request) -> Response:
         """See how far the metrics agree, in each group of models that you may see and on average."""
         return Response(StudySerializer(service.study(request.user, chosen_model(request))).data)

@@ -14,8 +14,7 @@ from evaluation.analyses.kinds import Kind, kinds_with_pages
 from evaluation.analyses.serializers import AnalysisSerializer, settings_serializer
 from evaluation.datasets.deletion import delete_analysis
 from evaluation.models import Analysis
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from registry import rates
 from registry.models import Role
 
@@ -43,9 +42,7 @@ def routes(kind: Kind) -> list[URLPattern]:
             return service.visible_analysis(self.request, kind.name, pk, self.role)
 
     class Options(SubjectView):
-        @extend_schema(
-            responses={200: kind.options_serializer or OpenApiTypes.OBJECT, 400: ProblemSerializer}
-        )
+        @responds_with(kind.options_serializer or OpenApiTypes.OBJECT)
         def get(self, request: Request, pk: int) -> Response:
             """List what the settings can use in this dataset."""
             return Response(kind.options(self.dataset(pk)))
@@ -56,7 +53,7 @@ def routes(kind: Kind) -> list[URLPattern]:
             """List the dataset's analyses of this kind, the newest first."""
             return Response(listed(service.analyses_of(self.dataset(pk), kind.name), many=True).data)
 
-        @extend_schema(request=settings, responses={202: results, 400: ProblemSerializer})
+        @responds_with(results, code=202, request=settings)
         def post(self, request: Request, pk: int) -> Response:
             """Start an analysis of this kind. Every setting has a default."""
             dataset = self.dataset(pk)
@@ -67,7 +64,7 @@ def routes(kind: Kind) -> list[URLPattern]:
             return answer(service.start(dataset, kind.settings(**given)))
 
     class Detail(View):
-        @extend_schema(parameters=queries, responses={200: results, 400: ProblemSerializer})
+        @responds_with(results, parameters=queries)
         def get(self, request: Request, pk: int) -> Response:
             """Give its progress and, once it is done, its results."""
             analysis = self.analysis(pk)

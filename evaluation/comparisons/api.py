@@ -2,7 +2,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -10,8 +9,7 @@ from rest_framework.response import Response
 from evaluation.comparisons import service
 from evaluation.comparisons.service import Pair
 from evaluation.runs.serializers import ChosenModelSerializer
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from evaluation.web.fields import texts
 from evaluation.web.pagination import PageSerializer, limit_field, offset_field, paged
 from registry.models import KCModel, Role
@@ -142,10 +140,6 @@ def _summary(pair: Pair) -> dict[str, Any]:
     }
 
 
-def _reading(query: type[serializers.Serializer], answer: Any) -> Any:
-    return extend_schema(parameters=[query], responses={200: answer, 400: ProblemSerializer})
-
-
 class _PartView(SubjectView):
     role = Role.VIEWER
 
@@ -161,7 +155,7 @@ class _PartView(SubjectView):
 class Compare(SubjectView):
     role = Role.VIEWER
 
-    @_reading(PairSerializer, ComparisonSerializer)
+    @responds_with(ComparisonSerializer, parameters=[PairSerializer])
     def get(self, request: Request, pk: int) -> Response:
         """Compare two KC models: a verdict, and the differences with their intervals."""
         pair = service.find_pair(self.dataset(pk), **validated(PairSerializer, request.query_params))
@@ -169,7 +163,7 @@ class Compare(SubjectView):
 
 
 class Refit(SubjectView):
-    @extend_schema(request=PairSerializer, responses={202: ComparisonSerializer, 400: ProblemSerializer})
+    @responds_with(ComparisonSerializer, code=202, request=PairSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Refit two KC models on the rows that they share, or retry a refit that failed."""
         dataset = self.dataset(pk)
@@ -180,7 +174,7 @@ class Refit(SubjectView):
 
 
 class Matches(_PartView):
-    @_reading(MatchQuerySerializer, KCMappingSerializer)
+    @responds_with(KCMappingSerializer, parameters=[MatchQuerySerializer])
     def get(self, request: Request, pk: int) -> Response:
         """List how the KCs of A map onto those of B, the changed ones first."""
         comparison, options = self.asked(pk, MatchQuerySerializer)
@@ -190,7 +184,7 @@ class Matches(_PartView):
 
 
 class Steps(_PartView):
-    @_reading(DifferingStepQuerySerializer, DifferingStepSerializer(many=True))
+    @responds_with(DifferingStepSerializer(many=True), parameters=[DifferingStepQuerySerializer])
     def get(self, request: Request, pk: int) -> Response:
         """List the steps where the two models' predicted error rates differ most."""
         comparison, options = self.asked(pk, DifferingStepQuerySerializer)
@@ -198,7 +192,7 @@ class Steps(_PartView):
 
 
 class Curves(_PartView):
-    @_reading(ComparedCurveQuerySerializer, ComparedCurvesSerializer)
+    @responds_with(ComparedCurvesSerializer, parameters=[ComparedCurveQuerySerializer])
     def get(self, request: Request, pk: int) -> Response:
         """Give both models' overall learning curves, or those of one KC and its chief counterparts."""
         comparison, options = self.asked(pk, ComparedCurveQuerySerializer)

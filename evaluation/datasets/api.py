@@ -17,8 +17,7 @@ from evaluation.datasets.serializers import (
     PreviewOptionsSerializer,
     PreviewSerializer,
 )
-from evaluation.web.api import UploadViewSet, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import UploadViewSet, responds_with, validated
 from evaluation.web.fields import DeletionSerializer
 from registry import rates
 from registry.models import LONGEST_NAME, Dataset, Role
@@ -40,9 +39,8 @@ class DatasetSearchSerializer(Serializer):
         description="List the datasets that you can see, newest first.", parameters=[DatasetSearchSerializer]
     ),
     retrieve=extend_schema(description="Get a dataset's status, counts and import report."),
-    partial_update=extend_schema(
-        description="Change a dataset's name, description or citation.",
-        responses={200: DatasetSerializer, 400: ProblemSerializer},
+    partial_update=responds_with(
+        DatasetSerializer, description="Change a dataset's name, description or citation."
     ),
     destroy=extend_schema(description="Delete a dataset with its KC models, results and files."),
 )
@@ -57,10 +55,7 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
     def get_object(self) -> Dataset:
         return self.dataset(self.kwargs["pk"])
 
-    @extend_schema(
-        request={"multipart/form-data": NewDatasetSerializer},
-        responses={202: DatasetSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(DatasetSerializer, code=202, request={"multipart/form-data": NewDatasetSerializer})
     def create(self, request: Request) -> Response:
         """Upload a log. It is imported in the background, and each of its KC models is then evaluated."""
         rates.count_upload(request.user)
@@ -68,9 +63,9 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         dataset = uploads.create_dataset(cast(User, request.user), **fields)
         return self._accepted(dataset)
 
-    @extend_schema(
+    @responds_with(
+        PreviewSerializer,
         parameters=[OpenApiParameter("mapping", str, description="As JSON. By default, the dataset's.")],
-        responses={200: PreviewSerializer, 400: ProblemSerializer},
     )
     @action(detail=True)
     def preview(self, request: Request, pk: int) -> Response:
@@ -81,10 +76,7 @@ class DatasetViewSet(mixins.ListModelMixin, mixins.UpdateModelMixin, UploadViewS
         understood = {"understanding": uploads.understanding(dataset, **options)}
         return Response(PreviewSerializer(answer | understood).data)
 
-    @extend_schema(
-        request=ChosenMappingSerializer,
-        responses={202: DatasetSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(DatasetSerializer, code=202, request=ChosenMappingSerializer)
     @action(detail=True, methods=["post"], url_path="import")
     def import_again(self, request: Request, pk: int) -> Response:
         """Import a log again with another mapping, and no second upload."""

@@ -9,8 +9,7 @@ from rest_framework.response import Response
 from evaluation.editor import service
 from evaluation.editor.draft_lists import KC_ORDERINGS, PAGE_SIZE, STEP_ORDERINGS
 from evaluation.kc_models.serializers import KCModelSerializer
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from evaluation.web.pagination import limit_field, offset_field
 from registry import rates
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
@@ -96,10 +95,7 @@ class SuggestionSerializer(serializers.Serializer):
 
 
 class Suggestions(SubjectView):
-    @extend_schema(
-        request=SuggestionQuerySerializer,
-        responses={200: SuggestionSerializer(many=True), 400: ProblemSerializer},
-    )
+    @responds_with(SuggestionSerializer(many=True), request=SuggestionQuerySerializer)
     def post(self, request: Request, pk: int) -> Response:
         """List the best single splits of one KC of this model with some edits, and store nothing."""
         found = service.suggest(self.kc_model(pk), **validated(SuggestionQuerySerializer, request.data))
@@ -107,9 +103,7 @@ class Suggestions(SubjectView):
 
 
 class DraftPreview(SubjectView):
-    @extend_schema(
-        request=DraftQuerySerializer, responses={200: DraftPreviewSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(DraftPreviewSerializer, request=DraftQuerySerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Fit this model with some edits, and store nothing."""
         parent = self.kc_model(pk)
@@ -131,7 +125,7 @@ class Children(SubjectView):
             KCModelSerializer(self.kc_model(pk).dataset.kc_models.filter(parent=pk), many=True).data
         )
 
-    @extend_schema(request=SavedDraftSerializer, responses={202: KCModelSerializer, 400: ProblemSerializer})
+    @responds_with(KCModelSerializer, code=202, request=SavedDraftSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Save this model with some edits as a new model, and queue its evaluation."""
         parent = self.kc_model(pk)

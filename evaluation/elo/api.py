@@ -2,8 +2,7 @@ from typing import Any
 
 from django.http import StreamingHttpResponse
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema, extend_schema_field
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -12,8 +11,7 @@ from evaluation.analyses.serializers import ResultsSerializer
 from evaluation.analyses.service import visible_analysis
 from evaluation.elo import downloads, results
 from evaluation.models import Analysis
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, responds_with_csv, validated
 from evaluation.web.fields import texts
 from registry.models import Role
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, ELO_LISTING, order_rows
@@ -77,9 +75,7 @@ class EloScatterSerializer(serializers.Serializer):
 class Items(SubjectView):
     role = Role.VIEWER
 
-    @extend_schema(
-        parameters=[EloScatterQuerySerializer], responses={200: EloScatterSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(EloScatterSerializer, parameters=[EloScatterQuerySerializer])
     def get(self, request: Request, pk: int) -> Response:
         """List items with their difficulties under two variants."""
         study = visible_analysis(request, results.KIND, pk, self.role)
@@ -87,7 +83,7 @@ class Items(SubjectView):
 
 
 class Download(SubjectView):
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer})
+    @responds_with_csv()
     def get(self, request: Request, pk: int, kind: str) -> StreamingHttpResponse:
         """Download an Elo study's table of variants, its item difficulties or its student skills."""
         study = visible_analysis(request, results.KIND, pk, self.role)

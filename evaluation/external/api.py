@@ -2,7 +2,6 @@ from typing import Any
 
 from django.http import HttpResponseBase
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -14,8 +13,7 @@ from evaluation.external import service
 from evaluation.models import Run
 from evaluation.runs.results import require_students
 from evaluation.runs.serializers import FiguresSerializer
-from evaluation.web.api import SubjectView, UploadViewSet, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, UploadViewSet, responds_with, responds_with_csv, validated
 from evaluation.web.fields import upload_field
 from registry import rates
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Dataset, Role
@@ -81,10 +79,7 @@ def _with_kc_model(dataset: Dataset, fields: dict[str, Any]) -> dict[str, Any]:
 
 
 class Observations(SubjectView):
-    @extend_schema(
-        parameters=[ChosenRowsSerializer],
-        responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
-    )
+    @responds_with_csv(parameters=[ChosenRowsSerializer])
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the observations with their folds, to run a model elsewhere."""
         dataset = self.dataset(pk)
@@ -102,9 +97,8 @@ class ExternalAnalyses(SubjectView):
         shown = dataset.runs.external().filter(students__gte=dataset.fewest_students)
         return Response(ExternalAnalysisSerializer(shown, many=True).data)
 
-    @extend_schema(
-        request={"multipart/form-data": NewExternalAnalysisSerializer},
-        responses={201: ExternalAnalysisSerializer, 400: ProblemSerializer},
+    @responds_with(
+        ExternalAnalysisSerializer, code=201, request={"multipart/form-data": NewExternalAnalysisSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
         """Upload held-out predictions. They are scored at once, and join the leaderboards."""
@@ -129,9 +123,7 @@ class ExternalAnalysisViewSet(UploadViewSet):
         require_students(analysis.dataset, analysis.students or 0, "This analysis covers")
         return analysis
 
-    @extend_schema(
-        request=ExternalTextsSerializer, responses={200: ExternalAnalysisSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(ExternalAnalysisSerializer, request=ExternalTextsSerializer)
     def partial_update(self, request: Request, pk: int) -> Response:
         """Change an external analysis's name, description or author."""
         analysis = self.get_object()

@@ -17,8 +17,7 @@ from evaluation.kc_models.serializers import (
 )
 from evaluation.runs import asking, standings
 from evaluation.runs.serializers import QueuedSerializer, SideBySideSerializer
-from evaluation.web.api import DatasetActions, UploadViewSet, VisibleViewSet, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import DatasetActions, UploadViewSet, VisibleViewSet, responds_with, validated
 from evaluation.web.fields import DeletionSerializer
 from evaluation.web.pagination import paged
 from registry import contents, rates
@@ -29,9 +28,8 @@ from studentmodels import InputError
 
 @extend_schema_view(
     retrieve=extend_schema(description="Get a KC model. Its figures are on its dataset's leaderboard."),
-    partial_update=extend_schema(
-        description="Change a KC model's name, description or author.",
-        responses={200: KCModelSerializer, 400: ProblemSerializer},
+    partial_update=responds_with(
+        KCModelSerializer, description="Change a KC model's name, description or author."
     ),
     destroy=extend_schema(description="Delete a KC model with its result."),
 )
@@ -46,10 +44,7 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
     def perform_destroy(self, instance: KCModel) -> None:
         deletion.delete_kc_model(instance)
 
-    @extend_schema(
-        parameters=[SliceSerializer],
-        responses={200: StepsSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(StepsSerializer, parameters=[SliceSerializer])
     @action(detail=True, url_path="steps-without-kc")
     def steps_without_kc(self, request: Request, pk: int) -> Response:
         """List the steps to which the model gives no KC."""
@@ -84,9 +79,7 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
 
 @extend_schema_view(
     retrieve=extend_schema(description="Get the import report of a file of KC models, or of a copy."),
-    destroy=extend_schema(
-        description="Withdraw a file that has added no models.", responses={204: None, 400: ProblemSerializer}
-    ),
+    destroy=responds_with(None, code=204, description="Withdraw a file that has added no models."),
 )
 class KCModelUploadViewSet(UploadViewSet):
     queryset = KCModelUpload.objects.select_related("job")
@@ -105,10 +98,7 @@ class DatasetKCModelsViewSet(DatasetActions):
         """List the dataset's KC models, evaluated or not."""
         return Response(KCModelSerializer(self.get_object().kc_models.all(), many=True).data)
 
-    @extend_schema(
-        request={"multipart/form-data": NewKCModelsSerializer},
-        responses={202: KCModelUploadSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(KCModelUploadSerializer, code=202, request={"multipart/form-data": NewKCModelsSerializer})
     @kc_models.mapping.post
     def add_kc_models(self, request: Request, pk: int) -> Response:
         """Upload a file of KC models. If the log is still importing, the file is read afterwards."""
@@ -117,10 +107,7 @@ class DatasetKCModelsViewSet(DatasetActions):
         upload = uploads.add_kc_models(dataset, **validated(NewKCModelsSerializer, request.data))
         return Response(KCModelUploadSerializer(upload).data, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(
-        request=CopySerializer,
-        responses={202: KCModelUploadSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(KCModelUploadSerializer, code=202, request=CopySerializer)
     @action(detail=True, methods=["post"], url_path="kc-models/copy")
     def copy_kc_models(self, request: Request, pk: int) -> Response:
         """Copy KC models from another dataset, matching its steps to this one's."""

@@ -8,8 +8,7 @@ from rest_framework.response import Response
 
 from evaluation.datasets.serializers import DatasetSerializer
 from evaluation.samples import service
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from registry import rates
 from registry.models import LONGEST_NAME
 
@@ -49,7 +48,7 @@ class Samples(SubjectView):
         listed = service.samples_of(self.dataset(pk), request.user)
         return Response(DatasetSerializer(listed, many=True).data)
 
-    @extend_schema(request=NewSampleSerializer, responses={202: DatasetSerializer, 400: ProblemSerializer})
+    @responds_with(DatasetSerializer, code=202, request=NewSampleSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Make a dataset of the rows that pass the filters. It inherits the KC models."""
         parent = self.dataset(pk)
@@ -59,14 +58,14 @@ class Samples(SubjectView):
 
 
 class SampleFields(SubjectView):
-    @extend_schema(responses={200: SampleFieldsSerializer, 400: ProblemSerializer})
+    @responds_with(SampleFieldsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """List the fields and values that a sample can filter on."""
         return Response({"filters": service.fields_of(self.dataset(pk))})
 
 
 class SamplePreview(SubjectView):
-    @extend_schema(request=FiltersSerializer, responses={200: SampleCountsSerializer, 400: ProblemSerializer})
+    @responds_with(SampleCountsSerializer, request=FiltersSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Count what a sample would hold."""
         return Response(

@@ -1,13 +1,11 @@
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.analyses.service import visible_analysis
 from evaluation.searches import results
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from evaluation.web.fields import texts
 from registry.models import Role
 
@@ -32,9 +30,7 @@ class MoveCurvesSerializer(serializers.Serializer):
 class Curves(SubjectView):
     role = Role.VIEWER
 
-    @extend_schema(
-        parameters=[MoveQuerySerializer], responses={200: MoveCurvesSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(MoveCurvesSerializer, parameters=[MoveQuerySerializer])
     def get(self, request: Request, pk: int) -> Response:
         """Give the learning curves before and after one move of a search."""
         search = visible_analysis(request, results.KIND, pk, self.role)

@@ -6,8 +6,7 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from registry import sharing
 from registry.models import Dataset, Role
 
@@ -64,7 +63,7 @@ class Sharing(SubjectView):
         """See who may view or edit a dataset, and whether it is published."""
         return _sharing(self.dataset(pk))
 
-    @extend_schema(request=PublishedSerializer, responses={200: SharingSerializer, 400: ProblemSerializer})
+    @responds_with(SharingSerializer, request=PublishedSerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Publish a dataset's leaderboard and curves, or withdraw them."""
         dataset = self.dataset(pk)
@@ -75,11 +74,7 @@ class Sharing(SubjectView):
 class Share(SubjectView):
     role = Role.OWNER
 
-    @extend_schema(
-        operation_id="datasets_share",
-        request=GivenRoleSerializer,
-        responses={200: SharingSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(SharingSerializer, operation_id="datasets_share", request=GivenRoleSerializer)
     def put(self, request: Request, pk: int, user: str) -> Response:
         """Give an account a role in a dataset, in place of any that it had."""
         dataset = self.dataset(pk)
@@ -89,7 +84,7 @@ class Share(SubjectView):
         dataset.refresh_from_db()
         return _sharing(dataset)
 
-    @extend_schema(operation_id="datasets_unshare", responses={204: None, 400: ProblemSerializer})
+    @responds_with(None, code=204, operation_id="datasets_unshare")
     def delete(self, request: Request, pk: int, user: str) -> Response:
         """Take away an account's role in a dataset and its samples."""
         sharing.unshare(self.dataset(pk), user)

@@ -12,6 +12,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from evaluation.web.errors import ProblemSerializer
 from evaluation.web.parameters import refuse_unread
 from registry import access
 from registry.models import Dataset, KCModel, Role
@@ -96,6 +97,15 @@ class UploadViewSet(VisibleViewSet):
     def original(self, request: Request, pk: int) -> FileResponse:
         """Download the uploaded file, as it came."""
         return download_original(self.get_object())
+
+
+def responds_with(answer: Any, code: int = 200, **schema: Any) -> Any:
+    """`extend_schema` for an endpoint that gives this answer, or else a 400 that says what is wrong."""
+    return extend_schema(responses={code: answer, 400: ProblemSerializer}, **schema)
+
+
+def responds_with_csv(**schema: Any) -> Any:
+    return extend_schema(responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer}, **schema)
 
 
 def validated(serializer_class: type[serializers.Serializer], data: Any) -> dict[str, Any]:
