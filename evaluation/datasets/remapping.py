@@ -14,6 +14,7 @@ from registry.models import LONGEST_NAME, Dataset, Role, Share
 from registry.sharing import relatives_of
 from studentmodels import InputError
 from studentmodels.reading import ColumnMapping
+from studentmodels.reading.logs.account import in_words
 
 _INHERITED = (
     *("owner_id", "job_id", "version_id", "description", "citation", "mapping"),
@@ -27,8 +28,7 @@ def import_again(dataset: Dataset, mapping: ColumnMapping) -> None:
     uploads.check_uploaded(dataset)
     if dataset.version:  # Then a mapping that cannot work must leave everything as it is.
         understood = uploads.understanding(dataset, mapping)
-        doubts = [f"{each.text} {each.advice}".strip() for each in understood.questions]
-        if problem := understood.problem or " ".join(doubts):
+        if problem := understood.problem or in_words(understood.questions):
             raise InputError(problem)
     with transaction.atomic():
         dataset = registry.lock(dataset.pk)

@@ -1,5 +1,6 @@
 """What an import has to say: its notes, the rows that it leaves out, and the questions that stop it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -21,6 +22,10 @@ class Question:
     """How to answer it in a mapping."""
     guess: dict[str, Any] = field(default_factory=dict)
     """The likeliest answer, as part of a mapping. A preview goes on with it."""
+
+
+def in_words(questions: Iterable[Question]) -> str:
+    return " ".join(f"{each.text} {each.advice}".strip() for each in questions)
 
 
 @dataclass
@@ -48,11 +53,7 @@ class Account:
     def stop_for_questions(self) -> None:
         if self.questions and not self.goes_on:
             guess = {key: value for each in self.questions for key, value in each.guess.items()}
-            raise MappingNeededError(
-                " ".join(f"{each.text} {each.advice}" for each in self.questions),
-                self.questions[0].key,
-                guess,
-            )
+            raise MappingNeededError(in_words(self.questions), self.questions[0].key, guess)
 
     def ask_about_left_out(self, cells: Cells, offered: int) -> None:
         """A known export has its reasons, such as a tutor's own events. Any other table may be misread."""

@@ -33,8 +33,7 @@ def as_long_table(cells: Cells, account: Account) -> Cells:
     answers = Coded.concatenate([_scores(cells.text(item.position), item.full_marks) for item in items])
     codes = answers.codes.reshape(len(items), len(cells)).T
     filled = ~is_missing(answers.values)[codes]
-    if np.count_nonzero(filled) > source.limits.rows:
-        raise source.error(f"There are more answers than the limit of {source.limits.rows:,} rows.")
+    source.check_answers(int(np.count_nonzero(filled)))
     if not filled.any():
         raise source.error("The matrix has no answers.", header.line)
     rows, places = np.nonzero(filled)

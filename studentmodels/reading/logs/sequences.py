@@ -16,9 +16,7 @@ _PADDING = "-1"
 def with_lists_unpacked(cells: Cells) -> Cells:
     roles = dict(cells.fields.roles)
     lengths = _lengths(cells.role("outcome"))
-    if lengths.sum() > cells.table.source.limits.rows:
-        limit = cells.table.source.limits.rows
-        raise cells.table.source.error(f"There are more answers than the limit of {limit:,} rows.")
+    cells.table.source.check_answers(int(lengths.sum()))
     rows = np.repeat(np.arange(len(cells)), lengths)
     listed = {at for role, at in roles.items() if role != "student"}
     listed |= {at for positions in cells.fields.kc_models.values() for at in positions}

@@ -92,6 +92,11 @@ class Source:
         place = self.name + (f", line {line}" if line else "") + (f", column {column}" if column else "")
         return InputError(f"{place}: {cause}{'' if column else self._other_sheets()}")
 
+    def check_answers(self, count: int) -> None:
+        """For a file whose rows each hold many answers, which will each become a row."""
+        if count > self.limits.rows:
+            raise self.error(f"There are more answers than the limit of {self.limits.rows:,} rows.")
+
     def _other_sheets(self) -> str:
         sheets = vars(self).get("sheets", ())  # Not asked for, since listing them may be what failed.
         if self.sheet or len(sheets) < 2:
