@@ -2,7 +2,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -12,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 from evaluation.boards import service as boards
 from evaluation.comparisons import service
 from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.web.forms import errors_as_messages
 from registry.access import visible_dataset
 from registry.models import Role
 from studentmodels import InputError
@@ -83,10 +83,8 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
         return render(request, "pages/compare.html", context)
     context |= {"pair": pair, "chosen": {"a": pair.a.pk, "b": pair.b.pk}}
     if request.method == "POST":
-        try:
+        with errors_as_messages(request):
             service.start_refit(pair)
-        except InputError as error:
-            messages.error(request, str(error))
         return redirect(f"{request.path}?a={pair.a.pk}&b={pair.b.pk}{context['and_kind']}")
     if pair.status == "ready":
         comparison = service.comparison_of(pair)

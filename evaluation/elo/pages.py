@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect
 from django.urls import path, reverse
@@ -14,6 +13,7 @@ from evaluation.elo.figures import study_context
 from evaluation.models import Analysis
 from evaluation.templatetags.figures import counted
 from evaluation.web.downloads import csv_for_excel
+from evaluation.web.forms import errors_as_messages
 from jobs.models import Job
 from registry.models import Dataset, Role
 from studentmodels import InputError
@@ -71,13 +71,11 @@ def items(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @csv_for_excel
 def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
-    try:
+    with errors_as_messages(request):
         return downloads.download(
             visible_analysis(request, results.KIND, pk, downloads.DOWNLOADS[kind]), kind
         )
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("elo-study-detail", pk)
+    return redirect("elo-study-detail", pk)
 
 
 def _item_name(item: dict[str, Any]) -> str:

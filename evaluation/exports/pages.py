@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -7,10 +6,10 @@ from django.views.decorators.http import require_safe
 from evaluation.boards import pages as leaderboards
 from evaluation.exports import service
 from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.web.forms import errors_as_messages
 from registry.access import visible_dataset, visible_kc_model
 from registry.models import Dataset, Role
 from registry.services import download_original
-from studentmodels import InputError
 
 
 @require_safe
@@ -48,7 +47,7 @@ def original(request: HttpRequest, pk: int) -> HttpResponseBase:
 
 @require_safe
 def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpResponseBase:
-    try:
+    with errors_as_messages(request):
         if subject == "dataset":
             return service.export_dataset(visible_dataset(request, pk), kind)
         return service.export_kc_model(
@@ -56,9 +55,7 @@ def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpRespon
             kind,
             statistical_model_in(request.GET),
         )
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(f"{subject}-exports", pk)
+    return redirect(f"{subject}-exports", pk)
 
 
 def _for_datashop(dataset: Dataset) -> dict[str, int]:

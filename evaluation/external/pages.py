@@ -2,7 +2,6 @@ from functools import partial
 from typing import cast
 
 from django import forms
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -17,12 +16,11 @@ from evaluation.models import Run
 from evaluation.runs.results import require_students
 from evaluation.web.downloads import csv_for_excel
 from evaluation.web.editing import delete_page, edit_page
-from evaluation.web.forms import errors_on, file_field, form_for, go_to, show_form
+from evaluation.web.forms import errors_as_messages, errors_on, file_field, form_for, go_to, show_form
 from evaluation.web.public import open_if_published
 from registry import rates
 from registry.access import visible_dataset, visible_part
 from registry.models import Dataset, KCModel, Role
-from studentmodels import InputError
 from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.models import EVERY_MODEL
 
@@ -79,11 +77,9 @@ def observations(request: HttpRequest, pk: int) -> HttpResponseBase:
     rows.offer_models_of(dataset)
     if not rows.is_valid():
         raise Http404
-    try:
+    with errors_as_messages(request):
         return service.download_observations(dataset, **rows.cleaned_data)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("dataset-add-external-analysis", pk)
+    return redirect("dataset-add-external-analysis", pk)
 
 
 @open_if_published

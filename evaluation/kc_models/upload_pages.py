@@ -1,6 +1,5 @@
 """The pages that add KC models to a dataset, from a file or from another dataset."""
 
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -8,12 +7,11 @@ from django.views.decorators.http import require_POST
 
 from evaluation.datasets import deletion, uploads
 from evaluation.kc_models.forms import CopyForm, KCModelUploadForm
-from evaluation.web.forms import errors_on, form_for, go_to, show_form
+from evaluation.web.forms import errors_as_messages, errors_on, form_for, go_to, show_form
 from registry import rates
 from registry.access import visible_dataset, visible_part
 from registry.models import Dataset, KCModelUpload, Role
 from registry.services import kc_model_names
-from studentmodels import InputError
 
 
 def upload_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
@@ -52,8 +50,6 @@ def copy_kc_models(request: HttpRequest, pk: int) -> HttpResponse:
 @require_POST
 def withdraw(request: HttpRequest, pk: int) -> HttpResponse:
     upload = visible_part(request, KCModelUpload.objects.all(), pk)
-    try:
+    with errors_as_messages(request):
         deletion.delete_kc_model_upload(upload)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("dataset-detail", upload.dataset_id)

@@ -7,11 +7,10 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_POST
 
-from evaluation.web.forms import errors_on
+from evaluation.web.forms import errors_as_messages, errors_on
 from registry import sharing
 from registry.access import visible_dataset
 from registry.models import Role
-from studentmodels import InputError
 from studentmodels.data.small_groups import FEWEST_SHOWN
 
 _ARTICLES = {Role.VIEWER: "a", Role.EDITOR: "an", Role.OWNER: "the"}
@@ -55,19 +54,15 @@ def people(request: HttpRequest, pk: int) -> HttpResponse:
 
 @require_POST
 def unshare(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
+    with errors_as_messages(request):
         sharing.unshare(visible_dataset(request, pk, Role.OWNER), request.POST.get("user", ""))
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("dataset-sharing", pk)
 
 
 @require_POST
 def publish(request: HttpRequest, pk: int) -> HttpResponse:
-    try:
+    with errors_as_messages(request):
         sharing.publish(visible_dataset(request, pk, Role.OWNER), request.POST.get("published") == "true")
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect("dataset-sharing", pk)
 
 

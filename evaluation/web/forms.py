@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
@@ -23,6 +24,15 @@ def errors_on(form: forms.Form, field: str) -> Iterator[None]:
         yield
     except InputError as error:
         form.add_error(field, forms.ValidationError(str(error), _ANSWERING_FIELDS.get(type(error))))
+
+
+@contextmanager
+def errors_as_messages(request: HttpRequest) -> Iterator[None]:
+    """Shows a service's refusal at the top of the next page, where there is no form to show it in."""
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
 
 
 def file_field(label: str, help_text: str) -> forms.FileField:
