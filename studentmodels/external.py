@@ -102,11 +102,11 @@ def score_predictions(
     errors = {}
     for each, column in given.items():
         hold_out, chances = SCHEMES[each].hold_out(design, seed), scores_by_row(column)[order]
+        if not hold_out.folds:
+            raise source.error(f"held_out_{each} cannot have been held out. {hold_out.note}")
         is_tested = hold_out.fold_of_row != NEVER_HELD_OUT
         if (bad := is_tested & ~((chances >= 0) & (chances <= 1))).any():
             _refuse(table, np.sort(order[bad]), f"held_out_{each} is missing or not between 0 and 1", column)
-        if not is_tested.any():
-            raise source.error(f"No row is held out under the scheme {each}. {hold_out.note}")
         scores[each], errors[each] = score_held_out(design, SCHEMES[each], hold_out, chances)
     if log_likelihood is None or parameters is None:
         notes |= dict.fromkeys(

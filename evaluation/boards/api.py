@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.http import HttpResponse
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import status
 from rest_framework.decorators import action
@@ -22,46 +21,33 @@ from evaluation.boards.serializers import (
 )
 from evaluation.runs import asking
 from evaluation.runs.serializers import QueuedSerializer
-from evaluation.web.api import DatasetActions, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import DatasetActions, responds_with, responds_with_csv, validated
 from registry.models import Role
 
 
 class BoardViewSet(DatasetActions):
     roles = dict.fromkeys(["leaderboard", "leaderboard_csv", "leaderboard_json"], Role.PUBLIC)
 
-    @extend_schema(
-        parameters=[BoardOptionsSerializer],
-        responses={200: LeaderboardSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(LeaderboardSerializer, parameters=[BoardOptionsSerializer])
     @action(detail=True)
     def leaderboard(self, request: Request, pk: int) -> Response:
         """Get the finished models' figures. Poll until `pending` is 0."""
         board = service.leaderboard(self.get_object(), **self._board_options())
         return Response(LeaderboardSerializer(board).data)
 
-    @extend_schema(
-        parameters=[BoardOptionsSerializer],
-        responses={(200, "text/csv"): OpenApiTypes.STR, 400: ProblemSerializer},
-    )
+    @responds_with_csv(parameters=[BoardOptionsSerializer])
     @action(detail=True, url_path="leaderboard/csv")
     def leaderboard_csv(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard for a spreadsheet."""
         return downloads.download(self.get_object(), "csv", **self._board_options())
 
-    @extend_schema(
-        parameters=[BoardOptionsSerializer],
-        responses={200: RankedModelSerializer(many=True), 400: ProblemSerializer},
-    )
+    @responds_with(RankedModelSerializer(many=True), parameters=[BoardOptionsSerializer])
     @action(detail=True, url_path="leaderboard/json")
     def leaderboard_json(self, request: Request, pk: int) -> HttpResponse:
         """Download the leaderboard as a list of rows."""
         return downloads.download(self.get_object(), "json", **self._board_options())
 
-    @extend_schema(
-        request=WantedBoardSerializer,
-        responses={202: QueuedSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(QueuedSerializer, code=202, request=WantedBoardSerializer)
     @action(detail=True, methods=["post"], url_path="fits")
     def fit_board(self, request: Request, pk: int) -> Response:
         """Fit every KC model with a student model, or with `all`. Models that are added later get it too."""
@@ -75,10 +61,7 @@ class BoardViewSet(DatasetActions):
         """Run again whatever was computed before one of today's schemes existed."""
         return Response({"queued": asking.fill_in_schemes(self.get_object())}, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(
-        request=RetrySerializer,
-        responses={202: RetriedSerializer, 400: ProblemSerializer},
-    )
+    @responds_with(RetriedSerializer, code=202, request=RetrySerializer)
     @action(detail=True, methods=["post"])
     def retry(self, request: Request, pk: int) -> Response:
         """Run failed and cancelled jobs again."""
@@ -86,7 +69,7 @@ class BoardViewSet(DatasetActions):
         retried = retry_jobs(work.jobs_of(dataset, validated(RetrySerializer, request.data).get("job")))
         return Response({"retried": retried}, status.HTTP_202_ACCEPTED)
 
-    @extend_schema(request=CancelSerializer, responses={200: CancelledSerializer, 400: ProblemSerializer})
+    @responds_with(CancelledSerializer, request=CancelSerializer)
     @action(detail=True, methods=["post"])
     def cancel(self, request: Request, pk: int) -> Response:
         """Stop waiting and running jobs. Finished results stay."""

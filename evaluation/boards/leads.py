@@ -5,6 +5,7 @@ one. Workers keep them current, and the next reader makes good what a deletion, 
 undone. That needs no lock, and a late write can cost work but never a wrong figure.
 """
 
+from contextlib import suppress
 from dataclasses import astuple
 from threading import Lock
 
@@ -101,12 +102,10 @@ def _errors_worked_out(file_name: str, scheme: str) -> UnitErrors | None:
         raise FileNotFoundError(file_name)
     if not run.is_external:
         return load_run(run).resampled_errors(scheme)
-    try:
-        model = kc_models_of(run)[1]
-    except InputError:  # Nothing tells any more which rows it covers.
-        return None
-    with local_path(run.file) as path:
-        log = contents.shared_log(run.version)
+    # An analysis has no interval if its rows can no longer be told, or if its file would now be refused.
+    with suppress(InputError), local_path(run.file) as path:
+        log, model = contents.shared_log(run.version), kc_models_of(run)[1]
         return score_predictions(log, path, name=run.name, model=model, file_name=run.file_name).errors[
             scheme
         ]
+    return None

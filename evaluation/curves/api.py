@@ -1,12 +1,10 @@
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, steps_of
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with, validated
 from evaluation.web.pagination import PageSerializer, paged
 from registry.models import Role
 from studentmodels import InputError
@@ -70,9 +68,7 @@ class PointStepsSerializer(PageSerializer):
 class Curves(SubjectView):
     role = Role.PUBLIC
 
-    @extend_schema(
-        parameters=[CurvesQuery], responses={200: LearningCurvesSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(LearningCurvesSerializer, parameters=[CurvesQuery])
     def get(self, request: Request, pk: int) -> Response:
         """Give a model's learning curves: the overall one, and one for each KC."""
         model = self.kc_model(pk)
@@ -97,7 +93,7 @@ class Curves(SubjectView):
 class PointSteps(SubjectView):
     role = Role.PUBLIC
 
-    @extend_schema(parameters=[PointQuery], responses={200: PointStepsSerializer, 400: ProblemSerializer})
+    @responds_with(PointStepsSerializer, parameters=[PointQuery])
     def get(self, request: Request, pk: int) -> Response:
         """List the steps behind one point of a curve, those that the model misses most first."""
         model = self.kc_model(pk)

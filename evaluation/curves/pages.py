@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
@@ -15,6 +14,7 @@ from evaluation.boards.work import WorkSummary, work_of
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, fitted_of, splits_for, steps_of
 from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.runs.results import run_of
+from evaluation.web.forms import errors_as_messages
 from evaluation.web.public import open_if_published
 from registry.access import require, visible_kc_model
 from registry.models import KCModel, Role
@@ -68,11 +68,9 @@ def _choose_student(request: HttpRequest, log: Log) -> HttpResponse:
     address = request.GET.copy()
     for name in ("student_number", "page"):
         address.pop(name, None)
-    try:
+    with errors_as_messages(request):
         if student := request.POST.get("student", "").strip():
             address["student_number"] = str(student_position(log.students, student) + 1)
-    except InputError as error:
-        messages.error(request, str(error))
     return redirect(f"{request.path}?{address.urlencode()}")
 
 

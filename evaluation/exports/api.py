@@ -1,6 +1,5 @@
 from django.http import Http404, HttpResponseBase
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 
@@ -8,11 +7,8 @@ from evaluation.boards import downloads
 from evaluation.boards.serializers import BoardOptionsSerializer
 from evaluation.exports import service
 from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
-from evaluation.web.api import SubjectView, validated
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import ANY_FILE, SubjectView, validated
 from registry.models import Role
-
-_FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
 
 
 def _kind_parameter(kinds: dict[str, tuple[str, str]]) -> OpenApiParameter:
@@ -27,7 +23,7 @@ def _known(kind: str, kinds: dict[str, tuple[str, str]]) -> str:
 
 
 class DatasetExport(SubjectView):
-    @extend_schema(parameters=[_kind_parameter(service.DATASET_EXPORTS)], responses=_FILE)
+    @extend_schema(parameters=[_kind_parameter(service.DATASET_EXPORTS)], responses=ANY_FILE)
     def get(self, request: Request, pk: int, kind: str) -> HttpResponseBase:
         """Download a dataset's steps, KC models or rows."""
         return service.export_dataset(self.dataset(pk), _known(kind, service.DATASET_EXPORTS))
@@ -38,7 +34,7 @@ class KCModelExport(SubjectView):
         return service.role_to_export(self.kwargs["kind"])
 
     @extend_schema(
-        parameters=[_kind_parameter(service.KC_MODEL_EXPORTS), ChosenModelSerializer], responses=_FILE
+        parameters=[_kind_parameter(service.KC_MODEL_EXPORTS), ChosenModelSerializer], responses=ANY_FILE
     )
     def get(self, request: Request, pk: int, kind: str) -> HttpResponseBase:
         """Download a KC model or its predictions.
@@ -54,7 +50,7 @@ class KCModelExport(SubjectView):
 class LeaderboardLatex(SubjectView):
     role = Role.PUBLIC
 
-    @extend_schema(parameters=[BoardOptionsSerializer], responses=_FILE)
+    @extend_schema(parameters=[BoardOptionsSerializer], responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the leaderboard as a LaTeX table."""
         return downloads.download(

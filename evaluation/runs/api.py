@@ -1,6 +1,5 @@
 from django.http import HttpResponseBase
 from django.urls import path
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -9,12 +8,9 @@ from rest_framework.response import Response
 from evaluation.runs import service
 from evaluation.runs.provenance import provenance_of, provenance_of_run
 from evaluation.runs.serializers import FiguresSerializer
-from evaluation.web.api import SubjectView
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import ANY_FILE, SubjectView
 from evaluation.web.fields import texts
 from registry.models import Role
-
-_FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
 
 
 class ProvenanceSerializer(serializers.Serializer):
@@ -80,14 +76,14 @@ class RunDetail(SubjectView):
 
 
 class RunPredictions(SubjectView):
-    @extend_schema(responses=_FILE)
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the student-step table with a run's predictions and folds."""
         return service.download_predictions(service.visible_run(request, pk))
 
 
 class RunTable(SubjectView):
-    @extend_schema(responses=_FILE)
+    @extend_schema(responses=ANY_FILE)
     def get(self, request: Request, pk: int, table: str) -> HttpResponseBase:
         """Download one of a run's tables of parameters."""
         return service.download_table(service.visible_run(request, pk), table)

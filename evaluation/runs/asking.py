@@ -17,7 +17,7 @@ from studentmodels.models import AFM, EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS
 def fit_board(dataset: Dataset, statistical_model: str) -> int:
     """Fits all the dataset's KC models with it, and those that come later. Returns how many were queued."""
     dataset = lock(dataset.pk)
-    names = list(STUDENT_MODELS) if statistical_model == EVERY_MODEL else [statistical_model]
+    names = _named(statistical_model)
     for name in set(names) - {AFM.name, STEP_AVERAGE.name}:
         WantedBoard.objects.get_or_create(dataset=dataset, statistical_model=name)
     queued = _add_missing(dataset, list(dataset.kc_models.all()), names) + queue_runs_without_kcs(dataset)
@@ -28,7 +28,7 @@ def fit_board(dataset: Dataset, statistical_model: str) -> int:
 def fit_kc_model(model: KCModel, statistical_model: str = EVERY_MODEL) -> int:
     """Queues what it lacks, with what needs only its rows. Returns how many runs that is."""
     dataset = lock(model.dataset_id)
-    names = list(STUDENT_MODELS) if statistical_model == EVERY_MODEL else [statistical_model]
+    names = _named(statistical_model)
     queued = _add_missing(dataset, list(dataset.kc_models.filter(pk=model.pk)), names)
     rows = list(model.runs.finished().values_list("fingerprint", flat=True))
     queued += queue_runs_without_kcs(dataset, names, rows)
@@ -43,6 +43,10 @@ def fill_in_schemes(dataset: Dataset) -> int:
     return queue_runs_without_kcs(dataset) + _run_again(
         run for run in dataset.runs.all() if run.lacks_schemes
     )
+
+
+def _named(statistical_model: str) -> list[str]:
+    return list(STUDENT_MODELS) if statistical_model == EVERY_MODEL else [statistical_model]
 
 
 def _add_missing(dataset: Dataset, models: Sequence[KCModel], names: Sequence[str]) -> int:

@@ -1,4 +1,3 @@
-from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -9,11 +8,11 @@ from evaluation.boards.table import figures_of
 from evaluation.runs import service
 from evaluation.runs.provenance import provenance_of, provenance_of_run
 from evaluation.web.downloads import csv_for_excel
+from evaluation.web.forms import errors_as_messages
 from evaluation.web.public import open_if_published
 from jobs.models import Job
 from registry.access import visible_kc_model
 from registry.models import Role
-from studentmodels import InputError
 from studentmodels.models import EVERY_MODEL
 
 
@@ -69,11 +68,9 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 @csv_for_excel
 def download(request: HttpRequest, pk: int, table: str = "") -> HttpResponseBase:
     run = service.visible_run(request, pk)
-    try:
+    with errors_as_messages(request):
         return service.download_table(run, table) if table else service.download_predictions(run)
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect(run)
+    return redirect(run)
 
 
 urlpatterns = [

@@ -61,11 +61,10 @@ def load_result(model: KCModel, statistical_model: str = AFM.name, columns: Iter
     )
 
 
-def load_run(run: Run, columns: Iterable[str] | None = ()) -> Result:
-    """With every optional column of the log, if `columns` is None."""
+def load_run(run: Run) -> Result:
     if not run.finished_at:
         raise InputError("This run has not finished yet.")
-    return _load(run, run.kc_model.name if run.kc_model else None, columns, partial(kc_models_of, run))
+    return _load(run, run.kc_model.name if run.kc_model else None, (), partial(kc_models_of, run))
 
 
 def kc_models_of(run: Run) -> tuple[studentmodels.KCModel | None, studentmodels.KCModel | None]:
@@ -89,12 +88,12 @@ def open_result(
 def _load(
     run: Run,
     kc_model_name: str | None,
-    columns: Iterable[str] | None,
+    columns: Iterable[str],
     load_kc_models: Callable[[], tuple[studentmodels.KCModel | None, studentmodels.KCModel | None]],
     find_afm: Callable[[], Result] | None = None,
 ) -> Result:
     needed = student_model(run.statistical_model).traits.columns
-    wanted = None if columns is None else frozenset([*columns, *needed])
+    wanted = frozenset([*columns, *needed])
 
     def load() -> Result:
         model, rows_of = load_kc_models()

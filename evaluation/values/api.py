@@ -1,5 +1,4 @@
 from django.urls import path
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -7,8 +6,7 @@ from rest_framework.response import Response
 from evaluation.runs.results import shown_run
 from evaluation.runs.serializers import ChosenModelSerializer, chosen_model
 from evaluation.values.service import records, values_of
-from evaluation.web.api import SubjectView
-from evaluation.web.errors import ProblemSerializer
+from evaluation.web.api import SubjectView, responds_with
 from evaluation.web.fields import texts
 from registry.models import Role
 from studentmodels.runs.values import STATUSES
@@ -62,9 +60,7 @@ class ProficienciesSerializer(serializers.Serializer):
 class Values(SubjectView):
     role = Role.VIEWER
 
-    @extend_schema(
-        parameters=[ChosenModelSerializer], responses={200: ModelValuesSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(ModelValuesSerializer, parameters=[ChosenModelSerializer])
     def get(self, request: Request, pk: int) -> Response:
         """Get each KC's parameters, with standard errors."""
         model, kind = self.kc_model(pk), chosen_model(request)
@@ -82,9 +78,7 @@ class Values(SubjectView):
 
 
 class Proficiencies(SubjectView):
-    @extend_schema(
-        parameters=[ChosenModelSerializer], responses={200: ProficienciesSerializer, 400: ProblemSerializer}
-    )
+    @responds_with(ProficienciesSerializer, parameters=[ChosenModelSerializer])
     def get(self, request: Request, pk: int) -> Response:
         """Get each student's proficiency, with its standard error."""
         model, kind = self.kc_model(pk), chosen_model(request)

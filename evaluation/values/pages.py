@@ -1,7 +1,6 @@
 from typing import Any
 
 import pandas as pd
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -12,6 +11,7 @@ from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.runs.results import run_of
 from evaluation.values import service
 from evaluation.web.downloads import csv_for_excel
+from evaluation.web.forms import errors_as_messages
 from registry.access import visible_kc_model
 from registry.models import Role
 from studentmodels import InputError
@@ -52,13 +52,11 @@ def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
 @require_safe
 @csv_for_excel
 def download(request: HttpRequest, pk: int, table: str) -> HttpResponseBase:
-    try:
+    with errors_as_messages(request):
         return service.download(
             visible_kc_model(request, pk, _ROLES[table]), table, statistical_model_in(request.GET)
         )
-    except InputError as error:
-        messages.error(request, str(error))
-        return redirect("kc-model-detail", pk)
+    return redirect("kc-model-detail", pk)
 
 
 def _listing(request: HttpRequest, rows: pd.DataFrame) -> dict[str, Any]:

@@ -18,6 +18,9 @@ from registry import access
 from registry.models import Dataset, KCModel, Role
 from registry.services import download_original
 
+ANY_FILE = {(200, "*/*"): OpenApiTypes.BINARY, 400: ProblemSerializer}
+"""The `responses` of a download."""
+
 
 class _WhateverIsAccepted(DefaultContentNegotiation):
     """The URL says what comes back, so `Accept: text/csv` is no reason to refuse a download."""

@@ -18,7 +18,7 @@ class LocalResult(Protocol):
     """What `upload_result` reads of a result of `studentmodels.evaluate`, which is slow to import."""
 
     @property
-    def name(self) -> str: ...
+    def title(self) -> str: ...
     @property
     def predictions(self) -> pd.DataFrame: ...
     @property
@@ -28,6 +28,10 @@ class LocalResult(Protocol):
     @property
     def model(self) -> Any:
         """A KC model with a `name`, or None."""
+
+    @property
+    def rows_of(self) -> Any:
+        """Likewise."""
 
 
 class ExternalAnalyses(BaseClient):
@@ -79,15 +83,15 @@ class ExternalAnalyses(BaseClient):
 
         By default it covers the rows of the dataset's KC model with the name of the result's, if any.
         """
-        if kc_model is None and result.model is not None:
+        if kc_model is None and (model := result.model or result.rows_of):
             names = {each["name"] for each in self.get(f"datasets/{dataset}/kc-models/")}
-            kc_model = result.model.name if result.model.name in names else None
+            kc_model = model.name if model.name in names else None
         of_the_fit = {"log_likelihood": result.log_likelihood, "parameters": result.parameters}
         known = {
             key: value for key, value in of_the_fit.items() if value is not None and math.isfinite(value)
         }
         return self.upload_predictions(
-            dataset, result.predictions, name or result.name, kc_model, **known | fields
+            dataset, result.predictions, name or result.title, kc_model, **known | fields
         )
 
     def external_analyses(self, dataset: int) -> pd.DataFrame:

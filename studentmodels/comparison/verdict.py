@@ -50,9 +50,10 @@ def verdict(a: Result, b: Result, differences: Mapping[str, FigureDifference]) -
     """Rests on one scheme, so that several intervals are not several chances of a winner.
 
     For two student models that is the next answer: holding a new student's θ at 0 would handicap only some.
+    So it is for a model that learns online, whose KCs play no part while its skills stay at 0.
     """
-    one_kind = a.statistical_model == b.statistical_model
-    names, student = _names(a, b), differences["rmse_student" if one_kind else "rmse_next_answer"]
+    by_next_answer = a.statistical_model != b.statistical_model or a.student_model.traits.learns_online
+    names, student = _names(a, b), differences["rmse_next_answer" if by_next_answer else "rmse_student"]
     fits = {names["a"]: a, names["b"]: b}
     if a.one_outcome:
         return Verdict(None, ONE_OUTCOME, [])
@@ -61,8 +62,8 @@ def verdict(a: Result, b: Result, differences: Mapping[str, FigureDifference]) -
     else:
         headline, details = _by_interval(names, student, "students")
         details += _other_figures(names, differences, student)
-    if not one_kind:
-        details.append("Different student models are judged on each new student's next answer.")
+    if by_next_answer:
+        details.append("They are judged on each new student's next answer.")
     details += [f"{name}: {fit.notes['converged']}" for name, fit in fits.items() if not fit.converged]
     return Verdict(student.favours, headline, details)
 

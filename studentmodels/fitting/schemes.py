@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.data.log import Log
+from studentmodels.data.small_groups import FEWEST_SHOWN
 from studentmodels.errors import InputError
 from studentmodels.fitting.contract import Mask, Traits
 from studentmodels.fitting.design import Design
@@ -21,6 +22,7 @@ from studentmodels.fitting.folds import (
     shuffled,
 )
 from studentmodels.support.compiled import kernel
+from studentmodels.support.grouping import count_distinct
 from studentmodels.support.wording import quoted
 
 LEAKING_SCHEME = "Under this scheme, held-out outcomes would leak into the training rows' counts."
@@ -115,6 +117,10 @@ class HoldOut:
         self.folds = [fold for fold in range(FOLDS) if 0 < sizes[fold] < len(self.fold_of_row)]
         """Those that have rows, and leave some to train on."""
         self.tests_every_row = not sizes[NEVER_HELD_OUT]
+        # Readers are shown a run that has enough students, and no figure of it may rest on a few of them.
+        if not self.tests_every_row and design.students >= FEWEST_SHOWN:
+            tested = count_distinct(design.student[self.fold_of_row != NEVER_HELD_OUT])
+            self.folds = self.folds if tested >= FEWEST_SHOWN else []
 
     def training(self, fold: int) -> Mask:
         return self.fold_of_row != fold
@@ -130,9 +136,7 @@ class HoldOut:
     def note(self) -> str | None:
         """Why there are no folds, or what is unusual about them."""
         if self.held_out == _LAST_ROWS:
-            return (
-                None if self.folds else "This needs students with rows both before and after their first 70%."
-            )
+            return None if self.folds else "Too few students have rows both before and after their first 70%."
         if self.units < 2:
             return f"Holding out {self.held_out} needs at least two of them, and this dataset has one."
         if not self.folds:

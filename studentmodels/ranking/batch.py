@@ -13,7 +13,7 @@ from studentmodels.fitting.contract import StudentModel
 from studentmodels.fitting.folds import deal_folds
 from studentmodels.fitting.schemes import SCHEMES, STUDENT_MODEL_SCHEMES, chosen_schemes
 from studentmodels.fitting.scoring import UnitErrors
-from studentmodels.models import EVERY_MODEL, STUDENT_MODELS, student_model
+from studentmodels.models import EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS, student_model
 from studentmodels.ranking.leaderboard import Row, rank_models
 from studentmodels.ranking.leads import Contender, compare_with_best, rows_with_leads
 from studentmodels.ranking.winners import with_findings
@@ -29,7 +29,7 @@ def evaluate_models(
     log: Log,
     names: Iterable[str] | None = None,
     *,
-    statistical_model: str | StudentModel = "afm",
+    statistical_model: str | StudentModel | Sequence[str | StudentModel] = "afm",
     schemes: Iterable[str] | None = None,
     seed: int = 0,
     progress: Progress = ignore_progress,
@@ -37,12 +37,15 @@ def evaluate_models(
 ) -> list[Row]:
     """The leaderboard of the named KC models, or of all that can be fitted, as rows for a data frame.
 
-    With `statistical_model="all"`, it is the board of every student model.
+    With a list of student models, or `all`, it ranks them together, beside the step average.
     """
     names = [names] if isinstance(names, str) else names
     models = [log.kc_model(name) for name in dict.fromkeys(names or log.kc_models)]
-    is_all = isinstance(statistical_model, str) and statistical_model.lower() == EVERY_MODEL
-    kinds = list(STUDENT_MODELS.values()) if is_all else [student_model(statistical_model)]
+    if isinstance(statistical_model, str) and statistical_model.lower() == EVERY_MODEL:
+        statistical_model = list(STUDENT_MODELS)
+    is_all = isinstance(statistical_model, list | tuple)
+    chosen: Any = [*statistical_model, STEP_AVERAGE] if is_all else [statistical_model]  # type: ignore[misc]
+    kinds = list({kind.name: kind for kind in map(student_model, chosen)}.values())
     schemes = schemes if schemes is None or isinstance(schemes, str) else list(schemes)
     for kind in kinds:
         chosen_schemes(schemes, kind.traits)

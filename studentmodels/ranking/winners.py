@@ -42,7 +42,13 @@ def _finding(group: list[Contender], errors_of: ErrorsOf) -> str:
         return f"It takes {FEWEST_UNITS} students to say whether any model wins."
     # On coin flips the step average learns noise, so that a model which learns less would beat it.
     if lead.estimate <= 0 or lead.p_value * len(earned) > SIGNIFICANCE:
-        return "No model is shown to predict the next answer better than the overall success rate does."
+        rate = best.row[BY_NEXT_ANSWER] + lead.estimate
+        chance = f", a gap that chance could explain among {len(earned)} runs" if lead.estimate > 0 else ""
+        return (
+            "No model is shown to predict the next answer better than the overall success rate does. "
+            f"That has an RMSE of {rate:.4f}, and {run_title(best.row)} has "
+            f"{best.row[BY_NEXT_ANSWER]:.4f}{chance}."
+        )
     if best is line:
         return f"No model beats the step average, whose next-answer RMSE is {line.row[BY_NEXT_ANSWER]:.4f}."
     return _over_the_line(best.row, line.row, [each.row for each in earned if each not in (best, line)])
@@ -56,8 +62,8 @@ def _over_the_line(best: Row, line: Row, others: list[Row]) -> str:
     if not line[told_apart]:
         return (
             f"No model is shown to beat the step average. {run_title(best)} has the lowest next-answer RMSE, "
-            f"{figures}{', which chance explains among this many runs' if low > 0 else ''}."
+            f"{figures}{', which chance could explain among this many runs' if low > 0 else ''}."
         )
-    close = sum(row[told_apart] is False for row in others)
+    close = sum(row[told_apart] is False and row[f"gap_high_{NEXT_ANSWER.name}"] > 0 for row in others)
     rivals = f" {counted(close, 'other run')} cannot be told from it." if close else ""
     return f"{run_title(best)} predicts the next answer best. Its RMSE is {figures}.{rivals}"

@@ -91,6 +91,7 @@ def evaluate(
         notes=notes | ({"converged": stopped} if stopped else {}),
         estimates=estimates,
         design=design,
+        rows_of=rows_of,
         student_model=kind,
         fitted=estimates.whole,
     )

@@ -5,7 +5,7 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
-from studentmodels.data.kc_model import KC_SEPARATOR
+from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.figures import FIGURE_FIELDS, Figures
 from studentmodels.fitting.schemes import SCHEMES
@@ -22,6 +22,13 @@ class Result(FullFit, Figures):
     """A run's figures, with the parameters and predictions behind them."""
 
     estimates: Estimates = field(repr=False)
+    rows_of: KCModel | None = field(default=None, repr=False)
+    """The KC model that chose the rows of a run without one."""
+
+    @property
+    def title(self) -> str:
+        label = self.student_model.traits.label
+        return label if self.kcs is None else f"{label} with {self.name}"
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The full fit's parameters, with the names of their KCs, steps and students."""

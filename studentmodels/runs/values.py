@@ -40,9 +40,9 @@ def model_values(fit: FullFit) -> ModelValues:
     """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which."""
     data, (tables, notes) = fit.design.data, examined(fit)
     if tables.keys().isdisjoint(["kcs", "students"]):
-        label = fit.student_model.traits.label
+        label, names = fit.student_model.traits.label, ", ".join(tables)
         raise InputError(
-            f"{label} has no parameters by KC or by student. Its result's `tables()` has the others."
+            f"{label} has no parameters by KC or by student alone. Its run has the tables: {names}."
         )
     kcs, students = (
         pd.DataFrame(columns=["kc", "steps", "observations"]),

@@ -145,7 +145,8 @@ def test_a_local_result_covers_the_rows_of_the_model_with_its_name(client):
     def upload(rows, model, **options):
         predictions = rows.set_index("observation").assign(held_out_student=0.5, held_out_item=np.nan)
         result = SimpleNamespace(
-            name="Coin",
+            title="Coin",
+            rows_of=None,
             predictions=predictions,
             log_likelihood=None,
             parameters=None,

@@ -90,7 +90,7 @@ def differences(now, recorded, where=""):
 def _comparable(key, now, recorded):
     """Lists of fields and of student models may grow, and prose may be reworded if it keeps its numbers."""
     if key in ("best", "unearned") and isinstance(now, list):
-        return [_without_new_schemes(each) for each in now if not re.fullmatch(_NEW_FIELD, str(each))]
+        return [each for each in now if each in recorded or not re.fullmatch(_NEW_FIELD, str(each))]
     if key == "fits":
         return now[: len(recorded)]
     if key in ("note", "methods") and isinstance(now, str):
@@ -100,10 +100,6 @@ def _comparable(key, now, recorded):
             else now
         )
     return now
-
-
-def _without_new_schemes(fields):
-    return re.sub(f" ?{_NEW_FIELD}", "", fields)
 
 
 def _columns(text):

@@ -74,13 +74,9 @@ def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.flo
     return np.column_stack(by_model)
 
 
-def answers_of(
-    log: Log, fast_seconds: float | None = None, among: NDArray[np.int32] | None = None
-) -> Answers:
-    """Of all the graded rows, or those `among` these."""
-    rows = _in_time_order(log)
-    if among is not None:
-        rows = rows[np.isin(rows, among, kind="table")]
+def answers_of(log: Log, fast_seconds: float | None = None, rows: NDArray[np.int32] | None = None) -> Answers:
+    """Of these rows in this order, or else of all the graded ones."""
+    rows = in_time_order(log) if rows is None else rows
     correct, seconds = log.column("outcome")[rows] == Outcome.CORRECT.value, response_seconds(log)[rows]
     median = median_seconds(seconds)
     tau = None if median is None else fast_seconds or median
@@ -95,7 +91,7 @@ def answers_of(
     return Answers(rows, stream, len(log.students), len(log.steps), seconds, tau)
 
 
-def _in_time_order(log: Log) -> NDArray[np.int32]:
+def in_time_order(log: Log) -> NDArray[np.int32]:
     names, student = log.rows.column_names, log.column("student")
     keys = [log.column("order" if "order" in names else "file_order")]
     if "time" in names:

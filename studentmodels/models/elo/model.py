@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 from studentmodels.fitting.contract import Mask, Table, Tables, Traits, Work
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.folds import shuffled
-from studentmodels.models.elo.answers import Answers, answers_of
+from studentmodels.models.elo.answers import Answers, answers_of, in_time_order
 from studentmodels.models.elo.passes import USUAL_RATES, Start, run_pass
 from studentmodels.models.elo.skills import Domain, build_domain
 from studentmodels.models.elo.tuning import ALPHAS, BETAS, Grid, tuned_rates
 from studentmodels.support.grouping import Integers
 
+_ORDER_COLUMNS = ("time", "order")
 _PLAIN = 0  # The lane of the variant with no response times and no skips.
 
 
@@ -29,7 +30,7 @@ class _Practice(NamedTuple):
 
 def _practice(data: Design) -> _Practice:
     def make() -> _Practice:
-        answers = answers_of(data.log, among=data.rows)
+        answers = answers_of(data.log, rows=_in_order(data))
         answer_of_row = np.empty(len(data.log.rows), np.intp)
         answer_of_row[answers.rows] = np.arange(len(data))
         models = [data.model] if data.model else []
@@ -39,6 +40,16 @@ def _practice(data: Design) -> _Practice:
         )
 
     return data.derived("Elo", make)
+
+
+def _in_order(data: Design) -> NDArray[np.int32]:
+    """Of time. Without times the students take turns at random, since a file may list the weakest last."""
+    if not set(_ORDER_COLUMNS).isdisjoint(data.log.rows.column_names):
+        rows = in_time_order(data.log)
+        return rows[np.isin(rows, data.rows, kind="table")]
+    turns = np.zeros(len(data.log.students), np.int32)
+    turns[shuffled(data.student, 1)] = np.arange(data.students)
+    return data.rows[np.argsort(turns[data.student], kind="stable")]
 
 
 def _keys(students: Integers, kcs: Integers | int) -> NDArray[np.int64]:
@@ -75,8 +86,9 @@ class EloFit:
         skills = "a skill for each student" + " and KC, averaged over a step's KCs" * ("kc" in self.skills)
         return (
             f"We fitted an Elo model with a difficulty for each step and {skills}. After each answer, in "
-            "order of time, they moved by α / (1 + β·n) times the error, where n counts the parameter's "
-            "earlier updates. Each fit tuned α and β on its training rows; the full fit chose "
+            "order of time or else with students in random order, they moved by α / (1 + β·n) times the "
+            "error, where n counts the parameter's earlier updates. Each fit tuned α and β on its "
+            "training rows; the full fit chose "
             f"α = {self.alpha:g} and β = {self.beta:g}. Difficulties were fixed for held-out rows, and so "
             "were skills, except in next-answer prediction."
         )
@@ -86,7 +98,7 @@ class EloFit:
 class Elo:
     name: str = "elo"
     traits: Traits = Traits(  # noqa: RUF009
-        label="Elo", kcs="optional", uses_outcomes=True, learns_online=True, columns=("time", "order"), cost=3
+        label="Elo", kcs="optional", uses_outcomes=True, learns_online=True, columns=_ORDER_COLUMNS, cost=3
     )
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> Iterable[EloFit]:

@@ -8,7 +8,8 @@ from django.utils import timezone
 from evaluation.analyses import service as analyses
 from evaluation.comparisons.refit import RefitSettings
 from evaluation.datasets import tasks, uploads
-from evaluation.runs.tasks import queue_fits
+from evaluation.models import Run
+from evaluation.runs.tasks import queue_runs
 from jobs import presence, queue
 from jobs.attempts import claim
 from jobs.models import Job
@@ -28,7 +29,7 @@ def busy(owner, run_jobs):
     dataset.refresh_from_db()
     job = queue.submit(tasks.import_kc_models, [0])[0]
     KCModelUpload.objects.create(dataset=dataset, job=job, file_name="late.txt")
-    for settings in (EloSettings(), SearchSettings(), RefitSettings(1, 2)):
+    for settings in (EloSettings(), SearchSettings(), RefitSettings(1, 2, "afm")):
         analyses.start(dataset, settings)
     return dataset
 
@@ -103,7 +104,12 @@ def test_thousands_of_jobs_take_no_more_queries_and_few_rows(client, busy, owner
     models = KCModel.objects.bulk_create(
         KCModel(dataset=busy, version=busy.version, name=str(number)) for number in range(3000)
     )
-    queue_fits([(model, "afm") for model in models])
+    queue_runs(
+        [
+            (Run(dataset=busy, version=busy.version, kc_model=model, statistical_model="afm"), 0)
+            for model in models
+        ]
+    )
     assert queries() == usual
     page, answer = seen_by(client, owner)
     assert (answer["waiting"]["count"], len(answer["waiting"]["listed"])) == (3007, MOST_LISTED)

@@ -3,10 +3,11 @@
 from collections import Counter, defaultdict
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import expit
 
-from studentmodels import compare, evaluate, fit_afm, learning_curves
+from studentmodels import InputError, compare, evaluate, fit_afm, learning_curves, read_log, score_predictions
 from studentmodels.simulation import TRUE_MODEL, demo_log, simulate_log
 
 
@@ -69,3 +70,43 @@ def test_a_run_without_kcs_is_compared_on_the_rows_of_the_other():
     assert difference.difference == pytest.approx(afm.rmse_next_answer - line.rmse_next_answer)
     assert comparison.verdict.winner == difference.favours
     assert comparison.steps(3)["kcs_b"].tolist() == [[]] * 3
+
+
+def answers(rows_by_student):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(
+        [(f"s{student}", f"i{item}") for student, rows in enumerate(rows_by_student) for item in range(rows)],
+        columns=["student", "item"],
+    )
+    return table.assign(correct=random.integers(2, size=len(table)))
+
+
+@pytest.mark.parametrize(("longer", "has_figure"), [(1, False), (9, False), (10, True)])
+def test_the_future_never_rests_on_a_few_of_many_students(longer, has_figure):
+    log = read_log(answers([4] * longer + [3] * (15 - longer)))
+    result = evaluate(log, None, statistical_model="step_average")
+    assert (result.rmse_future is not None, "rmse_future" not in result.notes) == (has_figure, has_figure)
+    if not has_figure:
+        with pytest.raises(InputError, match="cannot have been held out"):
+            score_predictions(
+                log,
+                result.predictions[[]].assign(held_out_future=0.5).reset_index(names="observation"),
+                name="Mine",
+            )
+
+
+def test_elo_ignores_the_order_of_students_in_a_log_without_times():
+    table = answers([12] * 20)
+    reordered = table.sort_values("student", ascending=False, kind="stable")
+    first, second = (evaluate(read_log(each), None, statistical_model="elo") for each in (table, reordered))
+    assert first.rmse_next_answer == second.rmse_next_answer
+
+
+def test_kc_models_under_elo_are_judged_where_their_kcs_matter():
+    log = simulate_log(students=100, steps=30, kcs=4, rows=5000).log
+    comparison = compare(
+        *(evaluate(log, name, statistical_model="elo") for name in (TRUE_MODEL, "Unique-step"))
+    )
+    gap = comparison.differences["rmse_next_answer"]
+    assert comparison.verdict.winner == gap.favours == "a"
+    assert f"{abs(gap.difference):.5f}" in comparison.verdict.details[0]
