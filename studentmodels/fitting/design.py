@@ -92,8 +92,13 @@ class Design:
 
     def counting(self, counts: Counts, bounded: bool) -> Observations:
         """`data` with other counts than the opportunities. Their slopes are `bounded` below by 0, or not."""
-        assert self.model
-        return self.derived((counts, bounded), lambda: _count(self.log, self.model, counts, bounded)[1])
+
+        def count() -> Observations:
+            assert self.model
+            sets = self.model.row_sets(self.log.column("step"))
+            return _count(self.log, self.model, sets, self.log.graded() & (sets != NO_KC), counts, bounded)[1]
+
+        return self.derived((counts, bounded), count)
 
     def _by_kc(self, values: NDArray[np.float64]) -> csr_array:
         if not self.model:
@@ -105,23 +110,29 @@ class Design:
 def build_design(log: Log, model: KCModel | None, *, rows_of: KCModel | None = None) -> Design:
     """Of the rows that `model` covers. Without one: those that `rows_of` covers, or else all graded rows."""
     covering = model or rows_of or single_kc_model(log.steps)
-    covered = log.covered_by(covering)
+    graded, sets = log.graded(), covering.row_sets(log.column("step"))
+    covered = graded & (sets != NO_KC)
     if not covered.any():
         raise InputError(
             f"The KC model “{covering.name}” has no KC on any graded row, so there is nothing to fit."
         )
-    rows, data = _count(log, model, OPPORTUNITIES, True, covered)
+    if not model:
+        covering, sets = single_kc_model(log.steps), np.zeros_like(sets)
+    rows, data = _count(log, covering, sets, covered, OPPORTUNITIES, True)
     successes = covered & (log.column("outcome") == Outcome.CORRECT.value)
     fingerprint = hashlib.sha256(np.packbits([covered, successes]).tobytes()).hexdigest()
-    return Design(log, model, rows, data, int(np.count_nonzero(log.graded())) - len(rows), fingerprint)
+    return Design(log, model, rows, data, int(np.count_nonzero(graded)) - len(rows), fingerprint)
 
 
 def _count(
-    log: Log, model: KCModel | None, counts: Counts, bounded: bool, covered: NDArray[np.bool_] | None = None
+    log: Log,
+    model: KCModel,
+    sets: NDArray[np.int32],
+    covered: NDArray[np.bool_],
+    counts: Counts,
+    bounded: bool,
 ) -> tuple[NDArray[np.int32], Observations]:
-    model = model or single_kc_model(log.steps)
-    covered = log.covered_by(model) if covered is None else covered
-    outcome, sets = log.column("outcome"), model.row_sets(log.column("step"))
+    outcome = log.column("outcome")
     bounds = (False, *[bounded] * len(counts))
     rows, data = _arrange(log, model, sets, covered, bounds)
     counted_rows, counted = rows, data

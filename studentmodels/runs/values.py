@@ -1,6 +1,7 @@
 """A fit's parameters by KC and by student, as people read them."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,20 +45,21 @@ def model_values(fit: FullFit) -> ModelValues:
         raise InputError(
             f"{label} has no parameters by KC or by student alone. Its run has the tables: {names}."
         )
-    kcs, students = (
-        pd.DataFrame(columns=["kc", "steps", "observations"]),
-        pd.DataFrame(columns=["student", "observations"]),
-    )
+    steps, observations = np.zeros((2, 0), np.int64)
+    kcs: dict[str, Any] = {"kc": [], "steps": steps, "observations": observations}
+    students: dict[str, Any] = {"student": [], "observations": observations}
     if "kcs" in tables:
         steps = np.bincount(fit.observed_pairs()[1], minlength=data.kcs)
-        kcs = pd.DataFrame(
-            {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data), **tables["kcs"]}
-        )
+        kcs = {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data), **tables["kcs"]}
     if "students" in tables:
-        counts = {
+        observations = np.diff(data.student_starts).astype(np.int64)
+        students = {
             "student": fit.log.students.to_pandas(),
-            "observations": np.diff(data.student_starts).astype(np.int64),
+            "observations": observations,
+            **tables["students"],
         }
-        students = pd.DataFrame({**counts, **tables["students"]})
-    kcs, students = (table[table["observations"] > 0].reset_index(drop=True) for table in (kcs, students))
-    return ModelValues(kcs, students, notes)
+    return ModelValues(_observed(kcs), _observed(students), notes)
+
+
+def _observed(columns: dict[str, Any]) -> pd.DataFrame:
+    return pd.DataFrame(columns).loc[columns["observations"] > 0].reset_index(drop=True)

@@ -31,6 +31,7 @@ from kcboard.serving.scratch import use_own_scratch_folder
 from kcboard.serving.spooling import DrainingChannel
 from kcboard.serving.supervisor import running_workers
 from registry import credentials
+from studentmodels.ranking.uncertainty import holm
 from studentmodels.support.threads import usable_cores
 
 _MOST_WORKERS_BY_DEFAULT = 4  # Each holds a log in memory. Further cores go to a fit's threads.
@@ -71,6 +72,8 @@ class Command(BaseCommand):
                     # Other users of the machine can read a browser's command line, so this link works once.
                     once = link_of(credentials.Kind.SIGN_IN_ONCE)
                     threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
+                # The first board needs statsmodels, which loads while the workers start.
+                threading.Thread(target=holm, args=[[1.0, 1.0]], daemon=True).start()
                 # Later than the workers, which should be the ones to compile.
                 warming = threading.Timer(3, warm_up)
                 warming.daemon = True

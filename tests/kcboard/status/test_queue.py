@@ -41,7 +41,7 @@ def seen_by(client, user):
 
 def test_only_editors_see_whose_jobs_they_are(client, busy, owner, outsider):
     uploads.create_dataset(owner, log_file(), name="Secret too")
-    attempt = claim(busy.kc_models.first().fits.get().job_id)
+    attempt = claim(busy.kc_models.first().runs.get().job_id)
     attempt.report(0.25)
     attempt.renew()
     page, answer = seen_by(client, owner)
