@@ -18,7 +18,8 @@ from studentmodels import InputError
 from studentmodels.comparison.kcs import Match
 from studentmodels.comparison.pair import MIN_STUDENTS, Comparison
 from studentmodels.comparison.verdict import FigureDifference
-from studentmodels.ranking.leaderboard import COLUMNS
+from studentmodels.fitting.schemes import SCHEMES
+from studentmodels.ranking.leaderboard import COLUMNS, EVERY_RMSE
 
 _MATCHES_A_PAGE = 15
 _KCS_A_SIDE = 8
@@ -93,7 +94,12 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
 
 
 def _figures(comparison: Comparison) -> dict[str, Any]:
-    rmses = [each for field, each in comparison.differences.items() if field.startswith("rmse_")]
+    traits, differences = comparison.a.student_model.traits, comparison.differences
+    allowed = [f"rmse_{name}" for name, scheme in SCHEMES.items() if scheme.allows(traits)]
+    rmses = [each for field, each in differences.items() if field in allowed]
+    others = [
+        each for field, each in differences.items() if field not in EVERY_RMSE and each.difference is not None
+    ]
     ends = [end for each in rmses if each.comparable for end in (each.difference, each.low, each.high)]
     reach = max((abs(end or 0) for end in ends), default=0) or 1e-5
     steps = comparison.steps(_STEPS)
@@ -101,7 +107,7 @@ def _figures(comparison: Comparison) -> dict[str, Any]:
     steps[rates] *= 100
     return {
         "verdict": comparison.verdict,
-        "criteria": [Line(each, reach) for each in comparison.differences.values() if each not in rmses],
+        "criteria": [Line(each, reach) for each in others],
         "rmses": [Line(each, reach) for each in rmses],
         "steps": steps.to_dict("records"),
         "min_students": MIN_STUDENTS if steps["students"].min() >= MIN_STUDENTS else None,
