@@ -38,6 +38,11 @@ class Traits:
     """If it has one, so has its full fit. AIC and BIC compare only models of one kind."""
     columns: tuple[str, ...] = ()
     """The optional columns of a log that it reads."""
+    needs_times: bool = False
+    on_request: bool = False
+    """Whether it is a variant that “Compare student models” leaves out."""
+    citation: str = ""
+    """Ends its methods paragraph."""
     cost: float = 1.0
     """The time that it takes with all its folds, where AFM's is 1."""
 
@@ -57,8 +62,30 @@ class Likelihood(NamedTuple):
     """The value without any penalty."""
 
 
+class Bar(NamedTuple):
+    label: str
+    value: float
+    low: float | None = None
+    high: float | None = None
+    """With `low`, a 95% interval."""
+    students: int | None = None
+    """That it rests on, if not all. Readers who may not see small groups are not shown a bar of few."""
+
+
+class Exhibit(NamedTuple):
+    """Something that a fit shows, as a chart and a few sentences on its run's page."""
+
+    title: str
+    text: str
+    """Everyone who sees the run sees this, so it must say nothing of a small group."""
+    kind: Literal["bars", "histogram", "intervals"]
+    label_title: str
+    value_title: str
+    bars: Sequence[Bar]
+
+
 class Fitted(Protocol):
-    """It may also have `converged`, and must have a `likelihood` if its model's traits say so."""
+    """It has a `likelihood` if the traits say so, and may have `converged` and `exhibits(data)`."""
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         """The chance of success in each of these rows of the data, which are in ascending order.
