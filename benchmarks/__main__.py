@@ -16,6 +16,7 @@ from studentmodels import warm_up
 SUITES = (
     "fits",
     "statistical_models",
+    "sparse_logistic",
     "search",
     "reading",
     "features",

@@ -5,6 +5,7 @@ from studentmodels.fitting.contract import StudentModel
 from studentmodels.fitting.figures import EXTERNAL
 from studentmodels.models.elo.model import Elo
 from studentmodels.models.logistic.family import AFM, IFA, PFA
+from studentmodels.models.sparse.family import BEST_LR, DAS3H
 from studentmodels.models.step_average import STEP_AVERAGE
 from studentmodels.support.wording import quoted
 
@@ -44,5 +45,5 @@ def label_of(name: str) -> str:
     return STUDENT_MODELS[name].traits.label if name in STUDENT_MODELS else name
 
 
-for _model in (AFM, PFA, IFA, Elo(), STEP_AVERAGE):
+for _model in (AFM, PFA, IFA, Elo(), STEP_AVERAGE, BEST_LR, DAS3H):
     register(_model)

@@ -1,0 +1,1 @@
+"""Best-LR and DAS3H: descriptions of features, and one sparse logistic fitter for both."""

@@ -1,0 +1,151 @@
+"""The passes over the rows, each for eight fits at once.
+
+Coefficients are held as KCs by columns, with a copy of the shared ones for each KC. A shared coefficient's
+derivative is then the sum over its copies. A block is the lower triangle of one KC's columns, by rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.models.sparse.layout import Layout
+from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, log, maximum, spread, store, where
+from studentmodels.solver.logistic import lesser_odds
+from studentmodels.support.compiled import kernel, subroutine
+
+_ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
+
+
+class Derivatives(NamedTuple):
+    """Of the loss. Those by KC are what remains once the steps' intercepts are eliminated."""
+
+    loss: LaneArray
+    gradient: LaneArray
+    exact_blocks: LaneArray
+    """From the steps with one KC, whose whole curvature they hold."""
+    rough_blocks: LaneArray
+    """From the tangled steps, without the terms between two KCs."""
+    step_changes: LaneArray
+    """Newton's change in each step's intercept, if nothing else changed."""
+    step_variances: LaneArray
+    """One over the curvature."""
+    by_row: LaneArray
+    """Room for the rows of one step."""
+    by_cell: LaneArray
+    """Room for one block."""
+    # Single precision does for choosing a direction.
+    couplings: LaneArray
+    """By cell and column: the curvature between the step's intercept and the coefficient."""
+    weights: LaneArray
+
+
+@subroutine
+def _add_logits(layout: Layout, step: int, coefficients: LaneArray, start: Lanes, logits: LaneArray) -> None:
+    """Sets `logits` to `start` plus the entries' terms, for the rows of one step."""
+    width, first = len(layout.columns), layout.row_starts[step]
+    for row in range(layout.row_starts[step + 1] - first):
+        store(logits, row, start)
+    for cell in range(layout.cell_starts[step], layout.cell_starts[step + 1]):
+        base = layout.cell_kcs[cell] * width
+        for entry in range(layout.entry_starts[cell], layout.entry_starts[cell + 1]):
+            term = load(coefficients, base)
+            for f in range(1, width):
+                term += load(coefficients, base + f) * layout.values[np.uint64(entry * width + f)]
+            add_to(logits, layout.entry_rows[entry] - first, term)
+
+
+@subroutine
+def _step_response(layout: Layout, found: Derivatives, step: int, change: LaneArray) -> Lanes:
+    """How a step's best intercept moves with a change in the coefficients."""
+    width, total = len(layout.columns), spread(0.0)
+    for cell in range(layout.cell_starts[step], layout.cell_starts[step + 1]):
+        for f in range(width):
+            total -= load(found.couplings, cell * width + f) * load(change, layout.cell_kcs[cell] * width + f)
+    return total * load(found.step_variances, step)
+
+
+@kernel
+def differentiate(
+    layout: Layout,
+    training: NDArray[np.uint8],
+    intercepts: LaneArray,
+    coefficients: LaneArray,
+    found: Derivatives,
+) -> None:
+    """Adds to the gradient and blocks, and sets the rest. Only the steps' penalty is included."""
+    width, values = len(layout.columns), layout.values
+    size, by_row, by_cell = width * (width + 1) // 2, found.by_row, found.by_cell
+    loss, product = spread(0.0), spread(1.0)
+    for step in range(len(intercepts)):
+        intercept, first = load(intercepts, step), layout.row_starts[step]
+        _add_logits(layout, step, coefficients, intercept, by_row)
+        slope, curvature = intercept, spread(1.0)
+        loss += intercept * intercept * 0.5
+        for row in range(first, layout.row_starts[step + 1]):
+            # With e = exp(-|z|): loss = max(wrongness, 0) + ln(1 + e), and weight = e / (1 + e)².
+            z, sign = load(by_row, row - first), 1.0 - 2.0 * layout.correct[row]
+            wrongness, e = where(training[row], z * sign, 0.0), where(training[row], lesser_odds(z), 0.0)
+            likelier = 1.0 / (1.0 + e)
+            error, weight = where(wrongness > 0.0, likelier, e * likelier) * sign, e * likelier * likelier
+            loss += maximum(wrongness, 0.0)
+            product *= 1.0 + e
+            if row % _ROWS_PER_LOGARITHM == 0:
+                loss, product = loss + log(product), spread(1.0)
+            slope, curvature = slope + error, curvature + weight
+            store(by_row, row - first, error)
+            store(found.weights, row, weight)
+        variance = 1.0 / curvature
+        change = 0.0 - slope * variance
+        store(found.step_variances, step, variance)
+        store(found.step_changes, step, change)
+
+        is_tangled = layout.cell_starts[step + 1] - layout.cell_starts[step] > 1
+        blocks = found.rough_blocks if is_tangled else found.exact_blocks
+        for cell in range(layout.cell_starts[step], layout.cell_starts[step + 1]):
+            kc = layout.cell_kcs[cell]
+            for entry in range(layout.entry_starts[cell], layout.entry_starts[cell + 1]):
+                row = layout.entry_rows[entry]
+                weight = load(found.weights, row)
+                error = load(by_row, row - first) + weight * change
+                for f in range(width):
+                    x = values[np.uint64(entry * width + f)]
+                    add_to(found.gradient, kc * width + f, error * x)
+                    for g in range(f + 1):
+                        add_to(
+                            by_cell, f * (f + 1) // 2 + g, weight * x * values[np.uint64(entry * width + g)]
+                        )
+            # The first column is all ones, as the step's own would be, so it gives the couplings.
+            for f in range(width - 1, -1, -1):
+                coupling = load(by_cell, f * (f + 1) // 2)
+                store(found.couplings, cell * width + f, coupling)
+                for g in range(f, -1, -1):
+                    place, absorbed = (
+                        f * (f + 1) // 2 + g,
+                        coupling * variance * load(by_cell, g * (g + 1) // 2),
+                    )
+                    add_to(blocks, kc * size + place, load(by_cell, place) - absorbed)
+                    store(by_cell, place, 0.0)
+    store(found.loss, 0, loss + log(product))
+
+
+@kernel
+def add_tangled_product(layout: Layout, found: Derivatives, vector: LaneArray, product: LaneArray) -> None:
+    """Adds the tangled steps' curvature times `vector`. Row by row, it costs no term for each pair of KCs."""
+    width = len(layout.columns)
+    for step in layout.tangled:
+        _add_logits(layout, step, vector, _step_response(layout, found, step, vector), found.by_row)
+        first = layout.row_starts[step]
+        for cell in range(layout.cell_starts[step], layout.cell_starts[step + 1]):
+            base = layout.cell_kcs[cell] * width
+            for entry in range(layout.entry_starts[cell], layout.entry_starts[cell + 1]):
+                row = layout.entry_rows[entry]
+                weighted = load(found.weights, row) * load(found.by_row, row - first)
+                for f in range(width):
+                    add_to(product, base + f, weighted * layout.values[np.uint64(entry * width + f)])
+
+
+@kernel
+def complete_step_changes(layout: Layout, found: Derivatives, change: LaneArray) -> None:
+    for step in range(len(found.step_changes)):
+        add_to(found.step_changes, step, _step_response(layout, found, step, change))
