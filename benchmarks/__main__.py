@@ -17,6 +17,7 @@ SUITES = (
     "fits",
     "statistical_models",
     "sparse_logistic",
+    "knowledge_tracing",
     "search",
     "reading",
     "features",

@@ -15,10 +15,12 @@ WITHHELD = "withheld"
 STATUSES = {
     "estimated": "The data determine it.",
     "held at 0": "The best slope would be negative, which AFM does not allow.",
+    "at lower bound": "The best value is the least that the model allows.",
+    "at upper bound": "The best value is the most that the model allows, such as BKT's 0.3 for a guess.",
     "+infinite": "No finite value: the fit improves without end as it grows, as when a KC is always correct.",
     "-infinite": "No finite value: the fit improves without end as it falls, as when a KC is never correct.",
     "not unique": "Many values fit equally well, as when a KC is never practised twice or is duplicated.",
-    WITHHELD: "Too few students practised this KC twice for its slope to be shown.",
+    WITHHELD: "Too few students practised this KC twice for this value to be shown.",
 }
 
 

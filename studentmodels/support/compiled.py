@@ -1,5 +1,6 @@
 """How this package's Numba kernels are compiled."""
 
+import inspect
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -19,6 +20,18 @@ def kernel(function: Function) -> Function:
     """A function that Python calls: cached on disk, and run without the GIL."""
     function.__qualname__ += f"_{_SOLVER_CHECKSUM:08x}"
     return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+
+
+def kernel_with(*subroutines: Callable[..., Any]) -> Callable[[Function], Function]:
+    """A kernel that is also compiled afresh after an edit to the files of these subroutines."""
+    files = (Path(inspect.getfile(inspect.unwrap(each))) for each in subroutines)
+    checksum = zlib.crc32(b"".join(file.read_bytes() for file in files))
+
+    def compile_kernel(function: Function) -> Function:
+        function.__qualname__ += f"_{checksum:08x}"
+        return kernel(function)
+
+    return compile_kernel
 
 
 def subroutine(function: Function) -> Function:
