@@ -4,6 +4,7 @@ from studentmodels.errors import InputError
 from studentmodels.fitting.contract import StudentModel
 from studentmodels.fitting.figures import EXTERNAL
 from studentmodels.models.bkt.model import BKT, BKT_FORGETTING
+from studentmodels.models.boosted.model import BOOSTED
 from studentmodels.models.elo.model import Elo
 from studentmodels.models.logistic.family import AFM, IFA, PFA
 from studentmodels.models.sparse.family import BEST_LR, DAS3H
@@ -46,5 +47,5 @@ def label_of(name: str) -> str:
     return STUDENT_MODELS[name].traits.label if name in STUDENT_MODELS else name
 
 
-for _model in (AFM, PFA, IFA, BKT, BKT_FORGETTING, Elo(), STEP_AVERAGE, BEST_LR, DAS3H):
+for _model in (AFM, PFA, IFA, BKT, BKT_FORGETTING, Elo(), STEP_AVERAGE, BEST_LR, DAS3H, BOOSTED):
     register(_model)

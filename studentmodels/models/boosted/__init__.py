@@ -1,0 +1,1 @@
+"""Gradient-boosted trees on a student's history and on what other students did on the step."""
