@@ -1,0 +1,1 @@
+"""Logistic mixed models: Rasch, AFM with step effects and iAFM, on one Laplace fitter."""
