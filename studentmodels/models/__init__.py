@@ -7,6 +7,7 @@ from studentmodels.models.bkt.model import BKT, BKT_FORGETTING
 from studentmodels.models.boosted.model import BOOSTED
 from studentmodels.models.elo.model import Elo
 from studentmodels.models.logistic.family import AFM, IFA, PFA
+from studentmodels.models.mixed.family import AFM_STEPS, IAFM, RASCH
 from studentmodels.models.sparse.family import BEST_LR, DAS3H
 from studentmodels.models.step_average import STEP_AVERAGE
 from studentmodels.support.wording import quoted
@@ -47,5 +48,19 @@ def label_of(name: str) -> str:
     return STUDENT_MODELS[name].traits.label if name in STUDENT_MODELS else name
 
 
-for _model in (AFM, PFA, IFA, BKT, BKT_FORGETTING, Elo(), STEP_AVERAGE, BEST_LR, DAS3H, BOOSTED):
+for _model in (
+    AFM,
+    PFA,
+    IFA,
+    BKT,
+    BKT_FORGETTING,
+    Elo(),
+    STEP_AVERAGE,
+    BEST_LR,
+    DAS3H,
+    BOOSTED,
+    RASCH,
+    AFM_STEPS,
+    IAFM,
+):
     register(_model)

@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from studentmodels.models.mixed.regression import Floats, Indices, Regression, Sparse
+from studentmodels.models.mixed.regression import ONE, Floats, Indices, Regression, Sparse
 from studentmodels.support.compiled import kernel
 
 _MOST_ITERATIONS = 500
-_ONE = np.uint32(1)
 
 
 class Layout:
@@ -39,9 +38,13 @@ class Factor:
 
     def __init__(self, curvature: Sparse, layout: Layout) -> None:
         self._curvature, self._layout = curvature, layout
-        self._upper = curvature._replace(values=curvature.values[: curvature.starts[layout.eliminated]].copy())
+        self._upper = curvature._replace(
+            values=curvature.values[: curvature.starts[layout.eliminated]].copy()
+        )
         remainder = np.zeros(2 * layout.loose + layout.dense**2)
-        _eliminate(curvature, layout.eliminated, layout.block_ends, layout.offsets, self._upper.values, remainder)
+        _eliminate(
+            curvature, layout.eliminated, layout.block_ends, layout.offsets, self._upper.values, remainder
+        )
         self._loose = remainder[: 2 * layout.loose].reshape(-1, 2)
         self._dense = remainder[2 * layout.loose :].reshape(layout.dense, layout.dense).T
         pivots = self._upper.values[curvature.starts[: layout.eliminated]]
@@ -113,7 +116,7 @@ def _multiply(upper: Sparse, vector: Floats, product: Floats) -> None:
     for row in range(len(vector)):
         own = vector[row]
         total = values[starts[row]] * own
-        for cell in range(starts[row] + _ONE, starts[row + 1]):
+        for cell in range(starts[row] + ONE, starts[row + 1]):
             total += values[cell] * vector[columns[cell]]
             product[columns[cell]] += values[cell] * own
         product[row] += total
@@ -136,7 +139,7 @@ def _eliminate(
                 remainder[offsets[row] + columns[cell]] = values[cell]
     for row in range(eliminated):
         end, reciprocal = np.uint64(starts[row + 1]), 1 / upper[starts[row]]
-        for cell in range(starts[row] + _ONE, end):
+        for cell in range(starts[row] + ONE, end):
             column, ratio = columns[cell], upper[cell] * reciprocal
             if column < eliminated:  # The group's slope, whose row has the same columns from here on.
                 for other in range(cell, end):
@@ -145,7 +148,7 @@ def _eliminate(
                 offset, block_end, other = offsets[column], block_ends[column], cell
                 while other < end and columns[other] < block_end:
                     remainder[np.uint64(offset + columns[other])] -= ratio * upper[other]
-                    other += _ONE
+                    other += ONE
             upper[cell] = ratio
 
 
@@ -154,7 +157,7 @@ def _forward(upper: Sparse, eliminated: int, loose_inverse: Floats, vector: Floa
     starts, columns, values = upper
     for row in range(eliminated):
         own = vector[row]
-        for cell in range(starts[row] + _ONE, starts[row + 1]):
+        for cell in range(starts[row] + ONE, starts[row + 1]):
             vector[columns[cell]] -= values[cell] * own
         vector[row] = own / values[starts[row]]
     from_intercept = 0.0
@@ -172,7 +175,7 @@ def _backward(upper: Sparse, eliminated: int, vector: Floats) -> None:
     starts, columns, values = upper
     for row in range(eliminated - 1, -1, -1):
         total = 0.0
-        for cell in range(starts[row] + _ONE, starts[row + 1]):
+        for cell in range(starts[row] + ONE, starts[row + 1]):
             total += values[cell] * vector[columns[cell]]
         vector[row] -= total
 
@@ -194,21 +197,21 @@ def _invert(
                 inverse[cell] = remainder[offsets[row] + columns[cell]]
     for row in range(eliminated - 1, -1, -1):
         end, variance = np.uint64(starts[row + 1]), 1 / values[starts[row]]
-        for cell in range(starts[row] + _ONE, end):
+        for cell in range(starts[row] + ONE, end):
             column, ratio, total = columns[cell], values[cell], 0.0
             if column < eliminated:
                 total = inverse[end] * ratio
-                for other in range(cell + _ONE, end):
+                for other in range(cell + ONE, end):
                     total += inverse[end + other - cell] * values[other]
                     inverse[other] -= inverse[end + other - cell] * ratio
             elif column < block_ends[column]:
-                offset, block_end, other = offsets[column], block_ends[column], cell + _ONE
+                offset, block_end, other = offsets[column], block_ends[column], cell + ONE
                 total = remainder[offset + column] * ratio
                 while other < end and columns[other] < block_end:
                     covariance = remainder[np.uint64(offset + columns[other])]
                     total += covariance * values[other]
                     inverse[other] -= covariance * ratio
-                    other += _ONE
+                    other += ONE
             inverse[cell] -= total
             variance -= ratio * inverse[cell]
         inverse[starts[row]] = variance

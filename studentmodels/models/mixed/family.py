@@ -137,7 +137,9 @@ RASCH = Mixed(
 )
 AFM_STEPS = Mixed(
     "afm_steps",
-    Traits(label="AFM + steps", title="Additive Factors Model with step effects", likelihood="marginal", cost=8),
+    Traits(
+        label="AFM + steps", title="Additive Factors Model with step effects", likelihood="marginal", cost=8
+    ),
     lambda data: [student_term(data, slopes=False), step_term(data), kc_term(data, random=False)],
     "We fitted the Additive Factors Model with step effects, a logistic regression with normally distributed "
     "effects of students and of steps and, for each KC, an intercept and a slope of either sign on the "
@@ -147,7 +149,11 @@ AFM_STEPS = Mixed(
 IAFM = Mixed(
     "iafm",
     Traits(label="iAFM", title="Individualized Additive Factors Model", likelihood="marginal", cost=8),
-    lambda data: [student_term(data, slopes=True), kc_term(data, random=True), overall_term(data, slopes=True)],
+    lambda data: [
+        student_term(data, slopes=True),
+        kc_term(data, random=True),
+        overall_term(data, slopes=True),
+    ],
     "We fitted the individualized Additive Factors Model (iAFM), a logistic regression with an overall "
     "intercept and slope on the number of earlier opportunities, and with bivariate normal departures from "
     "both for each student and each KC. The overall and student slopes multiplied the mean count of the "

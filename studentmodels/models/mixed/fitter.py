@@ -63,7 +63,9 @@ class Fitter:
         """
         regression, finder = self.regression, self._finder(np.ones(len(self.regression.correct), np.bool_))
         restricted = Laplace(finder, self._guide).maximise(whole.prior, whole.mode.effects, _ROUGH_TOLERANCE)
-        factor = Factor(restricted.mode.survey.curvature, Layout(regression, regression.size, MOST_DENSE_ONCE))
+        factor = Factor(
+            restricted.mode.survey.curvature, Layout(regression, regression.size, MOST_DENSE_ONCE)
+        )
         return factor.last_variances(regression.size - regression.random_size)
 
     def _finder(self, training: Mask) -> ModeFinder:

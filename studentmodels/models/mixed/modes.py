@@ -41,7 +41,8 @@ class Prior:
         for cells, precision in zip(self.regression.block_cells, self.precisions, strict=True):
             survey.curvature.values[cells] += precision
         return survey._replace(
-            value=survey.value - effects @ (pull / 2 + self.tilt), gradient=survey.gradient - pull - self.tilt
+            value=survey.value - float(effects @ (pull / 2 + self.tilt)),
+            gradient=survey.gradient - pull - self.tilt,
         )
 
 
@@ -70,7 +71,7 @@ class ModeFinder:
             if gain > _SMALL_GAIN:
                 guide = Factor(survey.curvature, self.layout)
             step = solve(survey.curvature, guide, survey.gradient, _STEP_ACCURACY)
-            gain = step @ survey.gradient / 2
+            gain = float(step @ survey.gradient) / 2
             if gain < tolerance:
                 return Mode(effects + step, survey, step, guide, True)
             least = survey.value - _ROUNDING * (1 + abs(survey.value))

@@ -30,7 +30,9 @@ def _typical_logits(tables: Tables, data: Design, rows: Integers, practice: Floa
     overall, logits = tables["overall"], np.zeros(len(rows))
     if "kcs" in tables:
         kcs, intercepts = data.kcs[rows], tables["kcs"]["intercept"]
-        logits += kcs @ np.nan_to_num(intercepts) + data.opportunities[rows] @ np.nan_to_num(tables["kcs"]["slope"])
+        logits += kcs @ np.nan_to_num(intercepts) + data.opportunities[rows] @ np.nan_to_num(
+            tables["kcs"]["slope"]
+        )
         if "logit" in overall:  # As in AFM, it stands in where no KC of a row was trained.
             logits[kcs @ ~np.isnan(intercepts) == 0] = overall["logit"].item()
     if "intercept" in overall:

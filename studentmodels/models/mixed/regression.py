@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,8 @@ from studentmodels.support.compiled import kernel
 Floats = NDArray[np.float64]
 Indices = NDArray[np.uint32]
 
-_ONE = np.uint32(1)  # Unsigned indices spare Numba its check for negative ones.
+ONE = cast(int, np.uint32(1))
+"""Sums with it stay unsigned, which spares Numba its check for negative indices."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,9 @@ class Regression:
             term.name: slice(end - term.columns.shape[1], end) for term, end in zip(terms, ends, strict=True)
         }
         self.size, self.random_size = ends[-1], ends[len(self.random) - 1]
-        self.has_slope = np.concatenate([np.arange(t.columns.shape[1]) % t.width < t.width - 1 for t in terms])
+        self.has_slope = np.concatenate(
+            [np.arange(t.columns.shape[1]) % t.width < t.width - 1 for t in terms]
+        )
         """Which columns are intercepts whose slope comes next."""
         design = hstack([term.columns for term in terms], format="csr")
         self._rows = Sparse(design.indptr.astype(np.uint32), design.indices.astype(np.uint32), design.data)
@@ -77,8 +80,14 @@ class Regression:
         return diagonal[:, np.minimum(row, column)] + np.abs(row - column)
 
     def survey(self, effects: Floats, training: Mask) -> Survey:
-        gradient, curvature, chances = np.zeros(self.size), np.zeros(len(self._columns)), np.zeros(len(training))
-        value = _survey(self._rows, self._cells, self.correct, training, effects, gradient, curvature, chances)
+        gradient, curvature, chances = (
+            np.zeros(self.size),
+            np.zeros(len(self._columns)),
+            np.zeros(len(training)),
+        )
+        value = _survey(
+            self._rows, self._cells, self.correct, training, effects, gradient, curvature, chances
+        )
         return Survey(value, gradient, Sparse(self._starts, self._columns, curvature), chances)
 
     def determinant_gradient(self, chances: Floats, inverse: Floats) -> Floats:
@@ -121,7 +130,7 @@ def _find_cells(
             last_met[own], found[count] = column, own
             count += 1
         for user in range(user_starts[column], user_starts[column + 1]):
-            for entry in range(row_starts[users[user]], row_starts[users[user] + _ONE]):
+            for entry in range(row_starts[users[user]], row_starts[users[user] + ONE]):
                 other = columns[entry]
                 if other > column and last_met[other] != column:
                     last_met[other], found[count] = column, other
@@ -146,7 +155,7 @@ def _place_pairs(
             cell_of[cell_columns[cell]] = cell
         for user in range(user_starts[column], user_starts[column + 1]):
             row = users[user]
-            for entry in range(row_starts[row], row_starts[row + _ONE]):
+            for entry in range(row_starts[row], row_starts[row + ONE]):
                 if columns[entry] >= column:
                     cells[next_pair[row]] = cell_of[columns[entry]]
                     next_pair[row] += 1
@@ -168,7 +177,7 @@ def _survey(
     for row in range(len(correct)):
         first, end = starts[row], starts[row + 1]
         if not training[row]:
-            pair += np.uint64((end - first) * (end - first + _ONE) >> _ONE)
+            pair += np.uint64((end - first) * (end - first + ONE) >> ONE)
             continue
         logit = 0.0
         for entry in range(first, end):
@@ -186,7 +195,7 @@ def _survey(
             weighted = weight * values[entry]
             for other in range(entry, end):
                 curvature[cells[pair]] += weighted * values[other]
-                pair += _ONE
+                pair += ONE
     return total + np.log(product)
 
 
@@ -203,7 +212,7 @@ def _determinant_gradient(
             inner = 0.0
             for other in range(entry, end):
                 inner += inverse[cells[pair]] * values[other]
-                pair += _ONE
+                pair += ONE
             half_variance += inner * values[entry]
         chance = chances[row]
         change = half_variance * chance * (1 - chance) * (1 - 2 * chance)

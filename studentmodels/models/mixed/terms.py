@@ -23,7 +23,9 @@ def mean_opportunities(data: Design) -> Floats:
 
 def practice_unit(data: Design) -> float:
     """Slopes are fitted per this many opportunities, which gives them about the size of intercepts."""
-    return data.derived("practice unit", lambda: max(float(np.sqrt(np.mean(mean_opportunities(data) ** 2))), 1))
+    return data.derived(
+        "practice unit", lambda: max(float(np.sqrt(np.mean(mean_opportunities(data) ** 2))), 1)
+    )
 
 
 def student_term(data: Design, slopes: bool) -> Term:
