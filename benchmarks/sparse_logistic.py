@@ -36,6 +36,7 @@ def run(bench: Bench) -> Iterator[Timing]:
         design = build_design(log, log.kc_model(model))
         ours = partial(evaluate, log, model, statistical_model=kind, schemes=[NEXT_ANSWER.name], threads=1)
         theirs = partial(_scikit_learn, design, _matrix(design, kind.features))
+        ours()  # Compiles the kernels.
         with one_core():
             seconds, reference = best_time(ours), first_time(theirs)
         feature = f"{kind.traits.label} fit and 10 folds"

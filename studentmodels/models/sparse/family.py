@@ -164,7 +164,7 @@ _GERVET = (
 
 BEST_LR = SparseLogistic(
     "best_lr",
-    Traits(label="Best-LR", uses_outcomes=True, citation=_GERVET, cost=0.5),
+    Traits(label="Best-LR", uses_outcomes=True, citation=_GERVET, cost=0.8),
     Features((History("kc"), History("step", "same_step_"), History("student", "all_steps_"))),
     "counted on each KC (a pair of slopes for each KC), on the same step (one pair) and on all steps "
     "(one pair).",
@@ -179,7 +179,7 @@ DAS3H = SparseLogistic(
         citation="Choffin, Popineau, Bourda and Vie (2019), “DAS3H: modeling student learning and forgetting "
         "for optimally scheduling distributed practice of skills”, Proceedings of Educational Data Mining; "
         f"as fitted by {_GERVET}",
-        cost=1.0,
+        cost=1.6,
     ),
     Features(
         (

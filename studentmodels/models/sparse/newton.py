@@ -10,6 +10,7 @@ from studentmodels.fitting.contract import Mask
 from studentmodels.models.sparse import blocks
 from studentmodels.models.sparse.layout import Layout
 from studentmodels.models.sparse.passes import (
+    AT_ONCE,
     Derivatives,
     add_tangled_product,
     complete_step_changes,
@@ -20,7 +21,9 @@ from studentmodels.solver.lanes import WIDTH, LaneArray, lane_arrays
 MOST_STEPS = 100
 
 _MOST_ITERATIONS = 500
-_RESIDUAL_SHARE = 1e-4
+_ROUGH_SHARE, _FINE_SHARE = 3e-3, 1e-4  # Of the gain, the most that the residual may still promise.
+_FAR = 0.1
+_NEGLIGIBLE_GAIN = 1e-18
 _LOSS_ROUNDING = 1e-11
 
 
@@ -65,9 +68,12 @@ class Batch:
             (kcs * size, kcs * size * self.is_tangled),
             int(np.diff(layout.row_starts).max()),
         )
-        self.found = Derivatives(
-            *lane_arrays(1, kcs * width, *all_blocks, steps, steps, longest, size),
-            *lane_arrays(len(layout.cell_kcs) * width, len(bits), dtype=np.float32),
+        self.found = Derivatives._make(
+            (
+                *lane_arrays(1, kcs * width, *all_blocks, steps, steps, longest, size),
+                *lane_arrays(len(layout.cell_kcs) * width, len(bits), dtype=np.float32),
+                np.empty(AT_ONCE * width),
+            )
         )
 
     def fit(self, starts: Sequence[Point], tolerances: Sequence[float]) -> list[Solution]:
@@ -149,7 +155,9 @@ class Batch:
             guess[:] = residual
             blocks.solve(found.rough_blocks, self.kcs, self.width, self.own, guess)
             size, before = _dot(residual, guess), size
-            lanes = lanes & (size > _RESIDUAL_SHARE * gain + 1e-18)
+            # Far from the optimum, a rough direction is as good as an exact one.
+            share = np.where(gain > _FAR, _ROUGH_SHARE, _FINE_SHARE)
+            lanes = lanes & (size > share * gain + _NEGLIGIBLE_GAIN)
             if not lanes.any():
                 break
             self.tick()

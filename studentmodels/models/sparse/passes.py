@@ -14,6 +14,9 @@ from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, log, maxi
 from studentmodels.solver.logistic import lesser_odds
 from studentmodels.support.compiled import kernel, subroutine
 
+AT_ONCE = 4
+"""The entries that `_add_entries` takes."""
+
 _ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
 
 
@@ -38,6 +41,8 @@ class Derivatives(NamedTuple):
     couplings: LaneArray
     """By cell and column: the curvature between the step's intercept and the coefficient."""
     weights: LaneArray
+    staged: NDArray[np.float64]
+    """Room for the values of `AT_ONCE` entries."""
 
 
 @subroutine
@@ -65,6 +70,50 @@ def _step_response(layout: Layout, found: Derivatives, step: int, change: LaneAr
     return total * load(found.step_variances, step)
 
 
+@subroutine
+def _stage(
+    layout: Layout, found: Derivatives, entry: int, end: int, first: int, change: Lanes, place: int
+) -> tuple[Lanes, Lanes]:
+    """Copies an entry's values to `found.staged`. Returns its error and weight, which are 0 past the end."""
+    width, chosen = len(layout.columns), min(entry + place, end - 1)
+    for f in range(width):
+        found.staged[place * width + f] = layout.values[np.uint64(chosen * width + f)]
+    row, counts = layout.entry_rows[np.uint64(chosen)], 1.0 * (entry + place < end)
+    weight = load(found.weights, row) * counts
+    return load(found.by_row, row - first) * counts + weight * change, weight
+
+
+@subroutine
+def _add_entries(
+    layout: Layout, found: Derivatives, entry: int, end: int, first: int, kc: int, change: Lanes
+) -> None:
+    """Adds four entries to the gradient and the cell's block, with one write to each value."""
+    width, staged, place = len(layout.columns), found.staged, 0
+    e0, w0 = _stage(layout, found, entry, end, first, change, 0)
+    e1, w1 = _stage(layout, found, entry, end, first, change, 1)
+    e2, w2 = _stage(layout, found, entry, end, first, change, 2)
+    e3, w3 = _stage(layout, found, entry, end, first, change, 3)
+    for f in range(width):
+        x0, x1, x2, x3 = _staged_column(staged, width, f)
+        add_to(found.gradient, kc * width + f, e0 * x0 + e1 * x1 + e2 * x2 + e3 * x3)
+        a0, a1, a2, a3 = w0 * x0, w1 * x1, w2 * x2, w3 * x3
+        for g in range(f + 1):
+            x0, x1, x2, x3 = _staged_column(staged, width, g)
+            store(found.by_cell, place, load(found.by_cell, place) + a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3)
+            place += 1
+
+
+@subroutine
+def _staged_column(staged: NDArray[np.float64], width: int, column: int) -> tuple[float, float, float, float]:
+    at = np.uint64(column)
+    return (
+        staged[at],
+        staged[at + np.uint64(width)],
+        staged[at + np.uint64(2 * width)],
+        staged[at + np.uint64(3 * width)],
+    )
+
+
 @kernel
 def differentiate(
     layout: Layout,
@@ -74,7 +123,7 @@ def differentiate(
     found: Derivatives,
 ) -> None:
     """Adds to the gradient and blocks, and sets the rest. Only the steps' penalty is included."""
-    width, values = len(layout.columns), layout.values
+    width = len(layout.columns)
     size, by_row, by_cell = width * (width + 1) // 2, found.by_row, found.by_cell
     loss, product = spread(0.0), spread(1.0)
     for step in range(len(intercepts)):
@@ -104,17 +153,9 @@ def differentiate(
         blocks = found.rough_blocks if is_tangled else found.exact_blocks
         for cell in range(layout.cell_starts[step], layout.cell_starts[step + 1]):
             kc = layout.cell_kcs[cell]
-            for entry in range(layout.entry_starts[cell], layout.entry_starts[cell + 1]):
-                row = layout.entry_rows[entry]
-                weight = load(found.weights, row)
-                error = load(by_row, row - first) + weight * change
-                for f in range(width):
-                    x = values[np.uint64(entry * width + f)]
-                    add_to(found.gradient, kc * width + f, error * x)
-                    for g in range(f + 1):
-                        add_to(
-                            by_cell, f * (f + 1) // 2 + g, weight * x * values[np.uint64(entry * width + g)]
-                        )
+            end = int(np.int64(layout.entry_starts[cell + 1]))
+            for entry in range(np.int64(layout.entry_starts[cell]), end, AT_ONCE):
+                _add_entries(layout, found, entry, end, first, kc, change)
             # The first column is all ones, as the step's own would be, so it gives the couplings.
             for f in range(width - 1, -1, -1):
                 coupling = load(by_cell, f * (f + 1) // 2)
