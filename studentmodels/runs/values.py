@@ -20,6 +20,8 @@ STATUSES = {
     "+infinite": "No finite value: the fit improves without end as it grows, as when a KC is always correct.",
     "-infinite": "No finite value: the fit improves without end as it falls, as when a KC is never correct.",
     "not unique": "Many values fit equally well, as when a KC is never practised twice or is duplicated.",
+    "undetermined": "The data do not fix it, as when a KC has one outcome, is never practised twice, or has "
+    "opportunities that cannot be told from its steps.",
     WITHHELD: "Too few students practised this KC twice for this value to be shown.",
 }
 

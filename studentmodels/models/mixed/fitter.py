@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from studentmodels.fitting.contract import Mask
 from studentmodels.models.mixed.elimination import Factor, Layout
 from studentmodels.models.mixed.laplace import Estimate, Laplace
-from studentmodels.models.mixed.modes import Mode, ModeFinder, Prior
+from studentmodels.models.mixed.modes import ModeFinder, Prior
 from studentmodels.models.mixed.regression import Floats, Regression, Term
 
 MOST_DENSE = 1000
@@ -21,7 +22,9 @@ _STARTING_VARIANCES = (0.5, 0.05)
 
 
 class Fitter:
-    def __init__(self, terms: Sequence[Term], correct: np.ndarray, between_steps: Callable[[], None]) -> None:
+    def __init__(
+        self, terms: Sequence[Term], correct: NDArray[np.uint8], between_steps: Callable[[], None]
+    ) -> None:
         regression = self.regression = Regression(_in_order(terms), correct)
         self._between_steps = between_steps
         # Students are nearly independent once steps are eliminated, so a preconditioner leaves them loose.
@@ -43,10 +46,11 @@ class Fitter:
         laplace = Laplace(self._finder(training), self._determinant, self.overall)
         return laplace.maximise(prior, np.zeros(regression.size), _TOLERANCE)
 
-    def refit(self, whole: Estimate, training: Mask) -> Mode:
-        """The effects for these rows, under the variances of all rows."""
+    def refit(self, whole: Estimate, training: Mask) -> Estimate:
+        """The effects for these rows, under the variances of all rows. It has no likelihood."""
         prior = Prior(self.regression, whole.prior.covariances, np.zeros(self.regression.size))
-        return self._finder(training).find(prior, whole.mode.effects, _FOLD_TOLERANCE)
+        mode = self._finder(training).find(prior, whole.mode.effects, _FOLD_TOLERANCE)
+        return Estimate(prior, mode, np.nan, np.nan, mode.converged)
 
     def log_likelihood(self, estimate: Estimate) -> float:
         """With the exact determinant, if that can be afforded once."""

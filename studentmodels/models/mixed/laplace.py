@@ -11,7 +11,7 @@ from studentmodels.models.mixed.modes import Mode, ModeFinder, Prior
 from studentmodels.models.mixed.regression import Floats
 from studentmodels.models.mixed.scoring import scored
 
-_MOST_ROUNDS, _MOST_HALVINGS = 100, 8
+_MOST_ROUNDS, _MOST_HALVINGS = 50, 8
 _MODE_TOLERANCE = 1e-3
 _ACCURACY = 1e-3
 

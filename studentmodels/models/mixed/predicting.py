@@ -21,18 +21,17 @@ def chances(tables: Tables, data: Design, rows: Integers, adapt: bool) -> Floats
         _learn_students(student, data.correct.take(rows), practice, *_student_covariance(overall), logits)
         return logits
     logits += np.nan_to_num(students["proficiency"]).take(student)
-    if "slope" in students:
-        logits += np.nan_to_num(students["slope"]).take(student) * practice
+    if "slope_offset" in students:
+        logits += np.nan_to_num(students["slope_offset"]).take(student) * practice
     return expit(logits)
 
 
 def _typical_logits(tables: Tables, data: Design, rows: Integers, practice: Floats) -> Floats:
     overall, logits = tables["overall"], np.zeros(len(rows))
     if "kcs" in tables:
-        kcs, intercepts = data.kcs[rows], tables["kcs"]["intercept"]
-        logits += kcs @ np.nan_to_num(intercepts) + data.opportunities[rows] @ np.nan_to_num(
-            tables["kcs"]["slope"]
-        )
+        kcs, suffix = data.kcs[rows], "_offset" if "slope_offset" in tables["kcs"] else ""
+        intercepts, slopes = tables["kcs"][f"intercept{suffix}"], tables["kcs"][f"slope{suffix}"]
+        logits += kcs @ np.nan_to_num(intercepts) + data.opportunities[rows] @ np.nan_to_num(slopes)
         if "logit" in overall:  # As in AFM, it stands in where no KC of a row was trained.
             logits[kcs @ ~np.isnan(intercepts) == 0] = overall["logit"].item()
     if "intercept" in overall:

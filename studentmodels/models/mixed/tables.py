@@ -4,26 +4,33 @@ import numpy as np
 
 from studentmodels.fitting.contract import Mask
 from studentmodels.fitting.design import Design, rows_by_kc
+from studentmodels.models.logistic.family import training_logit
+from studentmodels.models.mixed.errors import ERROR_COLUMNS
 from studentmodels.models.mixed.modes import Prior
 from studentmodels.models.mixed.regression import Floats
 from studentmodels.models.mixed.terms import practice_unit
 
 _COLUMNS = {
-    "students": ("proficiency", "slope"),
+    "students": ("proficiency", "slope_offset"),
     "steps": ("easiness",),
-    "kcs": ("intercept", "slope"),
-    "overall": ("intercept", "slope"),
+    "kcs": ("intercept_offset", "slope_offset"),
 }
+"""Of the random terms."""
+_FIXED_COLUMNS = ("intercept", "slope")
 
 
 def tables_of(data: Design, training: Mask, prior: Prior, effects: Floats) -> dict[str, dict[str, Floats]]:
-    """A group with no training row has NaN."""
+    """A group with no training row has NaN, and so have the standard errors."""
     regression, units = prior.regression, np.array([1, practice_unit(data)])
     tables: dict[str, dict[str, Floats]] = {"overall": {}}
     for term in regression.terms:
         values = regression.by_group(term, effects) / units[: term.width]
         values[~_trained(data, training, term.name, len(values))] = np.nan
-        tables[term.name] = dict(zip(_COLUMNS[term.name], values.T, strict=False))
+        names = _COLUMNS[term.name] if term.ridge is None else _FIXED_COLUMNS
+        tables[term.name] = dict(zip(names, values.T, strict=False))
+    if "overall" not in regression.spans:
+        tables["overall"]["logit"] = np.array([training_logit(data, training)])
+        tables["kcs"] |= dict.fromkeys(ERROR_COLUMNS, np.full(data.data.kcs, np.nan))
     for term, covariance in zip(regression.random, prior.covariances, strict=True):
         group, sds = term.name.removesuffix("s"), np.sqrt(covariance.diagonal())
         spread = dict(zip(("sd", "slope_sd"), sds / units[: term.width], strict=False))

@@ -28,22 +28,34 @@ def practice_unit(data: Design) -> float:
     )
 
 
-def student_term(data: Design, slopes: bool) -> Term:
+def rasch_terms(data: Design) -> list[Term]:
+    return [_students(data, slopes=False), _steps(data), _overall(data, slopes=False)]
+
+
+def afm_steps_terms(data: Design) -> list[Term]:
+    return [_students(data, slopes=False), _steps(data), _kcs(data, random=False)]
+
+
+def iafm_terms(data: Design, condition: Integers | None = None) -> list[Term]:
+    """With each row's `condition`, every condition has an overall intercept and slope of its own."""
+    return [_students(data, slopes=True), _kcs(data, random=True), _overall(data, True, condition)]
+
+
+def _students(data: Design, slopes: bool) -> Term:
     return Term("students", *_grouped(data, data.student, len(data.log.students), slopes))
 
 
-def step_term(data: Design) -> Term:
+def _steps(data: Design) -> Term:
     return Term("steps", *_grouped(data, data.step, len(data.log.steps), False))
 
 
-def overall_term(data: Design, slopes: bool, group: Integers | None = None) -> Term:
-    """Fixed effects of all the rows, or of each `group` of them."""
+def _overall(data: Design, slopes: bool, group: Integers | None = None) -> Term:
     group = np.zeros(len(data), np.int32) if group is None else group
     columns, width = _grouped(data, group, int(group.max()) + 1, slopes)
     return Term("overall", columns, width, np.full(width, _FAINT_RIDGE))
 
 
-def kc_term(data: Design, random: bool) -> Term:
+def _kcs(data: Design, random: bool) -> Term:
     counts, unit = data.opportunities, practice_unit(data)
     columns = _with_slopes(counts.indptr, counts.indices, counts.shape[1], counts.data / unit)
     return Term("kcs", columns, 2, None if random else FOLD_KC_RIDGE / np.array([1, unit**2]))
