@@ -10,5 +10,5 @@ def warm_up() -> None:
     log = simulate_log(students=4, steps=4, kcs=2, rows=40, times=False).log
     evaluate(log, TRUE_MODEL)
     evaluate(log, None, statistical_model="step_average")
-    elo_study(log, threads=1)
+    elo_study(simulate_log(students=4, steps=4, kcs=2, rows=40).log, threads=1)  # With times, for speed.
     search(log, SearchSettings(start=SINGLE_KC, factors=(TRUE_MODEL,), honest_gain=False), threads=1)

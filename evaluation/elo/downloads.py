@@ -8,7 +8,8 @@ from django.db.models.fields.files import FieldFile
 from django.http import StreamingHttpResponse
 from pyarrow import csv
 
-from evaluation.elo.results import DIFFICULTIES, SKILLS, shown_items, summary
+from evaluation.elo.results import DIFFICULTIES, SKILLS, summary
+from evaluation.elo.withholding import shown_items
 from evaluation.models import Analysis
 from evaluation.web.downloads import streamed
 from registry import contents
@@ -30,7 +31,8 @@ def download(study: Analysis, kind: str, ordering: str = DEFAULT_ELO_ORDERING) -
     parts = {
         "table": lambda: rows_table(list(map(_in_field_order, rows))).to_batches(),
         "difficulties": lambda: (
-            shown_items(study, part) for part in _stored_parts(study.file("difficulties"), DIFFICULTIES)
+            shown_items(part, study.dataset)
+            for part in _stored_parts(study.file("difficulties"), DIFFICULTIES)
         ),
         "skills": lambda: _stored_parts(study.file("skills"), SKILLS),
     }[kind]()

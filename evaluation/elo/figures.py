@@ -5,14 +5,16 @@ from typing import Any
 from django.utils.text import capfirst
 
 from studentmodels.elo.findings import SETTLED
+from studentmodels.elo.guessing import guessing_in_words
 from studentmodels.elo.listing import ELO_LISTING, mark_of, order_rows
 from studentmodels.elo.settings import rates_in_words
-from studentmodels.models.elo.variants import BASELINE, DOMAINS, PLAINEST, TIME_MODELS, Variant
+from studentmodels.elo.speed import speed_in_words
+from studentmodels.models.elo.variants import BASELINE, DOMAINS, HIGH_STAKES, PLAINEST, TIME_MODELS, Variant
 from studentmodels.ranking.leaderboard import Column, Row
 
 _LABELS: dict[str, dict[Any, str]] = {
     "domain": {name: capfirst(name.replace("_", " ")) for name in DOMAINS},
-    "time": {name: capfirst(name) for name in TIME_MODELS} | {"none": "No time"},
+    "time": {name: capfirst(name) for name in TIME_MODELS} | {"none": "No time", HIGH_STAKES: "High-stakes"},
     "skips": {False: "Ignored", True: "Handled"},
 }
 _METRICS = ("auc", "rmse", "rmse_ternary")
@@ -44,6 +46,11 @@ def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
         "untimed_share": f"{100 * summary['report']['share_of_correct_without_time']:.3g}%",
         "varies": varies,
         "rates": rates_in_words(summary["settings"]),
+        "guessing": guessing_in_words(summary["settings"]),
+        "speed": speed_in_words(summary["speed"]) if summary["speed"] else [],
+        "has_high_stakes": any(row["time"] == HIGH_STAKES for row in rows),
+        "has_skip_times": bool(summary["times"])
+        and any(bar.get("skips") for bar in summary["times"]["histogram"]),
         "has_optimistic": any(row["optimistic"] for row in rows),
         "headings": [
             _heading(ELO_LISTING[field], ordering)
@@ -73,7 +80,7 @@ def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
             "rows": [_labelled(row, marked) for row in summary["rows"]],
             "stability": [_labelled(row, marked) for row in summary["stability"]],
             "settled": SETTLED,
-            "times": summary["times"],
+            **{name: summary[name] for name in ("times", "answers_per_student", "runs_of_skips")},
             "impact": summary["impact"] | {"variants": variants},
         },
     }

@@ -10,7 +10,17 @@ _LEVELS = ("level_1", "level_2", "level_3", "level_4")
 class EloForm(SettingsForm):
     """The levels have an order, so each gets a list of its own."""
 
-    field_order = ["concepts", *_LEVELS, "afm_model", "fast_seconds", "protocol", "alpha", "beta", "tune"]
+    field_order = [
+        "concepts",
+        *_LEVELS,
+        "afm_model",
+        "fast_seconds",
+        "answer_options",
+        "protocol",
+        "alpha",
+        "beta",
+        "tune",
+    ]
 
     def adapt(self, options: dict[str, Any]) -> None:
         groupings = [(name, name) for name in options["groupings"]]

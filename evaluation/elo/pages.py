@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from evaluation.analyses.service import analyses_of, visible_analysis
 from evaluation.elo import downloads, results
 from evaluation.elo.figures import study_context
+from evaluation.elo.withholding import is_shown
 from evaluation.models import Analysis
 from evaluation.templatetags.figures import counted
 from evaluation.web.downloads import csv_for_excel
@@ -30,8 +31,8 @@ _DOWNLOADS = {
 def latest_findings(dataset: Dataset) -> dict[str, Any]:
     latest = analyses_of(dataset, results.KIND).filter(job__state=Job.State.DONE).first()
     summary = latest and latest.summary
-    is_shown = summary and summary["report"]["students"] >= dataset.fewest_students
-    return {"latest": latest, "findings": up_to_date(summary)["findings"] if summary and is_shown else None}
+    findings = up_to_date(summary)["findings"] if summary and is_shown(summary, dataset) else None
+    return {"latest": latest, "findings": findings}
 
 
 def results_context(request: HttpRequest, study: Analysis, summary: dict[str, Any]) -> dict[str, Any]:

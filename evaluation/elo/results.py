@@ -6,12 +6,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from evaluation.elo.withholding import shown_items, shown_summary
 from evaluation.models import Analysis
 from evaluation.runs.results import require_students
 from registry import contents
 from studentmodels import InputError
 from studentmodels.data import storage
-from studentmodels.elo.groupings import pruned_tree
 from studentmodels.elo.listing import DEFAULT_ELO_ORDERING, order_rows
 from studentmodels.elo.stored import up_to_date
 from studentmodels.support.wording import quoted
@@ -23,21 +23,11 @@ MOST_ITEMS = 5000
 """In a scatter plot."""
 
 _ITEM_NAMES = ("hierarchy", "problem", "step", "kcs")
-_NO_BAR = {"correct": None, "incorrect": None, "students": None}
 
 
 def summary(study: Analysis, ordering: str = DEFAULT_ELO_ORDERING) -> dict[str, Any]:
-    found = _finished(study)
-    tree, afm, fewest = found["tree"], found["beside_afm"], study.dataset.fewest_students
-    if tree and not study.dataset.can_edit:
-        tree = pruned_tree(tree, fewest)
-    if afm and (afm["students"] or 1) < fewest:
-        afm = None
-    if (times := found["times"]) and not study.dataset.can_edit:
-        # A bar that 0.1.0 stored has no count of students.
-        bars = [bar if bar.get("students", 0) >= fewest else bar | _NO_BAR for bar in times["histogram"]]
-        found = found | {"times": times | {"histogram": bars}}
-    return found | {"rows": order_rows(found["rows"], ordering), "tree": tree, "beside_afm": afm}
+    found = shown_summary(_finished(study), study.dataset)
+    return found | {"rows": order_rows(found["rows"], ordering)}
 
 
 def scatter(study: Analysis, x: str = "", y: str = "", *, highlight: str = "") -> dict[str, Any]:
@@ -56,7 +46,7 @@ def scatter(study: Analysis, x: str = "", y: str = "", *, highlight: str = "") -
             raise InputError(f"This study has no variant {quoted(name)}. It has: {', '.join(variants)}.")
     with contents.open_stored(study.file("difficulties")) as file:
         table = storage.load_table(file, DIFFICULTIES, {*_ITEM_NAMES, "answers", "students", x, y})
-    table = shown_items(study, table)
+    table = shown_items(table, study.dataset)
     marked = np.zeros(len(table), np.bool_)
     for name in _ITEM_NAMES if highlight.strip() else ():
         marked |= pc.match_substring(table[name], highlight.strip(), ignore_case=True).to_numpy()
@@ -76,11 +66,6 @@ def scatter(study: Analysis, x: str = "", y: str = "", *, highlight: str = "") -
             item | {"kcs": item["kcs"].split("~~") if item["kcs"] else []} for item in items.to_pylist()
         ],
     }
-
-
-def shown_items(study: Analysis, items: pa.Table | pa.RecordBatch) -> Any:
-    dataset = study.dataset
-    return items if dataset.can_edit else items.filter(pc.field("students") >= dataset.fewest_students)
 
 
 def _finished(study: Analysis) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from studentmodels import InputError
 from studentmodels.data import storage
 from studentmodels.data.kc_sets import SINGLE_KC, UNIQUE_STEP, unique_step_model
 from studentmodels.elo import ELO_COLUMNS, EloSettings, elo_options, elo_study
+from studentmodels.elo.guessing import columns_for, guessing_floors
 from studentmodels.models import AFM
 from studentmodels.support.settings import names_in
 from studentmodels.support.wording import quoted
@@ -38,7 +39,9 @@ def check(dataset: Dataset, settings: EloSettings) -> None:
     for name in names_in(settings):
         if name not in groupings:
             raise InputError(f"This dataset has no KC model or hierarchy level named {quoted(name)}.")
-    if settings.protocol == "split" and len(contents.shared_log(dataset, ELO_COLUMNS).students) < 2:
+    log = _log(dataset, settings)
+    guessing_floors(log, settings.answer_options)
+    if settings.protocol == "split" and len(log.students) < 2:
         raise InputError("The split protocol needs at least two students. Use the online protocol.")
 
 
@@ -50,7 +53,7 @@ def run(running: Running, settings: EloSettings) -> Outcome:
         settings.concepts in named and named[settings.concepts].found_by_search
     )
     models, aics = ({}, {}) if leads and settings.levels is not None else _candidates(version)
-    log = contents.shared_log(version, ELO_COLUMNS)
+    log = _log(version, settings)
     if not (leads or settings.afm_model):  # AFM's last resort, even if the dataset's is deleted.
         models[UNIQUE_STEP] = unique_step_model(log.steps)
     log = replace(log, kc_models=models | named)
@@ -60,6 +63,10 @@ def run(running: Running, settings: EloSettings) -> Outcome:
         "skills": partial(storage.write_table, done.skills, SKILLS),
     }
     return Outcome(done.summary, files)
+
+
+def _log(source: Dataset | Version, settings: EloSettings) -> studentmodels.Log:
+    return contents.shared_log(source, (*ELO_COLUMNS, *columns_for(settings.answer_options)))
 
 
 def _candidates(version: Version) -> tuple[dict[str, studentmodels.KCModel], dict[str, float]]:

@@ -14,8 +14,10 @@ from kcboard.cli.inputs import (
 from kcboard.cli.output import Format, FormatOption
 from kcboard.cli.settings import GivenSettings, with_settings
 from studentmodels.elo import EloSettings, elo_options, elo_study
+from studentmodels.elo.guessing import guessing_in_words
 from studentmodels.elo.listing import ELO_LISTING, mark_of, rows_table
 from studentmodels.elo.settings import rates_in_words
+from studentmodels.elo.speed import speed_in_words
 from studentmodels.ranking.leaderboard import Column, Row
 
 
@@ -44,7 +46,9 @@ def elo(
         output.print_as_csv(rows_table(study.rows))
     else:
         _print_rows(study.rows, study.summary["settings"]["tune"])
-    for sentence in (*_notes(study.summary), *study.summary["left_out"], *study.summary["findings"]):
+    summary = study.summary
+    speed = speed_in_words(summary["speed"]) if summary["speed"] else []
+    for sentence in (*_notes(summary), *summary["left_out"], *summary["findings"], *speed):
         output.note(sentence)
 
 
@@ -71,6 +75,8 @@ def _notes(summary: dict[str, Any]) -> list[str]:
         f"Concepts: {settings['concepts'] or 'none'}. Levels: {' > '.join(settings['levels']) or 'none'}.",
         f"{rates_in_words(settings)}.",
     ]
+    if floor := guessing_in_words(settings):
+        notes.append(f"The guessing floor is {floor}.")
     if settings["fast_seconds"] is not None:
         notes.append(
             f"A fast answer takes up to {settings['fast_seconds']:g} s. {report['missing_times']:,} answers "

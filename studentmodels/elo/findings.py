@@ -154,7 +154,8 @@ def _claims(found: Sequence[Effect]) -> list[str]:
         if top.gain.low is None:
             continue
         verb = {1: "improves", 0: "brings no clear gain in", -1: "lowers"}[top.gain.sign]
-        which = "" if aspect == "skips" else f"with its best model, {getattr(top.variant, aspect)}, "
+        model = top.variant.time_in_words if aspect == "time" else top.variant.domain
+        which = "" if aspect == "skips" else f"with its best model, {model}, "
         allowance = f", allowing for {len(relevant)} models" if len(relevant) > 1 else ""
         claim = f"{subject} {verb} {improved}: {which}the change is {top.gain.mean:+.4f} "
         claim += f"({top.gain.low:+.4f} to {top.gain.high:+.4f}{allowance})."

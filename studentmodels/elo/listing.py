@@ -11,7 +11,7 @@ from studentmodels.ranking.leaderboard import Column, Row
 
 _COLUMNS = (
     Column("domain", "Domain model", "How a student's skill is divided among items."),
-    Column("time", "Time model", "How a correct answer's response time changes what is learned from it."),
+    Column("time", "Time model", "How an answer's response time changes what is learned from it."),
     Column("skips", "Skips", "Whether a run of skips lowers the next prediction."),
     Column(
         "rmse",

@@ -12,7 +12,7 @@ from studentmodels.models.elo.answers import Answers
 from studentmodels.models.elo.passes import run_pass
 from studentmodels.models.elo.skills import Domain
 from studentmodels.models.elo.tuning import Grid, tuned_rates
-from studentmodels.solver.lanes import WIDTH, LaneArray
+from studentmodels.solver.lanes import LaneArray
 
 RUNS = 20
 METRICS = ("rmse", "rmse_ternary", "auc")
@@ -21,7 +21,7 @@ METRICS = ("rmse", "rmse_ternary", "auc")
 @dataclass(frozen=True, eq=False)
 class Run:
     scores: NDArray[np.float64]
-    """By metric and lane. NaN in the lanes that were not asked for."""
+    """By metric and variant."""
     scores_on_shared: NDArray[np.float64]
     """The same, on the answers that AFM predicts too."""
     rates: LaneArray
@@ -33,24 +33,28 @@ def score_run(
     held: NDArray[np.bool_],
     rates: LaneArray,
     shared: NDArray[np.bool_],
-    lanes: list[int],
+    codes: Sequence[int],
 ) -> Run:
     """Learns from the other students, then scores each answer of the `held` ones before learning from it."""
     is_held = held[answers.stream.student]
     training, scored = np.flatnonzero(~is_held), np.flatnonzero(is_held)
-    predicted = run_pass(answers, domain, np.append(training, scored), len(scored), rates).predicted.T[lanes]
-    scores, on_shared = np.full((2, len(METRICS), WIDTH), np.nan)
-    scores[:, lanes], kept = score(answers, scored, predicted), shared[scored]
-    on_shared[:, lanes] = scores[:, lanes] if kept.all() else score(answers, scored[kept], predicted[:, kept])
+    predicted = run_pass(answers, domain, np.append(training, scored), len(scored), rates, codes).predicted.T
+    scores, kept = score(answers, scored, predicted), shared[scored]
+    on_shared = scores if kept.all() else score(answers, scored[kept], predicted[:, kept])
     return Run(scores, on_shared, rates)
 
 
 def training_rates(
-    answers: Answers, domain: Domain, held: NDArray[np.bool_], grid: Grid, lanes: Sequence[int], seed: int
+    answers: Answers, domain: Domain, held: NDArray[np.bool_], grid: Grid, codes: Sequence[int], seed: int
 ) -> LaneArray:
     """Tuned on the students who are not `held` out."""
+    return tuned_rates(answers, domain, training_students(answers, held, seed), grid, codes)
+
+
+def training_students(answers: Answers, held: NDArray[np.bool_], seed: int) -> NDArray[np.intp]:
+    """In random order, since tuning may take only the first of them."""
     students = shuffled(answers.stream.student, seed, 2)
-    return tuned_rates(answers, domain, students[~held[students]], grid, lanes)
+    return students[~held[students]]
 
 
 def score(answers: Answers, scored: NDArray[np.intp], predicted: NDArray[np.float64]) -> NDArray[np.float64]:

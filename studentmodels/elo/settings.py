@@ -8,6 +8,7 @@ from typing import Any
 from studentmodels.data.kc_sets import UNIQUE_STEP
 from studentmodels.data.log import Log
 from studentmodels.elo.groupings import default_concepts, default_levels, is_found, with_levels
+from studentmodels.elo.guessing import checked_options
 from studentmodels.errors import InputError
 from studentmodels.fitting.folds import LARGEST_SEED
 from studentmodels.models.elo.answers import Answers, median_seconds, response_seconds
@@ -68,10 +69,17 @@ class EloSettings:
     beta: float | None = setting(
         None, "How fast the updates shrink. The paper's is 0.1.", label="β", least=0, most=1000
     )
+    answer_options: str | None = setting(
+        None,
+        "For multiple choice: the number of options, such as 4, or a custom field that holds it. "
+        "A guess is then right once in that many. By default, there is no guessing floor.",
+        label="Options to guess from",
+    )
 
     def __post_init__(self) -> None:
         if fault := first_fault(self):
             raise InputError(fault)
+        object.__setattr__(self, "answer_options", checked_options(self.answer_options))
         if self.levels is not None:
             object.__setattr__(
                 self, "levels", (self.levels,) if isinstance(self.levels, str) else tuple(self.levels)

@@ -8,7 +8,7 @@ from studentmodels.fitting.metrics import standard_ranks
 from studentmodels.models.elo.answers import Answers
 from studentmodels.models.elo.passes import run_pass
 from studentmodels.models.elo.skills import Domain
-from studentmodels.solver.lanes import WIDTH, LaneArray
+from studentmodels.solver.lanes import LaneArray
 
 REPEATS = 10
 _SIZES = 8
@@ -40,13 +40,20 @@ def two_samples(answers: Answers, seed: int, repeat: int) -> tuple[NDArray[np.in
 
 
 def stability(
-    answers: Answers, domain: Domain, rates: LaneArray, sizes: list[int], seed: int, repeat: int
+    answers: Answers,
+    domain: Domain,
+    rates: LaneArray,
+    codes: list[int],
+    sizes: list[int],
+    seed: int,
+    repeat: int,
 ) -> NDArray[np.float64]:
-    """Spearman's correlation by size and lane, over the items that both samples saw."""
-    queues, found = two_samples(answers, seed, repeat), np.full((len(sizes), WIDTH), np.nan)
+    """Spearman's correlation by size and variant, over the items that both samples saw."""
+    queues, found = two_samples(answers, seed, repeat), np.full((len(sizes), len(codes)), np.nan)
     for at, size in enumerate(sizes):
         one, other = (
-            run_pass(answers, domain, np.flatnonzero(queue < size), rates=rates) for queue in queues
+            run_pass(answers, domain, np.flatnonzero(queue < size), rates=rates, variants=codes)
+            for queue in queues
         )
         both = (one.item_answers > 0) & (other.item_answers > 0)
         if np.count_nonzero(both) >= _FEWEST_ITEMS:

@@ -1,4 +1,4 @@
-"""Summaries that release 0.1.0 stored, which took the item average for the plainest domain model."""
+"""Summaries that earlier releases stored."""
 
 from typing import Any
 
@@ -12,8 +12,13 @@ from studentmodels.ranking.leaderboard import Row
 
 def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
     """With every key that a summary has now, and no claim that rests on a gain over the baseline."""
-    if "baseline" in summary:
-        return summary
+    summary = summary if "baseline" in summary else _with_baseline(summary)
+    added = dict.fromkeys(("answers_per_student", "runs_of_skips", "speed"))
+    return added | summary | {"settings": {"answer_options": None} | summary["settings"]}
+
+
+def _with_baseline(summary: dict[str, Any]) -> dict[str, Any]:
+    """Release 0.1.0 took the item average for the plainest domain model."""
     rows = {Variant.of(row): row for row in summary["rows"]}
     lead, said, afm = _over_baseline(rows), summary["findings"], summary["beside_afm"]
     if lead and _named_an_aspect(summary):
@@ -50,7 +55,7 @@ def _over_baseline(rows: dict[Variant, Row]) -> Effect | None:
     if rows[best]["auc"] is None:
         return None
     if next(iter(rows)) == baseline:
-        gain = Interval(*(rows[best][f"auc_gap{end}"] for end in ("", "_low", "_high")))
+        gain = Interval.from_row(rows[best], "auc_gap")
     else:
         gaps = (rows[baseline][f"auc_gap{end}"] for end in ("", "_high", "_low"))
         gain = Interval(*(gap and -gap for gap in gaps))

@@ -14,22 +14,25 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.elo import effects, findings
 from studentmodels.elo.beside_afm import CAVEAT, afm_scores
+from studentmodels.elo.distributions import answers_per_student, runs_of_skips, time_chart
 from studentmodels.elo.groupings import is_found, skill_tree, with_levels
+from studentmodels.elo.guessing import guessing_floors
 from studentmodels.elo.intervals import Interval, over_runs
 from studentmodels.elo.listing import order_rows
 from studentmodels.elo.protocols import METRICS, RUNS, Run, score_run, training_rates
 from studentmodels.elo.settings import EloSettings, supported_variants, with_defaults
+from studentmodels.elo.speed import speed_study
 from studentmodels.elo.stability import REPEATS, sample_sizes, stability
 from studentmodels.elo.tables import difficulties_table, skills_table
 from studentmodels.errors import InputError
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.metrics import spearman_matrix
 from studentmodels.fitting.schemes import random_splits
-from studentmodels.models.elo.answers import Answers, answers_of, report, time_chart
+from studentmodels.models.elo.answers import Answers, answers_of, report
 from studentmodels.models.elo.passes import Pass, run_pass
 from studentmodels.models.elo.skills import Domain, build_domain
 from studentmodels.models.elo.tuning import Grid
-from studentmodels.models.elo.variants import Variant
+from studentmodels.models.elo.variants import PLAINEST, Variant, codes_of
 from studentmodels.ranking.leaderboard import Row
 from studentmodels.support.grouping import Integers, count_distinct
 from studentmodels.support.progress import Progress, ignore_progress
@@ -56,9 +59,14 @@ class _DomainResults:
     whole: Pass
     runs: list[Run]
     stabilities: NDArray[np.float64]
-    """By repeat, size and lane."""
+    """By repeat, size and variant."""
     optimistic: bool
     """Whether it uses a KC model that a search found."""
+    codes: list[int]
+
+    def place(self, variant: Variant) -> int:
+        """Along the last axis of every array here."""
+        return self.codes.index(variant.code)
 
 
 def elo_study(
@@ -71,7 +79,7 @@ def elo_study(
 ) -> EloStudy:
     """Runs every variant that the log supports. Known `aics` spare fitting models to choose concepts."""
     settings = settings or EloSettings()
-    answers = answers_of(log, settings.fast_seconds)
+    answers = answers_of(log, settings.fast_seconds, guesses=guessing_floors(log, settings.answer_options))
     counts, is_split = report(answers), settings.protocol == "split"
     if is_split and counts["students"] < 2:
         raise InputError("The split protocol needs at least two students. Use the online protocol.")
@@ -100,11 +108,11 @@ def elo_study(
         Grid.holding(settings.alpha, settings.beta),
         {"concept": concepts, "hierarchical": levels},
     )
-    lanes = sorted({variant.lane for variant in variants})
+    codes = codes_of(variants)
 
     def run_split(domain: Domain, held: NDArray[np.bool_]) -> Run:
-        rates = training_rates(answers, domain, held, grid, lanes, settings.seed)
-        return score_run(answers, domain, held, rates, shared, lanes)
+        rates = training_rates(answers, domain, held, grid, codes, settings.seed)
+        return score_run(answers, domain, held, rates, shared, codes)
 
     results = {}
     with thread_pool(threads or usable_cores()) as pool:
@@ -113,14 +121,20 @@ def elo_study(
             models = groupings.get(name, [])
             domain = build_domain(name, log, answers, models)
             runs = pool.map(partial(counted, partial(run_split, domain)), splits)
-            rates = training_rates(answers, domain, ~everyone, grid, lanes, settings.seed)
+            rates = training_rates(answers, domain, ~everyone, grid, codes, settings.seed)
             repeats = pool.map(
-                partial(counted, partial(stability, answers, domain, rates, sizes, settings.seed)),
+                partial(counted, partial(stability, answers, domain, rates, codes, sizes, settings.seed)),
                 range(REPEATS),
             )
-            whole = run_pass(answers, domain, np.arange(len(answers.rows)), rates=rates)
+            whole = run_pass(answers, domain, np.arange(len(answers.rows)), rates=rates, variants=codes)
             optimistic = any(model.found_by_search for model in models)
-            results[name] = _DomainResults(domain, whole, list(runs), np.array(list(repeats)), optimistic)
+            results[name] = _DomainResults(
+                domain, whole, list(runs), np.array(list(repeats)), optimistic, codes
+            )
+        plain = results[PLAINEST["domain"]]
+        speed = speed_study(
+            answers, splits, grid, settings.seed, plain.domain, plain.whole, pool, report_progress
+        )
 
     summary = {
         "settings": asdict(settings) | {"levels": list(settings.levels or ()), "runs": len(splits)},
@@ -128,6 +142,9 @@ def elo_study(
         "left_out": left_out,
         "tree": skill_tree(log, levels, answers.rows) if levels else None,
         "times": time_chart(answers),
+        "answers_per_student": answers_per_student(answers),
+        "runs_of_skips": runs_of_skips(answers),
+        "speed": speed,
         "beside_afm": afm
         and _beside_afm(
             log.kc_model(str(settings.afm_model)),
@@ -156,10 +173,13 @@ def _comparisons(
     grid: Grid,
 ) -> dict[str, Any]:
     scores = {
-        each: np.array([run.scores[:, each.lane] for run in results[each.domain].runs]) for each in variants
+        each: np.array([run.scores[:, results[each.domain].place(each)] for run in results[each.domain].runs])
+        for each in variants
     }
     aucs = {each: by_run[:, METRICS.index("auc")] for each, by_run in scores.items()}
-    stabilities = {each: results[each.domain].stabilities[:, :, each.lane] for each in variants}
+    stabilities = {
+        each: results[each.domain].stabilities[:, :, results[each.domain].place(each)] for each in variants
+    }
     overlaps = [size / (len(answers.rows) - size) for size in sizes]
     earned = {each: runs for each, runs in aucs.items() if not results[each.domain].optimistic}
     best, lead = effects.best_variant(earned), effects.over_baseline(earned)
@@ -179,7 +199,12 @@ def _comparisons(
     said += findings.bounds_reached([Variant.of(row) for row in order_rows(rows) if row["runs_at_bound"]])
     seen = results[variants[0].domain].whole.item_answers > 0
     correlations = spearman_matrix(
-        np.array([results[each.domain].whole.difficulties[seen, each.lane] for each in variants])
+        np.array(
+            [
+                results[each.domain].whole.difficulties[seen, results[each.domain].place(each)]
+                for each in variants
+            ]
+        )
     )
     spearman = [[None if math.isnan(value) else value for value in row] for row in correlations.tolist()]
     return {
@@ -220,7 +245,10 @@ def _rates(variant: Variant, results: Mapping[str, _DomainResults], grid: Grid) 
     """With tuning, the pair that most runs chose."""
     if variant.is_baseline:
         return {"alpha": None, "beta": None, "runs_at_bound": None}
-    pairs = [tuple(run.rates[:, variant.lane].tolist()) for run in results[variant.domain].runs]
+    pairs = [
+        tuple(run.rates[:, results[variant.domain].place(variant)].tolist())
+        for run in results[variant.domain].runs
+    ]
     alpha, beta = max(pairs, key=pairs.count)
     return {"alpha": alpha, "beta": beta, "runs_at_bound": sum(grid.is_bound(*pair) for pair in pairs)}
 
@@ -239,7 +267,12 @@ def _beside_afm(
     ]
     for each in variants:
         if each.time == "none":
-            by_run = np.array([run.scores_on_shared[:, each.lane] for run in results[each.domain].runs])
+            by_run = np.array(
+                [
+                    run.scores_on_shared[:, results[each.domain].place(each)]
+                    for run in results[each.domain].runs
+                ]
+            )
             rows.append(
                 {"name": each.in_words.replace(", no time", ""), "variant": each.name}
                 | {"optimistic": results[each.domain].optimistic}

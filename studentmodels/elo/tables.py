@@ -11,7 +11,7 @@ from studentmodels.data.log import Log
 from studentmodels.data.small_groups import students_in
 from studentmodels.models.elo.passes import Pass
 from studentmodels.models.elo.skills import Domain
-from studentmodels.models.elo.variants import Variant
+from studentmodels.models.elo.variants import Variant, codes_of
 from studentmodels.support.grouping import Integers
 
 Passes = Mapping[str, tuple[Domain, Pass]]
@@ -23,7 +23,7 @@ def difficulties_table(
     """`rows` are the log's rows that hold the answers."""
     students = students_in(log.column("step")[rows], log.column("student")[rows])
     answers = passes[variants[0].domain][1].item_answers
-    seen = np.flatnonzero(answers)
+    seen, codes = np.flatnonzero(answers), codes_of(variants)
     kcs: list[dict[str, None]] = [{} for _ in seen]
     for grouping in groupings:
         model = by_step(grouping, log)[0]
@@ -35,13 +35,14 @@ def difficulties_table(
     columns |= {"answers": answers[seen].astype(np.int64), "students": students[seen]}
     columns["kcs"] = [KC_SEPARATOR.join(own) for own in kcs]
     return pa.table(
-        columns | {each.name: passes[each.domain][1].difficulties[seen, each.lane] for each in variants}
+        columns
+        | {each.name: passes[each.domain][1].difficulties[seen, codes.index(each.code)] for each in variants}
     )
 
 
 def skills_table(log: Log, variants: Sequence[Variant], passes: Passes) -> pa.Table:
     """A hierarchical skill is a node's offset: the skill on an item is the sum along its path."""
-    tables = []
+    tables, codes = [], codes_of(variants)
     for name, (domain, whole) in passes.items():
         if name != "item_average":
             order = np.lexsort((domain.node_of_skill, domain.student_of_skill))
@@ -52,7 +53,7 @@ def skills_table(log: Log, variants: Sequence[Variant], passes: Passes) -> pa.Ta
                 "answers": whole.skill_answers[order].astype(np.int64),
             }
             own = {
-                each.name.partition("/")[2]: whole.skills[order, each.lane]
+                each.name.partition("/")[2]: whole.skills[order, codes.index(each.code)]
                 for each in variants
                 if each.domain == name
             }

@@ -164,7 +164,9 @@ def test_afm_beside_elo_is_withheld_if_its_model_covers_few_students(whole, view
 
 
 def test_a_bar_of_response_times_needs_ten_students(owner, viewer, run_jobs):
-    rows = (f"s{n},q{k},{(n + k) % 2},{20 if n else 1}\n" for n in range(20) for k in range(6))
+    rows = (
+        f"s{n},q{k},{(n + k) % 2},{20 + 20 * (n > 19) if n else 1}\n" for n in range(30) for k in range(6)
+    )
     dataset = uploads.create_dataset(
         owner, text_file("student,item,correct,duration\n" + "".join(rows), "a.csv")
     )
@@ -179,7 +181,7 @@ def test_a_bar_of_response_times_needs_ten_students(owner, viewer, run_jobs):
         [bar["correct"] for bar in each["histogram"] if bar["correct"]]
         for each in (study.summary["times"], shown)
     ]
-    assert counts == [[3, 57], [57]]
+    assert counts == [[3, 57, 30], [57]]  # With the last bar, the total would give the first away.
 
 
 def errors_by_step(client, dataset):

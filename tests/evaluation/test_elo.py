@@ -61,6 +61,8 @@ def test_a_study_gives_what_python_gives(api, dataset, run_jobs, tmp_path):
         ({"protocol": "online", "tune": True}, "Tuning"),
         ({"alpha": 0}, "Alpha"),
         ({"beta": -1}, "beta"),
+        ({"answer_options": 1}, "from 2 to"),
+        ({"answer_options": "Nope"}, "no custom field “Nope”"),
         ({"seed": -1}, "seed"),
         ({"concept": "Parity"}, "no field"),
     ],
@@ -82,6 +84,23 @@ def test_given_rates_are_used(api, dataset, run_jobs):
     run_jobs()
     rows = api.get(study).json()["results"]
     assert {(row["alpha"], row["beta"]) for row in rows if not row["baseline"]} == {(0.4, 0)}
+
+
+@pytest.mark.parametrize("options", [4, "Options"])
+def test_a_guessing_floor_is_a_number_or_a_custom_field(api, run_jobs, tmp_path, options):
+    text = "student,item,correct,CF (Options)\n" + "".join(
+        f"{n % 7},{n % 5},{n % 3 % 2},4\n" for n in range(90)
+    )
+    dataset = upload(api, text_file(text, "log.csv"))
+    run_jobs()
+    study = start(api, dataset, answer_options=options, protocol="online")
+    run_jobs()
+    (path := tmp_path / "log.csv").write_text(text)
+    without, floored = (
+        elo_study(read_log(path), EloSettings(protocol="online", answer_options=each)).rows
+        for each in (None, 4)
+    )
+    assert api.get(study).json()["results"] == floored != without
 
 
 def test_a_waiting_study_from_before_rates_could_be_given_runs_as_it_was_asked(api, dataset, run_jobs):
@@ -179,4 +198,4 @@ def test_the_demo_gets_one_finished_study(owner, run_jobs):
         demo = uploads.load_demo(owner)
         run_jobs()
     (study,) = demo.analyses.all()
-    assert len(results.summary(study)["rows"]) == 32
+    assert len(results.summary(study)["rows"]) == 40

@@ -48,11 +48,12 @@ def test_bad_settings_are_explained(log, option, cause):
     ("options", "rates"),
     [
         ([], "α and β tuned"),
+        (["--answer-options=4"], "The guessing floor is 1 in 4."),
         (["--no-tune"], "α = 1 and β = 0.1, not tuned"),
         (["--alpha=0.4", "--beta=0.05"], "α = 0.4 and β = 0.05, not tuned"),
     ],
 )
-def test_the_notes_say_where_the_rates_came_from(log, options, rates):
+def test_the_notes_give_the_rates_and_the_guessing_floor(log, options, rates):
     result = elo(log, *options)
     assert rates in result.stderr
     assert "item_average (baseline)" in result.stdout

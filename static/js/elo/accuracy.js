@@ -5,14 +5,17 @@ const HELD = { domain: ["time", "skips"], time: ["skips"], skips: ["time"] };
 
 export function drawAccuracy(section, { rows: all, labels, metrics, basic }) {
   const form = section.querySelector("form");
+  const metric = form.elements.metric.value;
+  const warning = section.querySelector("#not-comparable");
+  if (warning) warning.hidden = metric === "auc";
   for (const container of section.querySelectorAll("[data-aspect]")) {
     const { aspect } = container.dataset;
-    // Time models predict different things, so only AUC compares them.
-    const metric = aspect === "time" ? "auc" : form.elements.metric.value;
+    // A downloaded chart leaves the page's warning behind.
+    const caveat = aspect === "time" && metric !== "auc" ? ". Not comparable across time models, which predict different things" : "";
     const { rows, subtitle } = holding(all, form, HELD[aspect]);
     drawChart(container, {
       title: `${metrics[metric]} by ${TITLES[aspect].toLowerCase()}`,
-      subtitle,
+      subtitle: subtitle + caveat,
       rows,
       columns: [...aspectColumns, ...intervalColumns(metric, metrics[metric], rows, ".4f")],
       spec: (setting) => {
@@ -21,7 +24,7 @@ export function drawAccuracy(section, { rows: all, labels, metrics, basic }) {
         const offset = { field: "domain", type: "nominal", scale: { domain } };
         const named = (encoding) => (aspect === "domain" ? { ...encoding, legend: null } : encoding); // The axis has the names.
         return {
-          height: 240,
+          height: 260,
           encoding: {
             y: { field: aspect, type: "nominal", sort: labels[aspect], title: null, scale: { paddingInner: 0.3 }, axis: { ticks: false, labelPadding: 6 } },
             ...(aspect !== "domain" && { yOffset: offset }),

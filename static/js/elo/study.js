@@ -1,6 +1,7 @@
 // Draws a study's charts once its results are on the page, which may be after a live refresh.
 import { byId, whenPresent } from "../dom.js";
 import { drawAccuracy } from "./accuracy.js";
+import { drawActivity } from "./activity.js";
 import { drawGains } from "./gains.js";
 import { showImpact } from "./impact.js";
 import { drawStability } from "./stability.js";
@@ -15,5 +16,6 @@ whenPresent("study-data", (source) => {
   }
   if (study.gains.length) drawGains(byId("gain-plot"), study.gains);
   if (study.times) drawTimes(byId("time-plot"), study);
+  drawActivity(study);
   showImpact(byId("impact"), study.impact);
 });

@@ -1,7 +1,7 @@
 // The names and colours of a variant's three aspects, the same in every chart.
-const DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3]];
-const SHAPES = ["circle", "square", "diamond", "triangle-up"];
-const PALETTE_PLACES = { domain: [7, 0, 1, 2], time: [6, 3, 4, 5] };
+const DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [12, 4]];
+const SHAPES = ["circle", "square", "diamond", "triangle-up", "cross"];
+const PALETTE_PLACES = { domain: [7, 0, 1, 2], time: [6, 3, 4, 5, 7] };
 
 export const TITLES = { domain: "Domain model", time: "Time model", skips: "Skips" };
 
@@ -21,7 +21,7 @@ export function seriesOf(aspect, rows, labels, { theme, width }, symbols = {}) {
     scale: { domain, range: domain.map((label) => range[labels[aspect].indexOf(label)]) },
     legend,
   });
-  const legend = { title: null, columns: width < 480 ? 2 : 4, symbolOpacity: 1, ...symbols };
+  const legend = { title: null, columns: width < 480 ? 2 : 5, symbolOpacity: 1, ...symbols };
   return {
     domain,
     color: encode(PALETTE_PLACES[aspect].map((place) => theme.palette[place]), legend),

@@ -1,6 +1,5 @@
 """A log's graded rows as the Elo models see them: in time order across students."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -8,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.data.log import Log, Outcome
-from studentmodels.data.small_groups import students_in
 from studentmodels.reading.logs.ordering import clock
 from studentmodels.support.caching import cached_property
 from studentmodels.support.grouping import count_distinct, count_earlier, sort_rows
@@ -16,9 +14,6 @@ from studentmodels.support.grouping import count_distinct, count_earlier, sort_r
 ELO_COLUMNS = ("time", "order", "duration", "first_duration", "skipped")
 """The optional columns of a log that a study uses."""
 LONG_SECONDS = 600
-
-_BINS = 40
-_SHOWN_MULTIPLE = 5
 
 
 class Stream(NamedTuple):
@@ -28,6 +23,10 @@ class Stream(NamedTuple):
     skipped: NDArray[np.uint8]
     rewards: NDArray[np.float64]
     """r under the threshold, exponential and linear time models."""
+    score: NDArray[np.float64]
+    """S under the high-speed, high-stakes rule."""
+    guess: NDArray[np.float64]
+    """g, the chance of guessing right. 0 for no floor."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +73,18 @@ def rewards(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.flo
     return np.column_stack(by_model)
 
 
-def answers_of(log: Log, fast_seconds: float | None = None, rows: NDArray[np.int32] | None = None) -> Answers:
-    """Of these rows in this order, or else of all the graded ones."""
+def stakes(seconds: NDArray[np.float64], fast_seconds: float) -> NDArray[np.float64]:
+    """What a correct answer wins and a wrong one loses: the share of the limit 2τ that is left, else ½."""
+    return np.nan_to_num(np.maximum(1 - seconds / (2 * fast_seconds), 0), nan=0.5)
+
+
+def answers_of(
+    log: Log,
+    fast_seconds: float | None = None,
+    rows: NDArray[np.int32] | None = None,
+    guesses: NDArray[np.float64] | None = None,
+) -> Answers:
+    """Of these rows in this order, or else of all the graded ones. `guesses` has each log row's g."""
     rows = in_time_order(log) if rows is None else rows
     correct, seconds = log.column("outcome")[rows] == Outcome.CORRECT.value, response_seconds(log)[rows]
     median = median_seconds(seconds)
@@ -87,6 +96,8 @@ def answers_of(log: Log, fast_seconds: float | None = None, rows: NDArray[np.int
         correct.astype(np.uint8),
         skipped.astype(np.uint8),
         rewards(seconds, tau or 1.0) * correct[:, None],
+        stakes(seconds, tau or 1.0) * np.where(correct, 1, -1),
+        np.zeros(len(rows)) if guesses is None else guesses[rows],
     )
     return Answers(rows, stream, len(log.students), len(log.steps), seconds, tau)
 
@@ -117,40 +128,4 @@ def report(answers: Answers) -> dict[str, Any]:
         "share_of_correct_without_time": float(untimed[correct].mean()) if correct.any() else 0.0,
         "long_times": int(np.count_nonzero(answers.seconds > LONG_SECONDS)),
         "long_seconds": LONG_SECONDS,
-    }
-
-
-def time_chart(answers: Answers) -> dict[str, Any] | None:
-    """A histogram of the response times up to 5τ, and each time model's r over the same range."""
-    if answers.fast_seconds is None:
-        return None
-    tau = answers.fast_seconds
-    width = _SHOWN_MULTIPLE * tau / _BINS
-    if not np.any(answers.seconds % 1 > 0):  # Whole seconds would fall unevenly into bins of any other width.
-        width = max(round(width), 1)
-    edges = np.arange(math.ceil(_SHOWN_MULTIPLE * tau / width) + 1) * float(width)
-    wrong, correct = (
-        np.histogram(answers.seconds[answers.stream.correct == outcome], edges)[0].tolist()
-        for outcome in (0, 1)
-    )
-    inside = (answers.seconds >= 0) & (answers.seconds <= edges[-1])
-    bins = np.digitize(answers.seconds[inside], edges[1:-1])
-    students = students_in(bins, answers.stream.student[inside], len(edges) - 1).tolist()
-    points = np.unique(np.append(edges, [tau, tau * 1.0001]))
-    return {
-        "histogram": [
-            {
-                "from": edges[at].item(),
-                "to": edges[at + 1].item(),
-                "correct": correct[at],
-                "incorrect": wrong[at],
-                "students": students[at],
-            }
-            for at in range(len(edges) - 1)
-        ],
-        "slower": int(np.count_nonzero(answers.seconds > edges[-1])),
-        "functions": [
-            {"seconds": seconds, "none": 1.0, "threshold": r[0], "exponential": r[1], "linear": r[2]}
-            for seconds, r in zip(points.tolist(), rewards(points, tau).tolist(), strict=True)
-        ],
     }

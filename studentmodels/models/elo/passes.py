@@ -1,7 +1,7 @@
 """One pass over some answers, predicting each and then learning from it, for eight variants at once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from studentmodels.solver.lanes import (
     WIDTH,
     LaneArray,
     Lanes,
+    absolute,
     add_to,
     lane_arrays,
     load,
@@ -21,15 +22,16 @@ from studentmodels.solver.lanes import (
     store,
     where,
 )
-from studentmodels.solver.logistic import scaled_logistic
+from studentmodels.solver.logistic import odds_of
 from studentmodels.support.compiled import kernel, subroutine
 
 ALPHA, BETA = 1.0, 0.1
 """The paper's."""
-USUAL_RATES = np.array([[ALPHA] * WIDTH, [BETA] * WIDTH])
+USUAL_RATES = np.array([[ALPHA], [BETA]])
 
 _ITEM_AVERAGE, _, _CONCEPT, _HIERARCHICAL = range(len(DOMAINS))
-_SKILLS_ALPHA, _ITEMS_ALPHA = 0, 2
+SKILLS_ALPHA, ITEMS_ALPHA = 0, 2
+_NEAR_ZERO = 0.1
 
 
 class _Masks(NamedTuple):
@@ -38,6 +40,7 @@ class _Masks(NamedTuple):
     threshold: int
     exponential: int
     linear: int
+    high_stakes: int
     skips: int
 
 
@@ -66,12 +69,12 @@ class _State(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Pass:
-    """The last axis of each array is the variant's lane."""
+    """The last axis of each array is the variant's place among those that were asked for."""
 
     predicted: LaneArray
     """For the scored answers."""
     squared_error: NDArray[np.float64]
-    """Against each variant's own r, summed over all answers."""
+    """Against each variant's own r or score, summed over all answers."""
     difficulties: LaneArray
     """For the item average, 1 minus the item's mean r."""
     item_answers: NDArray[np.uint32]
@@ -90,8 +93,33 @@ def run_pass(
 ) -> Pass:
     """Goes through the answers at `sequence`, and keeps the predictions of the last `scored` of them.
 
-    `variants` says by `Variant.lane` what each lane runs, so that one variant can try several rates at once.
+    `variants` are `Variant.code`s, which may repeat so that one variant can try several rates at once.
+    `rates` has α above β, for all the variants or for each.
     """
+    rates = np.broadcast_to(rates, (2, len(variants)))
+    first, *rest = parts = [
+        _run_lanes(
+            answers, domain, sequence, scored, rates[:, at : at + WIDTH], variants[at : at + WIDTH], start
+        )
+        for at in range(0, len(variants), WIDTH)
+    ]
+    if not rest:
+        return first
+    by_variant = ("predicted", "squared_error", "difficulties", "skills")
+    joined = {name: np.concatenate([getattr(part, name) for part in parts], -1) for name in by_variant}
+    return replace(first, **joined)
+
+
+def _run_lanes(
+    answers: Answers,
+    domain: Domain,
+    sequence: NDArray[np.integer],
+    scored: int,
+    rates: LaneArray,
+    variants: Sequence[int],
+    start: Start | None,
+) -> Pass:
+    """Up to `WIDTH` variants, one in each lane. Spare lanes have rates of 0, and are dropped."""
     skills, stream = len(domain.student_of_skill), answers.stream
     longest_run = min(int(np.count_nonzero(stream.skipped)), len(sequence))
     counters = (
@@ -99,7 +127,8 @@ def run_pass(
         for shape in (skills, answers.items, answers.students, (longest_run + 1, 2))
     )
     state = _State._make((*lane_arrays(skills, answers.items, 3, scored, 1), *counters))
-    state.rates[:] = rates[0] * (not start or start.learns_skills), rates[1], rates[0] * (not start)
+    used = slice(len(variants))
+    state.rates[:, used] = rates[0] * (not start or start.learns_skills), rates[1], rates[0] * (not start)
     if start:
         state.difficulties[:], state.skills[:] = start.difficulties[:, None], start.skills[:, None]
     _learn(stream, domain.paths, _masks(variants), state, sequence.astype(np.uint32, copy=False))
@@ -107,11 +136,11 @@ def run_pass(
     if domain.paths.domain == _ITEM_AVERAGE:
         difficulties = 1 - difficulties / np.maximum(state.item_updates, 1)[:, None]
     return Pass(
-        state.predicted,
-        state.squared_error[0],
-        difficulties,
+        state.predicted[:, used],
+        state.squared_error[0, used],
+        difficulties[:, used],
         state.item_updates,
-        state.skills,
+        state.skills[:, used],
         state.skill_updates,
     )
 
@@ -126,15 +155,28 @@ def _masks(variants: Sequence[int]) -> _Masks:
 
 
 @subroutine
-def _next_rate(rates: LaneArray, alpha: int, updates: NDArray[np.uint32], at: int) -> Lanes:
+def next_rate(rates: LaneArray, alpha: int, updates: NDArray[np.uint32], at: int) -> Lanes:
     # U(n) = α / (1 + β · n)
     updates[at] += 1
     return load(rates, alpha) / (1.0 + load(rates, 1) * (updates[at] - 1))
 
 
+@subroutine
+def _expected_score(against: Lanes, odds: Lanes) -> tuple[Lanes, Lanes]:
+    """coth Δ − 1/Δ as a numerator and a denominator, from −Δ and exp(−Δ).
+
+    The logistic needs that exponential too, and sharing it and the division saves much of a pass's time.
+    """
+    square, gap = against * against, 1.0 - odds * odds
+    # Near 0 the two terms cancel, so the series stands in.
+    is_near = absolute(against) < _NEAR_ZERO
+    series = against * (square * (1 / 45 - square * (2 / 945 - square * (1 / 4725))) - 1 / 3)
+    return where(is_near, series, against * (2.0 - gap) + gap), where(is_near, 1.0, against * gap)
+
+
 @kernel
 def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence: NDArray[np.uint32]) -> None:
-    students, items, correct, skipped, rewards = stream
+    students, items, correct, skipped, rewards, scores, guesses = stream
     domain, starts, path = paths
     skills, difficulties, rates, predicted, squared_error, skill_updates, item_updates, runs, after_skips = (
         state
@@ -157,6 +199,8 @@ def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence:
         if domain == _ITEM_AVERAGE:
             overall = total_reward / turn if turn else spread(0.5)
             chance = (difficulty / item_updates[item] if item_updates[item] else overall) * answering
+            reward = where(masks.high_stakes, (1 + scores[answer]) / 2, reward)
+            error = chance - reward
             total_reward += reward
             add_to(difficulties, item, reward)
             item_updates[item] += 1
@@ -167,22 +211,35 @@ def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence:
                 skill += load(skills, path[place])
             if domain == _CONCEPT:
                 skill = skill * (1 / (end - first))
-            chance = scaled_logistic(answering, difficulty - skill)
-            add_to(
-                difficulties, item, _next_rate(rates, _ITEMS_ALPHA, item_updates, item) * (chance - reward)
-            )
+            # p = answering · (g + (1 − g) · logistic) = floor + span · logistic
+            floor = answering * guesses[answer]
+            span = answering - floor
+            odds = odds_of(difficulty - skill)
+            chance = floor + span / (1.0 + odds)
+            error, target = chance - reward, reward - floor
+            if masks.high_stakes:
+                above, below = _expected_score(difficulty - skill, odds)
+                error = where(masks.high_stakes, above / below - scores[answer], error)
+                target = where(masks.high_stakes, scores[answer], target)
+            add_to(difficulties, item, next_rate(rates, ITEMS_ALPHA, item_updates, item) * error)
             for place in range(first, end):
                 node = path[place]
-                rate, old = _next_rate(rates, _SKILLS_ALPHA, skill_updates, node), load(skills, node)
+                rate, old = next_rate(rates, SKILLS_ALPHA, skill_updates, node), load(skills, node)
                 if domain == _HIERARCHICAL:
                     # rate · (r − p′), on the path down to this node with its ancestors already updated.
                     # Each level waits for the one above, so as little as possible follows the logistic.
                     difficulty -= old
-                    expected = scaled_logistic(rate * answering, difficulty)
-                    store(skills, node, old + rate * reward - expected)
-                    difficulty = difficulty - rate * reward + expected
+                    odds = odds_of(difficulty)
+                    above, below = span, 1.0 + odds
+                    if masks.high_stakes:
+                        score_above, score_below = _expected_score(difficulty, odds)
+                        above = where(masks.high_stakes, score_above, above)
+                        below = where(masks.high_stakes, score_below, below)
+                    expected = rate * above / below
+                    store(skills, node, old + rate * target - expected)
+                    difficulty = difficulty - rate * target + expected
                 else:
-                    store(skills, node, old + rate * (reward - chance))
-        add_to(squared_error, 0, (chance - reward) * (chance - reward))
+                    store(skills, node, old - rate * error)
+        add_to(squared_error, 0, error * error)
         if turn >= first_scored:
             store(predicted, turn - first_scored, chance)

@@ -1,6 +1,6 @@
 """Choosing α and β by walking downhill on a grid."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from studentmodels.models.elo.answers import Answers
 from studentmodels.models.elo.passes import USUAL_RATES, run_pass
 from studentmodels.models.elo.skills import Domain
-from studentmodels.models.elo.variants import BASELINE
+from studentmodels.models.elo.variants import BASELINE, learns_like
 from studentmodels.solver.lanes import WIDTH, LaneArray
 
 ALPHAS = (0.015, 0.03, 0.06, 0.125, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
@@ -25,7 +25,7 @@ _STEPS = ((-1, -1), (1, 1), (0, -1), (0, 1), (-1, 0), (1, 0))
 
 
 class _Trial(NamedTuple):
-    lane: int
+    code: int
     """The variant's."""
     alpha: float
     beta: float
@@ -76,43 +76,48 @@ def tuned_rates(
     domain: Domain,
     students: NDArray[np.intp],
     grid: Grid,
-    lanes: Sequence[int],
+    variants: Sequence[int],
     among: NDArray[np.bool_] | None = None,
 ) -> LaneArray:
-    """For each of `lanes`, a pair that predicts the variant's own r better than the pairs around it.
+    """For each of `variants`, a pair that predicts its own r or score better than the pairs around it.
 
     Only the answers of `students` count, who come in random order, and of those only the ones `among` these.
     """
-    rates = USUAL_RATES.copy()
     if domain.name == BASELINE:
-        return rates
-    best = [_Trial(lane, *grid.nearest(*_FIRST_PAIRS[domain.name])) for lane in lanes]
-    if len(grid.alphas) * len(grid.betas) > 1:
-        sample = tuning_sample(answers, students)
-        best = _walk(answers, domain, sample if among is None else sample[among[sample]], grid, best)
-    for lane, alpha, beta in best:
-        rates[:, lane] = alpha, beta
-    return rates
+        return np.repeat(USUAL_RATES, len(variants), axis=1)
+    sample = tuning_sample(answers, students)
+    sequence = sample if among is None else sample[among[sample]]
+
+    def errors(codes: Sequence[int], rates: LaneArray) -> NDArray[np.float64]:
+        return run_pass(answers, domain, sequence, rates=rates, variants=codes).squared_error
+
+    return walk(grid, _FIRST_PAIRS[domain.name], list(map(learns_like, variants)), errors)
 
 
-def _walk(
-    answers: Answers, domain: Domain, sequence: NDArray[np.uint32], grid: Grid, starts: Sequence[_Trial]
-) -> list[_Trial]:
-    """Each variant moves to the best pair around it until none is better. They share each pass's lanes."""
-    best, errors = list(starts), dict[_Trial, float]()
-    while True:
+def walk(
+    grid: Grid,
+    first: tuple[float, float],
+    variants: Sequence[int],
+    errors_of: Callable[[Sequence[int], LaneArray], NDArray[np.float64]],
+) -> LaneArray:
+    """Each variant moves to the best pair around it until none is better. Gives α above β for each.
+
+    `errors_of` takes up to `WIDTH` variants and their rates, so that they share the lanes of a pass.
+    """
+    best, errors = [_Trial(code, *grid.nearest(*first)) for code in variants], dict[_Trial, float]()
+    while len(grid.alphas) * len(grid.betas) > 1:
         near = [_with_neighbours(each, grid) for each in best]
-        untried = [trial for trials in near for trial in trials if trial not in errors]
+        untried = list(dict.fromkeys(trial for trials in near for trial in trials if trial not in errors))
         if not untried:
-            return best
+            break
         for start in range(0, len(untried), WIDTH):
             trials = untried[start : start + WIDTH]
-            lanes, *rates = zip(*(trials * WIDTH)[:WIDTH], strict=True)
-            done = run_pass(answers, domain, sequence, rates=np.array(rates), variants=lanes)
-            errors.update(zip(trials, done.squared_error.tolist(), strict=False))
+            codes, *rates = zip(*trials, strict=True)
+            errors.update(zip(trials, errors_of(codes, np.array(rates)).tolist(), strict=True))
         best = [min(trials, key=errors.__getitem__) for trials in near]
+    return np.array([(each.alpha, each.beta) for each in best]).T
 
 
 def _with_neighbours(trial: _Trial, grid: Grid) -> list[_Trial]:
     """It comes first, so that a tie ends the walk."""
-    return [trial, *(_Trial(trial.lane, *pair) for pair in grid.around(trial.alpha, trial.beta))]
+    return [trial, *(_Trial(trial.code, *pair) for pair in grid.around(trial.alpha, trial.beta))]

@@ -39,7 +39,7 @@ def test_rmse_is_ranked_within_each_time_model(signed_in, start, run_jobs):
     run_jobs()
     lines = signed_in.get(url, {"ordering": "rmse"}).context["lines"]
     firsts = {line["group"] for line in lines if line["rank"] == 1}
-    assert firsts == {"No time", "Threshold", "Exponential", "Linear"}
+    assert firsts == {"No time", "Threshold", "Exponential", "Linear", "High-stakes"}
 
 
 @pytest.mark.parametrize(
@@ -81,6 +81,20 @@ def test_a_study_says_where_its_rates_came_from(signed_in, start, run_jobs, fiel
     url = start(**fields).url
     run_jobs()
     assert rates in signed_in.get(url).text
+
+
+def test_a_study_stored_without_the_speed_model_and_histograms_still_shows(signed_in, start, run_jobs):
+    url = start(protocol="online", answer_options="4").url
+    run_jobs()
+    parts = ("1 in 4", "Speed apart from accuracy", "Answers per student")
+    assert all(part in signed_in.get(url).text for part in parts)
+    summary = Analysis.objects.get().summary
+    del summary["speed"], summary["answers_per_student"], summary["runs_of_skips"]
+    del summary["settings"]["answer_options"]
+    Analysis.objects.update(summary=summary)
+    text = signed_in.get(url).text
+    assert "The highest AUC" in text
+    assert not any(part in text for part in parts)
 
 
 def test_a_found_model_is_marked_and_takes_no_star(signed_in, dataset, start, run_jobs):

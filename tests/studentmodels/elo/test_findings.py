@@ -116,7 +116,7 @@ def test_a_named_found_model_is_optimistic_and_wins_nothing(log_of):
     assert (rows[0]["domain"], rows[0]["rank"], rows[0]["auc_gap"]) == ("basic", 1, 0)
     for ordering in ("-auc", "rmse"):
         marked = [row for row in order_rows(rows, ordering) if row["optimistic"]]
-        assert [(row["rank"], row["auc_gap"], row["told_apart"]) for row in marked] == [(None,) * 3] * 16
+        assert [(row["rank"], row["auc_gap"], row["told_apart"]) for row in marked] == [(None,) * 3] * 20
     assert "“top”" in caveat
     assert "optimistic for the concept model and the hierarchical model and AFM" in caveat
     assert not any(word in " ".join(others) for word in ("concept", "hierarchical", "domain model"))

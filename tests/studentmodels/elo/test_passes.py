@@ -3,13 +3,15 @@
 import math
 from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pyarrow as pa
 import pytest
 from scipy.stats import mannwhitneyu, spearmanr
 
-from studentmodels import read_log
+from studentmodels import InputError, read_log
+from studentmodels.elo.guessing import guessing_floors
 from studentmodels.fitting.metrics import auc, standard_ranks
 from studentmodels.models.elo.answers import answers_of, rewards
 from studentmodels.models.elo.passes import run_pass
@@ -33,15 +35,15 @@ def read(tmp_path):
     return read
 
 
-def one_pass(log, domain):
-    answers = answers_of(log, 10)
+def one_pass(log, domain, options=None):
+    answers = answers_of(log, 10, guesses=guessing_floors(log, options))
     models = {"concept": ["low"], "hierarchical": ["top", "low"]}.get(domain, [])
     built = build_domain(domain, log, answers, [log.kc_models[name] for name in models])
-    return run_pass(answers, built, np.arange(len(answers.rows)), len(answers.rows))
+    return run_pass(answers, built, np.arange(len(answers.rows)), len(answers.rows), variants=range(10))
 
 
-def predictions(log, domain, time="none", skips=False):
-    return one_pass(log, domain).predicted[:, Variant(domain, time, skips).lane].tolist()
+def predictions(log, domain, time="none", skips=False, options=None):
+    return one_pass(log, domain, options).predicted[:, Variant(domain, time, skips).code].tolist()
 
 
 def test_item_average(read):
@@ -112,31 +114,69 @@ def random_lines(seed):
     ]
 
 
-def test_every_aspect_combines_with_the_others(read):
-    lines, values, updates, runs, cases, expected = (
-        random_lines(0),
-        defaultdict(float),
-        Counter(),
-        Counter(),
-        Counter(),
-        [],
-    )
+def expected_score(lead):
+    return 1 / math.tanh(lead) - 1 / lead if abs(lead) > 1e-4 else lead / 3
+
+
+def plain_loop(lines, domain, time, skips, guess):
+    """With τ = 10, and the linear or the high-stakes time model."""
+    values, updates, runs, cases, expected = defaultdict(float), Counter(), Counter(), Counter(), []
 
     def move(key, by):
         values[key] += by / (1 + 0.1 * updates[key])
         updates[key] += 1
 
+    def chance_and_error(nodes, item, answering, correct, seconds):
+        lead, left = sum(values[node] for node in nodes) - values[item], max(0, 1 - seconds / 20)
+        chance = (guess + (1 - guess) * sigmoid(lead)) * answering
+        if time == "hshs":
+            return chance, (left if seconds else 0.5) * (1 if correct else -1) - expected_score(lead)
+        return chance, correct * left - chance
+
     for student, item, outcome, seconds, top, low in (line.split(",") for line in lines):
-        r, run = (outcome == "1") * max(0, 1 - int(seconds) / 20), runs[student]
+        run = runs[student] * skips
         answering = (cases[run, False] + 1) / (cases[run, False] + cases[run, True] + 2) if run else 1
-        path = [(student,), (student, top), (student, top, low)]
-        expected.append(sigmoid(sum(values[node] for node in path) - values[item]) * answering)
+        path = {
+            "basic": [(student,)],
+            "concept": [(student, low)],
+            "hierarchical": [(student,), (student, top), (student, top, low)],
+        }[domain]
+        answer = item, answering, outcome == "1", int(seconds)
+        chance, error = chance_and_error(path, *answer)
+        expected.append(chance)
         for depth, node in enumerate(path, start=1):
-            move(node, r - sigmoid(sum(values[each] for each in path[:depth]) - values[item]) * answering)
-        move(item, expected[-1] - r)
+            move(node, chance_and_error(path[:depth], *answer)[1])
+        move(item, -error)
         cases[run, outcome == "skip"] += 1
         runs[student] = run + 1 if outcome == "skip" else 0
-    assert predictions(read(*lines), "hierarchical", "linear", True) == pytest.approx(expected)
+    return expected
+
+
+@pytest.mark.parametrize("domain", DOMAINS[1:])
+@pytest.mark.parametrize(("options", "guess"), [(None, 0), ("4", 0.25)])
+def test_every_aspect_combines_with_the_others(read, domain, options, guess):
+    lines = random_lines(0)
+    log = read(*lines)
+    for time, skips in product(("linear", "hshs"), (False, True)):
+        expected = plain_loop(lines, domain, time, skips, guess)
+        assert predictions(log, domain, time, skips, options) == pytest.approx(expected, abs=1e-9)
+
+
+def test_high_stakes_scores_and_their_item_average(read):
+    log = read("a,x,1,5,t,k", "b,x,0,5,t,k", "c,x,0,25,t,k", "d,x,1,,t,k", "e,x,skip,0,t,k")
+    assert answers_of(log, 10).stream.score.tolist() == [0.75, -0.75, 0, 0.5, -0.5]
+    assert predictions(log, "item_average", "hshs") == pytest.approx([0.5, 0.875, 0.5, 0.5, 0.5625])
+    assert predictions(log, "basic", "hshs")[:2] == pytest.approx([0.5, sigmoid(0.75)])
+
+
+def test_a_custom_field_gives_each_answer_its_floor(read):
+    lines = [f"s{n},q{n},1,{options}" for n, options in enumerate(["2", "4.0", "", "0", "open", "1"])]
+    log = read(*lines, headings="student,item,correct,CF (Options)")
+    for name in ("Options", "CF (Options)"):
+        assert predictions(log, "basic", options=name) == pytest.approx([0.75, 0.625, 0.5, 0.5, 0.5, 0.5])
+    assert predictions(log, "item_average", options="Options") == predictions(log, "item_average")
+    with pytest.raises(InputError, match="never holds"):
+        guessing_floors(read(*lines[2:], headings="student,item,correct,CF (Options)"), "Options")
 
 
 @pytest.mark.parametrize("domain", DOMAINS)

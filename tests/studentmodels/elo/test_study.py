@@ -1,5 +1,7 @@
 import json
+from collections import Counter
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -45,7 +47,7 @@ def study(log):
 
 def test_finds_that_time_and_skips_help_where_they_do(study):
     said = " ".join(study.summary["findings"])
-    assert len(study.rows) == 32
+    assert len(study.rows) == 40
     for claim in (
         "Response time improves AUC",
         "Response time improves the stability",
@@ -63,6 +65,40 @@ def test_claims_no_gain_from_times_that_are_noise(tmp_path, seed):
         for each in summary["effects"]
         if (each["aspect"], each["measure"]) == ("time", "auc")
     )
+
+
+def test_a_guessing_floor_helps_where_students_guess(tmp_path):
+    rng = np.random.default_rng(0)
+    student, item, options = (
+        np.repeat(np.arange(100), 40),
+        rng.integers(30, size=4000),
+        rng.choice([0, 2], 4000),
+    )
+    knows = rng.random(4000) < expit(rng.normal(size=100)[student] - rng.normal(size=30)[item] - 1)
+    correct = knows | ((options == 2) & (rng.random(4000) < 0.5))
+    columns = {"student": student, "item": item, "correct": correct.astype(int), "CF (Options)": options}
+    pd.DataFrame(columns).to_csv(tmp_path / "log.csv", index=False)
+    log = read_log(tmp_path / "log.csv")
+    without, floored = (
+        elo_study(log, EloSettings(answer_options=each)).rows[0] for each in (None, "Options")
+    )
+    assert floored["rmse_high"] < without["rmse_low"]
+
+
+def test_the_histograms_match_a_plain_count(log, study):
+    rows = list(zip(*(log.column(name).tolist() for name in ("student", "skipped")), strict=True))
+    runs = [(student, len(list(run))) for (student, skipped), run in groupby(rows) if skipped]
+    totals = Counter(student for student, _ in rows).items()
+    for name, sizes in (("runs_of_skips", runs), ("answers_per_student", totals)):
+        assert sum(bar["count"] for bar in study.summary[name]) == len(sizes)
+        for bar in study.summary[name]:
+            inside = [student for student, size in sizes if bar["from"] <= size <= bar["to"]]
+            assert (bar["count"], bar["students"]) == (len(inside), len(set(inside)))
+    times = [round(seconds, 4) for seconds in log.column("duration").tolist()]
+    skips = [(student, seconds) for (student, skipped), seconds in zip(rows, times, strict=True) if skipped]
+    for bar in study.summary["times"]["histogram"]:
+        inside = [student for student, seconds in skips if bar["from"] <= seconds < bar["to"]]
+        assert (bar["skips"], bar["students_skipping"]) == (len(inside), len(set(inside)))
 
 
 def test_the_seed_alone_decides_the_figures(log, study):
@@ -109,9 +145,12 @@ def test_afm_and_elo_are_scored_on_the_same_rows():
 
 def test_rmse_is_never_ranked_across_time_models(study):
     listed = pd.DataFrame(order_rows(study.rows, "rmse"))
-    assert listed["time"].tolist() == np.repeat(["none", "threshold", "exponential", "linear"], 8).tolist()
-    assert listed["rank"].tolist() == list(range(1, 9)) * 4
-    assert [row["rank"] for row in study.rows] == list(range(1, 33))
+    assert (
+        listed["time"].tolist()
+        == np.repeat(["none", "threshold", "exponential", "linear", "hshs"], 8).tolist()
+    )
+    assert listed["rank"].tolist() == list(range(1, 9)) * 5
+    assert [row["rank"] for row in study.rows] == list(range(1, 41))
 
 
 def test_variants_that_the_data_cannot_support_are_left_out_with_the_reason(tmp_path):
@@ -144,6 +183,7 @@ def test_odd_data_gives_what_exists(protocol, students, rows, all_correct):
         {"fast_seconds": 0},
         {"concepts": "x"},
         {"alpha": 0},
+        *({"answer_options": options} for options in (1, 2.5, "nan", "0", "No such field")),
         {"alpha": np.nan},
         {"beta": -1},
         {"beta": np.inf},

@@ -14,7 +14,7 @@ from studentmodels.models.elo.skills import build_domain
 from studentmodels.models.elo.tuning import ALPHAS, BETAS, Grid, tuning_sample
 from studentmodels.simulation import demo_log, simulate_log
 
-GRID, LANES = Grid.holding(None, None), list(range(8))
+GRID, CODES = Grid.holding(None, None), list(range(10))
 
 
 @pytest.fixture(scope="module")
@@ -27,8 +27,11 @@ def walked_and_best(log, name, models=()):
     domain = build_domain(name, log, answers, [log.kc_model(each) for each in models])
     held, pairs = random_splits(log, 0, 1)[0], np.array(list(product(ALPHAS, BETAS)))
     training = np.flatnonzero(~held[answers.stream.student])
-    errors = [run_pass(answers, domain, training, rates=pair[:, None]).squared_error for pair in pairs]
-    walked = training_rates(answers, domain, held, GRID, LANES, 0)
+    errors = [
+        run_pass(answers, domain, training, rates=pair[:, None], variants=CODES).squared_error
+        for pair in pairs
+    ]
+    walked = training_rates(answers, domain, held, GRID, CODES, 0)
     return walked.T.tolist(), pairs[np.argmin(errors, axis=0)].tolist()
 
 
@@ -54,8 +57,10 @@ def test_tuning_sees_only_the_training_students(log, monkeypatch, most):
 
     def rates(spoiled_students):
         kept, stream = ~spoiled_students[answers.stream.student], answers.stream
-        spoiled = stream._replace(correct=stream.correct * kept, rewards=stream.rewards * kept[:, None])
-        return training_rates(replace(answers, stream=spoiled), domain, held, GRID, LANES, 0).tolist()
+        spoiled = stream._replace(
+            correct=stream.correct * kept, rewards=stream.rewards * kept[:, None], score=stream.score * kept
+        )
+        return training_rates(replace(answers, stream=spoiled), domain, held, GRID, CODES, 0).tolist()
 
     assert rates(np.zeros_like(held)) == rates(held) != rates(~held)
 
