@@ -9,7 +9,7 @@ from kcboard.data_folder import DATABASE, FILES
 from tests.processes import wait_for
 from tests.stored.every_feature import ARCHIVE, BACKUP, CARDS, DUMP, ELO, SEARCH
 from tests.stored.folders import unpack
-from tests.stored.visits import Visitor, differences
+from tests.stored.visits import Visitor, differences, on_shared_variants
 
 
 def upgrade_in_place(server):
@@ -36,7 +36,7 @@ def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_ser
         changed = [
             difference
             for address, answer in recorded["answers"].items()
-            for difference in differences(visitor.answer(address), answer, address)
+            for difference in differences(*on_shared_variants(visitor.answer(address), answer), address)
         ]
         assert not changed, "\n".join(changed[:100])
         check_that_one_click_fills_in_the_new_schemes(visitor, recorded["ids"])

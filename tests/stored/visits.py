@@ -87,6 +87,36 @@ def differences(now, recorded, where=""):
         yield f"{where} is {now!r:.200}, and was {recorded!r:.200}"
 
 
+def on_shared_variants(now, recorded):
+    """An Elo study that was left unfinished runs with today's variants, of which there are more.
+
+    They move the ranks, and the intervals and findings that allow for the number of choices, but no figure.
+    """
+    studies = [answer.get("json") for answer in (now, recorded)]
+    if not all(isinstance(each, dict) and "impact" in (each.get("summary") or ()) for each in studies):
+        return now, recorded
+    known = {row["variant"] for row in studies[1]["results"]}
+    if len(studies[0]["results"]) == len(known):
+        return now, recorded
+
+    def shared(rows, *moved):
+        return [row | dict.fromkeys(moved) for row in rows if row["variant"] in known]
+
+    def narrowed(study):
+        summary, impact = study["summary"], study["summary"]["impact"]
+        kept = [place for place, each in enumerate(impact["variants"]) if each["variant"] in known]
+        spearman = [[impact["spearman"][row][column] for column in kept] for row in kept]
+        parts = {
+            "impact": {"variants": shared(impact["variants"]), "spearman": spearman},
+            "stability": shared(summary["stability"]),
+            "effects": shared(summary["effects"], "gain_low", "gain_high", "clear"),
+            "findings": summary["findings"][:1],
+        }
+        return {"json": study | {"results": shared(study["results"], "rank"), "summary": summary | parts}}
+
+    return now | narrowed(studies[0]), recorded | narrowed(studies[1])
+
+
 def _comparable(key, now, recorded):
     """Lists of fields and of student models may grow, and prose may be reworded if it keeps its numbers."""
     if key in ("best", "unearned") and isinstance(now, list):

@@ -106,7 +106,7 @@ def test_times_unrelated_to_answers_give_no_link(study_of, own):
     found = [study_of(simulate(seed, own=own), ONLINE).summary["speed"] for seed in range(10)]
     for name in LINKS:
         links = [Interval.from_row(speed, name) for speed in found]
-        assert abs(fmean(link.mean for link in links)) < 0.06
+        assert abs(fmean(link.mean for link in links)) < 0.1  # About three standard errors.
         assert sum(link.sign != 0 for link in links) <= 2  # One in twenty is expected.
 
 
