@@ -34,9 +34,3 @@ def lesser_odds(z: Lanes) -> Lanes:
 def odds_of(z: Lanes) -> Lanes:
     """exp(z), held within the range that a logit needs."""
     return _exp(maximum(minimum(z, _SATURATED), -_SATURATED))
-
-
-@subroutine
-def scaled_logistic(scale: Lanes, against: Lanes) -> Lanes:
-    """scale / (1 + exp(against)), where `against` is minus the logit."""
-    return scale / (1.0 + odds_of(against))
