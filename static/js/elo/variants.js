@@ -21,7 +21,8 @@ export function seriesOf(aspect, rows, labels, { theme, width }, symbols = {}) {
     scale: { domain, range: domain.map((label) => range[labels[aspect].indexOf(label)]) },
     legend,
   });
-  const legend = { title: null, columns: width < 480 ? 2 : 5, symbolOpacity: 1, ...symbols };
+  const narrow = aspect === "domain" && width < 340 ? 1 : 2; // The baseline has a long name.
+  const legend = { title: null, columns: width < 480 ? narrow : 5, symbolOpacity: 1, ...symbols };
   return {
     domain,
     color: encode(PALETTE_PLACES[aspect].map((place) => theme.palette[place]), legend),
