@@ -35,7 +35,7 @@ _ASPECTS = {
     Scope.STEP: Aspect.SAME_STEP,
 }
 _LEAST_INFORMATION = 0.05
-_FULLY_SUMMARISED = (Scope.OVERALL, Scope.KC_SET)
+_FULLY_SUMMARISED = (Scope.OVERALL, Scope.KC_SET, Scope.STEP)
 _BRIEF_SUMMARIES = ("count", "last_residual", "rows_since", "time_since", "residual_0.8", "residual_1.0")
 
 
@@ -83,7 +83,9 @@ def features_of(
         first = len(SUMMARIES) + len(MEASURE_SUMMARIES) * number
         columns.append((aspect, step[name]))
         for place, scope in enumerate(layout.scopes):
-            count = len(MEASURE_SUMMARIES) if scope in _FULLY_SUMMARISED else scope is Scope.STEP
-            columns += [(aspect, history[:, place, first + each]) for each in range(count)]
+            if scope in _FULLY_SUMMARISED:
+                columns += [
+                    (aspect, history[:, place, first + each]) for each in range(len(MEASURE_SUMMARIES))
+                ]
     aspects, values = zip(*columns, strict=True)
     return Features(np.array(values, np.float32), np.array(aspects))

@@ -12,7 +12,7 @@ from studentmodels.data.log import Outcome
 from studentmodels.fitting.contract import Mask
 from studentmodels.fitting.design import Design
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, count_distinct, group_rows
+from studentmodels.support.grouping import Integers, count_distinct, group_rows, run_starts
 
 Floats = NDArray[np.float32]
 
@@ -124,6 +124,9 @@ def _arrange(data: Design) -> Inputs:
     )
     present = [name for name in (*DURATIONS, *STRUGGLES) if name in data.log.rows.column_names]
     measures = {name: _numbers(data, name) for name in present}
+    if "time" in data.log.rows.column_names and "duration" not in measures:
+        gaps = np.diff(rows.ended, prepend=np.nan)
+        measures["duration"] = np.where(run_starts(rows.student), np.nan, gaps)
     measures["hint_first"] = 1.0 * (data.log.column("outcome").take(data.rows) == Outcome.HINT.value)
     return Inputs(
         rows,

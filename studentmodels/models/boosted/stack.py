@@ -9,7 +9,7 @@ from scipy.special import expit
 from studentmodels.models.boosted.inputs import Floats
 from studentmodels.models.boosted.trees import WARNING_FILTERS, Trees, grow_trees, single_leaf
 
-_RIDGE = 150.0  # On standardised features.
+_RIDGE = 400.0  # On standardised features.
 _MOST_REGRESSION_ROWS = 100_000
 _FEWEST_FOR_TREES = 100
 

@@ -10,14 +10,14 @@ from studentmodels.models.boosted.inputs import Floats, Members, Rows, Scope
 from studentmodels.support.compiled import kernel
 
 _VARIANCE_AND_DRIFT = {
-    Scope.OVERALL: (0.5, 0.002),
-    Scope.UNIT: (0.1, 0.001),
-    Scope.SECTION: (0.1, 0.002),
-    Scope.KC: (0.3, 0.01),
-    Scope.KC_SET: (0.4, 0.02),
-    Scope.PROBLEM: (0.2, 0.01),
-    Scope.STEP_NAME: (0.1, 0.005),
-    Scope.STEP: (0.3, 0.05),
+    Scope.OVERALL: (0.5, 0.001),
+    Scope.UNIT: (0.1, 0.0005),
+    Scope.SECTION: (0.1, 0.001),
+    Scope.KC: (0.3, 0.005),
+    Scope.KC_SET: (0.4, 0.01),
+    Scope.PROBLEM: (0.2, 0.005),
+    Scope.STEP_NAME: (0.1, 0.0025),
+    Scope.STEP: (0.3, 0.025),
 }
 """In logits: how much new students differ, and how much variance each answer adds."""
 

@@ -17,6 +17,12 @@ WARNING_FILTERS = threading.Lock()
 """For the parts of scikit-learn that swap the process's warning filters, which two threads would garble."""
 _BLOCK = 256
 
+# The settings at some numbers of training rows. Between them, they are interpolated.
+_ROWS = (1_500, 10_000, 50_000, 250_000)
+_TREES = (10, 40, 50, 50)
+_LEAVES = (3, 7, 18, 40)
+_RATES = (0.3, 0.12, 0.13, 0.17)
+
 
 class Trees(NamedTuple):
     """The nodes of all the trees. The first is a tree of one leaf, with the logit that boosting began at."""
@@ -62,11 +68,11 @@ def classifier(rows: int) -> Any:
             with WARNING_FILTERS:
                 return super()._bin_data(*args, **kwargs)
 
-    trees = int(np.clip(rows**0.5 / 2.5, 10, 80))
+    trees, leaves, rate = (np.interp(np.log(rows), np.log(_ROWS), each) for each in (_TREES, _LEAVES, _RATES))
     return Classifier(
-        max_iter=trees,
-        learning_rate=max(0.1, 3 / trees),
-        max_leaf_nodes=int(np.clip(rows**0.5 / 14, 3, 32)),
+        max_iter=round(trees),
+        learning_rate=rate,
+        max_leaf_nodes=round(leaves),
         min_samples_leaf=int(np.clip(rows / 50, 5, 100)),
         l2_regularization=30,
         max_bins=63,
