@@ -64,7 +64,6 @@ def features_of(
     )
     step = dict(zip(STEP_VALUES + layout.measures, norms.steps.take(steps[wanted], axis=0).T, strict=True))
     skills, chance = skills[wanted], chance[wanted]
-    links["follows"] = np.log1p(links["follows"]) - step["observations"]
     to_logits = 1 / (chance * (1 - chance) + _LEAST_INFORMATION)
 
     columns = [(Aspect.STEP, step[name]) for name in STEP_VALUES]

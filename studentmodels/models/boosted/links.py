@@ -12,7 +12,8 @@ from studentmodels.support.grouping import sort_rows
 WINDOW = 24
 """How many of a student's last rows are looked at."""
 LINK_VALUES = ("slope", "follows", "after_error", "after_success")
-"""The slope of one residual on the other, how often the step came next, and its mean residuals then."""
+"""The slope of one residual on the other, the share of the step's rows that came straight after the
+earlier step, and their mean residuals."""
 LINK_FEATURES = ("last", "near", "far", "strongest", "strength", "follows", "transition")
 _FEWEST_PAIRS, _FEWEST_FOLLOWING = 8, 2
 _SLOPE_RIDGE, _MEAN_RIDGE = 6.0, 8.0
@@ -76,7 +77,7 @@ def _learn(
     """A step at a time, so that `sums` needs a row only for each earlier step, not for each pair."""
     pairs, products, squares, noise, following, totals = 0, 1, 2, 3, 4, 6
     later_steps, earlier_steps, values = links
-    count = meetings = 0
+    count = meetings = first = 0
     for at, row in enumerate(by_step):
         for before in range(row - 1, max(row - WINDOW, 0) - 1, -1):
             if students[before] != students[row]:
@@ -104,14 +105,14 @@ def _learn(
                 later_steps[count], earlier_steps[count] = steps[row], other
                 trust = 1 - sums[other, noise] / signal if stands_out else 0.0
                 values[count, 0] = trust * sums[other, products] / (sums[other, squares] + _SLOPE_RIDGE)
-                values[count, 1] = follows
+                values[count, 1] = follows / (at + 1 - first)
                 for outcome in range(2):
                     rows = sums[other, following + outcome] + _MEAN_RIDGE
                     values[count, 2 + outcome] = sums[other, totals + outcome] / rows
                 count += 1
             for place in range(sums.shape[1]):
                 sums[other, place] = 0
-        meetings = 0
+        meetings, first = 0, at + 1
     return count
 
 

@@ -14,7 +14,7 @@ from studentmodels.support.grouping import Integers
 STEP_VALUES = (
     "easiness",
     "easiness_of_kind",
-    "observations",
+    "popularity",
     "success_rate",
     "discrimination",
     "typical_skill",
@@ -48,10 +48,12 @@ def learn_norms(inputs: Inputs, layout: Layout, members: Members, chosen: NDArra
     skill, residuals, size = skills.sum(axis=1), correct - chance, inputs.steps + 1
     students = inputs.rows.student.take(chosen)
     evidence = np.bincount(steps, chance * (1 - chance) * skill**2, size) + _DISCRIMINATION_RIDGE
+    # So that a count means the same in the norms of an inner fold as in those of all training rows.
+    to_whole_log = len(inputs.rows.step) / max(len(chosen), 1)
     columns = [
         easiness,
         of_kind,
-        np.log1p(np.bincount(steps, minlength=size)),
+        np.log1p(np.bincount(steps, minlength=size) * to_whole_log),
         _step_means(steps, correct, size),
         np.bincount(steps, residuals * skill, size) / evidence,
         _step_means(steps, skill, size),
