@@ -18,6 +18,7 @@ SUITES = (
     "statistical_models",
     "sparse_logistic",
     "knowledge_tracing",
+    "boosted",
     "search",
     "reading",
     "features",

@@ -12,6 +12,7 @@ from studentmodels.models.boosted.inputs import DURATIONS, Floats, Inputs, Membe
 from studentmodels.models.boosted.links import LINK_FEATURES, link_features
 from studentmodels.models.boosted.norms import STEP_VALUES, Layout, Norms
 from studentmodels.models.boosted.tracking import track
+from studentmodels.support.grouping import run_starts
 
 
 class Aspect(IntEnum):
@@ -34,6 +35,7 @@ _ASPECTS = {
     Scope.KC_SET: Aspect.KCS,
     Scope.STEP: Aspect.SAME_STEP,
 }
+_COMPARED_WITH_LAST_STEP = ("easiness", "easiness_of_kind", "popularity")
 _LEAST_INFORMATION = 0.05
 _FULLY_SUMMARISED = (Scope.OVERALL, Scope.KC_SET, Scope.STEP)
 _BRIEF_SUMMARIES = ("count", "last_residual", "rows_since", "time_since", "residual_0.8", "residual_1.0")
@@ -64,11 +66,15 @@ def features_of(
     )
     step = dict(zip(STEP_VALUES + layout.measures, norms.steps.take(steps[wanted], axis=0).T, strict=True))
     skills, chance = skills[wanted], chance[wanted]
+    last_steps = np.where(run_starts(inputs.rows.student.take(chosen)), steps, np.roll(steps, 1))[wanted]
     to_logits = 1 / (chance * (1 - chance) + _LEAST_INFORMATION)
 
     columns = [(Aspect.STEP, step[name]) for name in STEP_VALUES]
     columns.append((Aspect.STEP, step["discrimination"] * skills.sum(axis=1)))
     columns.append((Aspect.OVERALL, history[:, 0, SUMMARIES.index("count")] - step["typical_place"]))
+    for name in _COMPARED_WITH_LAST_STEP:
+        last = norms.steps[last_steps, STEP_VALUES.index(name)]
+        columns.append((Aspect.LINKS, last - step[name]))
     columns += [(Aspect.LINKS, each) for each in links.values()]
     columns += [(Aspect.LINKS, links[name] * to_logits) for name in ("last", "near", "far", "transition")]
     for place, scope in enumerate(layout.scopes):

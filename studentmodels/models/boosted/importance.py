@@ -24,7 +24,7 @@ _LABELS = {
     Aspect.STEP: "the step's difficulty",
     Aspect.OVERALL: "all earlier answers",
     Aspect.KCS: "earlier answers on the KCs",
-    Aspect.HIERARCHY: "earlier answers in the problem, section or unit",
+    Aspect.HIERARCHY: "earlier answers in the problem, series or section",
     Aspect.SAME_STEP: "earlier answers on the same step",
     Aspect.LINKS: "recent answers on related steps",
     Aspect.TIMES: "time since practice",

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from studentmodels.data.log import Outcome
 from studentmodels.fitting.contract import Mask
 from studentmodels.fitting.design import Design
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, count_distinct, group_rows, run_starts
+from studentmodels.support.grouping import Integers, count_distinct, count_earlier, group_rows, run_starts
 
 Floats = NDArray[np.float32]
 
@@ -31,9 +32,12 @@ class Scope(IntEnum):
     SECTION = 2
     KC = 3
     KC_SET = 4
-    PROBLEM = 5
-    STEP_NAME = 6
-    STEP = 7
+    WIDE_SERIES = 5
+    SERIES = 6
+    """Problems whose names differ only in the last character, or two. They often share a template."""
+    PROBLEM = 7
+    STEP_NAME = 8
+    STEP = 9
 
 
 class Members(NamedTuple):
@@ -68,13 +72,16 @@ class Inputs:
     task_steps: Integers
     memberships: dict[Scope, tuple[Integers, Integers]]
     """Tasks, and beside each a group that it is in."""
+    earlier_rows: Floats
+    earlier_rows_of_kcs: Floats
+    """Of the row's student, as ln(1 + count)."""
     measures: dict[str, Floats]
     """Those that the log has, as ln(1 + value)."""
 
     def distinct_scopes(self) -> tuple[Scope, ...]:
         """Without those that group the tasks as another does, like problems that have one step each."""
         kept: dict[Scope, Integers] = {}
-        for scope in (Scope.OVERALL, Scope.STEP, Scope.KC_SET, *Scope):
+        for scope in (Scope.OVERALL, Scope.STEP, Scope.KC_SET, Scope.PROBLEM, *Scope):
             groups = self.memberships[scope][1]
             if scope is Scope.STEP or not any(_same_grouping(groups, other) for other in kept.values()):
                 kept[scope] = groups
@@ -134,6 +141,8 @@ def _arrange(data: Design) -> Inputs:
         len(data.log.steps),
         data.step[examples],
         _memberships(data, data.step[examples], sets[examples]),
+        np.log1p(count_earlier(rows.student), dtype=np.float32),
+        np.log1p(count_earlier(rows.student, sets), dtype=np.float32),
         {name: np.log1p(each.clip(0, _LONGEST)).astype(np.float32) for name, each in measures.items()},
     )
 
@@ -143,6 +152,10 @@ def _memberships(data: Design, steps: Integers, sets: Integers) -> dict[Scope, t
     section, problem, name = (
         Coded.of(table[column].combine_chunks()).codes[steps] for column in ("hierarchy", "problem", "name")
     )
+    series, wide_series = (
+        Coded.of(pc.utf8_slice_codeunits(table["problem"].combine_chunks(), 0, -cut)).codes[steps]
+        for cut in (1, 2)
+    )
     _, examples, section = np.unique(section, return_index=True, return_inverse=True)
     levels = table["levels"].take(steps[examples]).to_pylist()
     units = np.unique([str(each[:-1]) for each in levels], return_inverse=True)[1]
@@ -151,6 +164,8 @@ def _memberships(data: Design, steps: Integers, sets: Integers) -> dict[Scope, t
         Scope.UNIT: units[section],
         Scope.SECTION: section,
         Scope.KC_SET: sets,
+        Scope.WIDE_SERIES: group_rows(section, wide_series).of_row,
+        Scope.SERIES: group_rows(section, series).of_row,
         Scope.PROBLEM: group_rows(section, problem).of_row,
         Scope.STEP_NAME: group_rows(section, name).of_row,
         Scope.STEP: steps,

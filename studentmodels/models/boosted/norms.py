@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from studentmodels.models.boosted.inputs import Floats, Inputs, Members, Scope
 from studentmodels.models.boosted.links import Links, learn_links
 from studentmodels.models.boosted.tracking import track
-from studentmodels.support.grouping import Integers
+from studentmodels.support.grouping import Integers, run_starts
 
 STEP_VALUES = (
     "easiness",
@@ -19,6 +19,8 @@ STEP_VALUES = (
     "discrimination",
     "typical_skill",
     "typical_place",
+    "typical_place_in_kcs",
+    "typical_last_outcome",
 )
 _ROUNDS, _SWEEPS = 4, 2
 _LONGEST_MOVE = 1.5  # In logits. Newton's method overshoots where nearly all answers are alike.
@@ -57,15 +59,12 @@ def learn_norms(inputs: Inputs, layout: Layout, members: Members, chosen: NDArra
         _step_means(steps, correct, size),
         np.bincount(steps, residuals * skill, size) / evidence,
         _step_means(steps, skill, size),
-        _step_means(steps, np.log1p(np.arange(len(chosen)) - _first_places(students)), size),
+        _step_means(steps, inputs.earlier_rows.take(chosen), size),
+        _step_means(steps, inputs.earlier_rows_of_kcs.take(chosen), size),
+        _step_means(steps, np.where(run_starts(students), np.nan, np.roll(correct, 1)), size),
         *(_step_means(steps, each, size) for each in inputs.measured(layout.measures, chosen).T),
     ]
     return Norms(np.column_stack(columns).astype(np.float32), learn_links(inputs, chosen, residuals))
-
-
-def _first_places(students: Integers) -> Integers:
-    counts = np.bincount(students)
-    return np.repeat(counts.cumsum() - counts, counts)
 
 
 def _step_means(steps: Integers, values: NDArray[np.number], size: int) -> NDArray[np.float64]:

@@ -12,6 +12,7 @@ from studentmodels.models.boosted.trees import WARNING_FILTERS, Trees, grow_tree
 _RIDGE = 400.0  # On standardised features.
 _MOST_REGRESSION_ROWS = 100_000
 _FEWEST_FOR_TREES = 100
+_MOST_TREE_FEATURES = 48
 
 
 class Regression(NamedTuple):
@@ -49,9 +50,11 @@ def fit_stack(features: Floats, correct: NDArray[np.uint8]) -> Stack:
     regression, intercept = _regress(features[:, ::stride], correct[::stride])
     if rows < _FEWEST_FOR_TREES or correct.min() == correct.max():
         return Stack(regression, intercept, single_leaf(0.0), 0.0)
-    # A small log's trees choose among the few features that move the regression most, and its logit.
+    # The trees choose among the regression's logit and the features that move it most: few, on a small log.
     pull = np.abs(regression.weight) * features[:, ::stride].std(axis=1)
-    strongest = np.argsort(-pull, kind="stable")[: min(int(rows**0.5 / 4), np.count_nonzero(pull))]
+    strongest = np.argsort(-pull, kind="stable")[
+        : min(int(rows**0.5 / 4), _MOST_TREE_FEATURES, np.count_nonzero(pull))
+    ]
     stacked = _with_logits(features, regression.logits(features, intercept))
     trees = grow_trees(stacked, np.append(strongest, len(features)), correct)
     return Stack(regression, intercept, trees, 0.3 + 0.6 * rows / (rows + 30_000))

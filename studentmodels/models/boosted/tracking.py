@@ -15,6 +15,8 @@ _VARIANCE_AND_DRIFT = {
     Scope.SECTION: (0.1, 0.001),
     Scope.KC: (0.3, 0.005),
     Scope.KC_SET: (0.4, 0.01),
+    Scope.WIDE_SERIES: (0.05, 0.001),
+    Scope.SERIES: (0.05, 0.001),
     Scope.PROBLEM: (0.2, 0.005),
     Scope.STEP_NAME: (0.1, 0.0025),
     Scope.STEP: (0.3, 0.025),
