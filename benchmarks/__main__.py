@@ -19,6 +19,7 @@ SUITES = (
     "sparse_logistic",
     "knowledge_tracing",
     "boosted",
+    "mixed_models",
     "search",
     "reading",
     "features",

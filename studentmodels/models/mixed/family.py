@@ -17,17 +17,19 @@ from studentmodels.models.mixed.regression import Term
 from studentmodels.models.mixed.tables import tables_of
 from studentmodels.models.mixed.terms import afm_steps_terms, iafm_terms, rasch_terms
 
-MOST_ROWS_REESTIMATED = 10_000
+MOST_ROWS_REESTIMATED = 20_000
 """Folds of a larger log keep the full fit's variances, which its held-out rows hardly move."""
+MOST_HELD_OUT = 0.15
+"""Unless they hold out more. Students' last rows, for one, tell much of how slopes vary."""
 
 _WHOLE_SHARE = 0.3  # Of the progress, when there are folds.
 _TYPICAL_STEPS = 30
 _METHOD = (
     "The variances maximised Laplace's approximation to the marginal likelihood, which is the reported "
-    f"log-likelihood. Folds estimate them afresh on a dataset of up to {MOST_ROWS_REESTIMATED:,} "
-    "observations, and keep the full fit's on a larger one. A held-out student's effects were 0, except in "
-    "next-answer prediction, where they started at 0 with the estimated variance and were updated after each "
-    "answer."
+    f"log-likelihood. On a dataset of over {MOST_ROWS_REESTIMATED:,} observations, a fold that holds out at "
+    f"most {MOST_HELD_OUT:.0%} of them keeps the full fit's variances; any other fold estimates its own. A "
+    "held-out student's effects were 0, except in next-answer prediction, where they started at 0 with the "
+    "estimated variance and were updated after each answer."
 )
 
 
@@ -43,11 +45,12 @@ class Mixed:
         progress = _Progress(work, len(trainings))
         fitter = Fitter(self.terms(data), data.correct, progress.step)
         every_row, has_whole = np.ones(len(data), np.bool_), bool(trainings[0].all())
-        keeps_variances = len(data) > MOST_ROWS_REESTIMATED
-        whole = fitter.estimate(every_row) if has_whole or keeps_variances else None
+        is_large = len(data) > MOST_ROWS_REESTIMATED
+        whole = fitter.estimate(every_row) if has_whole or is_large else None
 
         def fit_fold(place: int) -> MixedFit:
             training = trainings[place]
+            keeps_variances = is_large and np.count_nonzero(~training) <= MOST_HELD_OUT * len(data)
             fold = fitter.refit(whole, training) if whole and keeps_variances else fitter.estimate(training)
             tables = tables_of(data, training, fold.prior, fold.mode.effects)
             if self._compares_conditions:
@@ -105,7 +108,7 @@ RASCH = Mixed(
         label="Rasch",
         kcs="unused",
         likelihood="marginal",
-        cost=4,
+        cost=5,
         citation="The model is that of Rasch (1960), with random items as in De Boeck (2008).",
     ),
     rasch_terms,

@@ -15,7 +15,7 @@ LEAST_VARIANCE = 1e-6
 
 _MOST_STEPS = 200
 _STEP_ACCURACY = 0.02
-_SMALL_GAIN = 1.0  # After a step that promised less, the old preconditioner still serves.
+_SMALL_GAIN = 0.01  # Per row. After a step that promised less, the old preconditioner still serves.
 _ROUNDING = 1e-11
 
 
@@ -68,7 +68,7 @@ class ModeFinder:
         effects, survey, gain = start, prior.survey(start, self.training), np.inf
         for _ in range(_MOST_STEPS):
             self.between_steps()
-            if gain > _SMALL_GAIN:
+            if gain > _SMALL_GAIN * len(self.training):
                 guide = Factor(survey.curvature, self.layout)
             step = solve(survey.curvature, guide, survey.gradient, _STEP_ACCURACY)
             gain = float(step @ survey.gradient) / 2
