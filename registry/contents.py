@@ -10,6 +10,7 @@ from typing import IO
 
 import pyarrow as pa
 from django.db.models.fields.files import FieldFile
+from pyarrow import parquet
 
 import studentmodels
 from jobs.files import Content
@@ -56,6 +57,17 @@ def shared_log(source: Dataset | Version, columns: Iterable[str] | None = ()) ->
             return storage.load_log(rows, steps, students, columns=wanted)
 
     return remembered((version.rows_file.name, wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
+
+
+def row_columns(source: Dataset | Version) -> list[str]:
+    """The names of the log's columns, without reading its rows."""
+    file = version_of(source).rows_file
+
+    def read() -> list[str]:
+        with open_stored(file) as opened:
+            return parquet.read_schema(opened).names
+
+    return remembered((file.name, "columns"), read, lambda _: 0)
 
 
 def load_log(source: Dataset | Version, columns: Iterable[str] | None = None) -> Log:

@@ -15,7 +15,7 @@ from studentmodels.fitting.contract import Fitted, Likelihood, StudentModel, Tra
 from studentmodels.models import register
 from studentmodels.ranking.agreement import agreement_table, metric_agreement
 from studentmodels.ranking.agreement_averages import average_agreement, average_picks, pick_matches
-from studentmodels.ranking.batch import evaluate_models
+from studentmodels.ranking.batch import compare_student_models, evaluate_models
 from studentmodels.ranking.leaderboard import rank_models
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
@@ -44,6 +44,7 @@ __all__ = [
     "average_picks",
     "check_student_model",
     "compare",
+    "compare_student_models",
     "elo_study",
     "evaluate",
     "evaluate_models",

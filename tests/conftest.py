@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from evaluation.datasets import tasks  # noqa: F401  (registers them with Celery)
 from jobs.models import Job
 from jobs.s3_storage import S3Storage
+from studentmodels.models import STUDENT_MODELS
 from tests.processes import Server
 from tests.services import S3, Redis, find_program, new_database
 
@@ -36,11 +37,11 @@ def program():
 @contextmanager
 def _installation(folder):
     """With DATABASE_URL set, it has a new database on that server, and its workers use a Redis of its own."""
-    server = Server(folder)
+    server = Server(folder, KCBOARD_WORKERS="1")
     with ExitStack() as stack:
         if url := os.environ.get("DATABASE_URL"):
             server.environment |= stack.enter_context(Redis(folder)).environment
-            server.environment |= {"DATABASE_URL": new_database(url), "KCBOARD_WORKERS": "2"}
+            server.environment |= {"DATABASE_URL": new_database(url)}
         stack.callback(server.kill)
         yield server
 
@@ -105,6 +106,17 @@ def stored_files(settings, tmp_path):
 
 
 @pytest.fixture
+def few_models():
+    """Leaves only some quick student models registered in this process, and gives their names."""
+    every, names = dict(STUDENT_MODELS), ["afm", "pfa", "ifa", "elo", "step_average"]
+    STUDENT_MODELS.clear()
+    STUDENT_MODELS.update({name: every[name] for name in names})
+    yield names
+    STUDENT_MODELS.clear()
+    STUDENT_MODELS.update(every)
+
+
+@pytest.fixture
 def owner(db, stored_files):
     return User.objects.create_user("ada")
 
@@ -138,3 +150,5 @@ def pytest_collection_modifyitems(items):
         once_is_enough = "browser" in fixtures or item.get_closest_marker("one_database")
         if (uses_database or item.get_closest_marker("django_db")) and not once_is_enough:
             item.add_marker("database")
+            if "own_server" in fixtures and not item.get_closest_marker("both_databases"):
+                item.add_marker("postgres_in_ci")

@@ -13,6 +13,8 @@ from evaluation.boards.serializers import (
     BoardOptionsSerializer,
     CancelledSerializer,
     CancelSerializer,
+    ChosenKCModelSerializer,
+    ComparingSerializer,
     LeaderboardSerializer,
     RankedModelSerializer,
     RetriedSerializer,
@@ -54,6 +56,15 @@ class BoardViewSet(DatasetActions):
         dataset = self.get_object()
         queued = asking.fit_board(dataset, **validated(WantedBoardSerializer, request.data))
         return Response({"queued": queued}, status.HTTP_202_ACCEPTED)
+
+    @responds_with(ComparingSerializer, 202, request=ChosenKCModelSerializer)
+    @action(detail=True, methods=["post"], url_path="compare-student-models")
+    def compare_student_models(self, request: Request, pk: int) -> Response:
+        """Run the student models that the log supports, with the best KC model. Poll the board of `all`."""
+        answer = asking.compare_student_models(
+            self.get_object(), **validated(ChosenKCModelSerializer, request.data)
+        )
+        return Response(answer, status.HTTP_202_ACCEPTED)
 
     @extend_schema(request=None, responses={202: QueuedSerializer})
     @action(detail=True, methods=["post"], url_path="fits/outdated")

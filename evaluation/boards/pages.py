@@ -13,9 +13,11 @@ from evaluation.boards.work import WorkSummary
 from evaluation.runs import asking
 from evaluation.runs.choosing import statistical_model_in
 from evaluation.web.downloads import csv_for_excel
+from evaluation.web.forms import errors_as_messages
 from evaluation.web.public import open_if_published
 from jobs.models import Job
 from registry.access import visible_dataset
+from registry.contents import row_columns
 from registry.models import Dataset, Role
 from studentmodels.models import EVERY_MODEL
 from studentmodels.ranking.uncertainty import FEWEST_UNITS
@@ -30,7 +32,8 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
     if options.board == EVERY_MODEL:
         return redirect(f"{reverse('dataset-student-models', args=[pk])}?{options.query}")
     if request.method == "POST":
-        asking.fit_board(dataset, options.board)
+        with errors_as_messages(request):
+            asking.fit_board(dataset, options.board)
         return redirect(request.get_full_path())
     board = service.leaderboard(dataset, options.ordering, options.board)
     upload = dataset.kc_model_uploads.filter(pk=options.upload or 0).first() if dataset.can_edit else None
@@ -40,6 +43,7 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
         "board": board,
         "table": BoardTable(board.results, options),
         "work": WorkSummary(board.jobs, finished=sum(not row["external_id"] for row in board.results)),
+        "objection": board.unfitted and options.traits.objection(row_columns(dataset)),
         "upload": upload,
         "models": board.kc_models,
         "fewest_students": FEWEST_UNITS,
@@ -67,13 +71,13 @@ def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
 @require_POST
 def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
     retry_jobs(_chosen_jobs(request, pk, job_id))
-    return _back(request, pk)
+    return back(request, reverse("dataset-detail", args=[pk]))
 
 
 @require_POST
 def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
     work.cancel(_chosen_jobs(request, pk, job_id))
-    return _back(request, pk)
+    return back(request, reverse("dataset-detail", args=[pk]))
 
 
 def _chosen_jobs(request: HttpRequest, pk: int, job_id: int | None) -> QuerySet[Job]:
@@ -82,8 +86,9 @@ def _chosen_jobs(request: HttpRequest, pk: int, job_id: int | None) -> QuerySet[
     return work.listed_jobs(dataset, board) if job_id is None else work.jobs_of(dataset, job_id)
 
 
-def _back(request: HttpRequest, pk: int) -> HttpResponse:
+def back(request: HttpRequest, usual: str) -> HttpResponse:
+    """To the page that the form names, or else to the `usual` address."""
     page = request.POST.get("next", "")
     if page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None):
         return redirect(page)
-    return redirect("dataset-detail", pk)
+    return redirect(usual)

@@ -3,7 +3,7 @@ from typing import Any
 from rest_framework import serializers
 
 from evaluation.boards.work import Work
-from evaluation.runs.serializers import FiguresSerializer, StatisticalModelField
+from evaluation.runs.serializers import FiguresSerializer, QueuedSerializer, StatisticalModelField
 from evaluation.web.fields import texts
 from jobs.models import Job
 from studentmodels.models import AFM
@@ -78,6 +78,15 @@ class BoardOptionsSerializer(serializers.Serializer):
 
 class WantedBoardSerializer(serializers.Serializer):
     statistical_model = StatisticalModelField(or_all=True)
+
+
+class ChosenKCModelSerializer(serializers.Serializer):
+    kc_model = serializers.IntegerField(required=False, allow_null=True, help_text="By default, the best.")
+
+
+class ComparingSerializer(QueuedSerializer):
+    kc_model = serializers.IntegerField()
+    left_out = serializers.DictField(child=serializers.CharField(), help_text="By student model, the reason.")
 
 
 class RetrySerializer(serializers.Serializer):

@@ -6,9 +6,9 @@ from django.db.models import Q
 
 from evaluation.boards.leads import current_contenders, errors_of, schemes_compared
 from evaluation.boards.work import Work, work_of
-from evaluation.runs.standings import NOTE
 from jobs.models import Job
 from registry.models import Dataset
+from studentmodels.fitting.schemes import USES_OUTCOMES
 from studentmodels.models import AFM, EVERY_MODEL, STUDENT_MODELS
 from studentmodels.ranking.leaderboard import BY_NEXT_ANSWER, DEFAULT_ORDERING, Row, rank_models
 from studentmodels.ranking.leads import rows_with_leads
@@ -37,7 +37,7 @@ class Board:
     @property
     def note(self) -> str:
         kind = STUDENT_MODELS.get(self.statistical_model)
-        return NOTE if kind is None or kind.traits.uses_outcomes else ""
+        return USES_OUTCOMES if kind is None or kind.traits.uses_outcomes else ""
 
 
 def usual_ordering(statistical_model: str) -> str:

@@ -4,24 +4,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.views.decorators.http import require_http_methods
 
 from evaluation.boards.options import BoardOptions
+from evaluation.boards.pages import back
 from evaluation.boards.service import Board, leaderboard
 from evaluation.boards.table import BoardTable
 from evaluation.boards.work import WorkSummary
 from evaluation.runs import asking
 from evaluation.runs.service import calibration
+from evaluation.web.forms import errors_as_messages
 from evaluation.web.public import open_if_published
 from jobs.models import Job
 from registry.access import visible_dataset
+from registry.contents import row_columns
 from registry.models import Dataset, Role
 from studentmodels import StudentModel
-from studentmodels.models import EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS
-from studentmodels.ranking.leaderboard import BY_NEXT_ANSWER, Row, run_title
+from studentmodels.models import AFM, EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS
+from studentmodels.ranking.choosing import best_kc_model, left_out
+from studentmodels.ranking.leaderboard import BY_NEXT_ANSWER, Row, rank_models, run_title
 
-_FEW_RUNS, _FEW_KC_MODELS = 10, 8
+_FEW_RUNS, _FEW_KC_MODELS = 5, 8
 _MOST_CALIBRATED = 6
 _SHADES = 4
 
@@ -48,8 +52,9 @@ class GridLine:
 def student_models(request: HttpRequest, pk: int) -> HttpResponse:
     dataset = visible_dataset(request, pk, Role.PUBLIC)
     if request.method == "POST":
-        _ask(dataset, request.POST.get("fit", ""))
-        return redirect(request.get_full_path())
+        with errors_as_messages(request):
+            _ask(dataset, request.POST.get("fit", ""))
+        return back(request, request.get_full_path())
     options = BoardOptions.from_query(request.GET, EVERY_MODEL)
     board = leaderboard(dataset, options.ordering, EVERY_MODEL)
     groups = {row["group"]: row["observations"] for row in board.results}
@@ -92,9 +97,14 @@ def _group_context(dataset: Dataset, board: Board, rows: list[Row], options: Boa
         if options.shows_all
         else [row for at, row in enumerate(rows) if at < _FEW_RUNS or row in leaders]
     )
-    grid, shown = _grid(board, by_merit), leaders[:_MOST_CALIBRATED]
+    reasons, fitted = left_out(row_columns(dataset)), {row["statistical_model"] for row in board.results}
+    kinds = [kind for name, kind in STUDENT_MODELS.items() if name not in reasons or name in fitted]
+    grid, shown = _grid(board, by_merit, kinds), leaders[:_MOST_CALIBRATED]
     runs = dataset.runs.select_related("kc_model").in_bulk([row["run_id"] for row in shown])
-    best = next((line for line in grid if line.kc_model), None)
+    chosen = best_kc_model(rank_models(row for row in rows if row["statistical_model"] == AFM.name))
+    best = next(
+        (line for line in grid if chosen and line.kc_model and line.kc_model["id"] == chosen["id"]), None
+    )
     return {
         "finding": rows[0]["finding"],
         "table": BoardTable(listed, options),
@@ -102,10 +112,15 @@ def _group_context(dataset: Dataset, board: Board, rows: list[Row], options: Boa
         "is_cut": len(listed) < len(rows),
         "more_kc_models": 0 if options.shows_all else max(len(grid) - 1 - _FEW_KC_MODELS, 0),
         "grid": grid if options.shows_all else grid[: _FEW_KC_MODELS + 1],
-        "kinds": list(STUDENT_MODELS.values()),
+        "kinds": kinds,
+        "left_out": reasons,
         "unfinished_columns": {cell.kind.name for line in grid for cell in line.cells if _can_be_asked(cell)},
         "best_kc_model": best and best.kc_model,
-        "untried": [cell.kind.traits.label for cell in (best.cells if best else ()) if _can_be_asked(cell)],
+        "untried": [
+            cell.kind.traits.label
+            for cell in (best.cells if best else ())
+            if _can_be_asked(cell) and cell.kind.name not in reasons
+        ],
         "calibration": [
             each | {"run": run_title(row)}
             for row in shown
@@ -123,7 +138,7 @@ def _can_be_asked(cell: Cell) -> bool:
     return cell.applies and not cell.row and not cell.is_pending
 
 
-def _grid(board: Board, by_merit: list[Row]) -> list[GridLine]:
+def _grid(board: Board, by_merit: list[Row], kinds: list[StudentModel]) -> list[GridLine]:
     """The runs without a KC model come first, then the KC models by their best run."""
     runs = {(row["id"], row["statistical_model"]): row for row in by_merit}
     pending = {(job.kc_model_id, job.statistical_model) for job in board.jobs if job.state in Job.UNFINISHED}
@@ -140,4 +155,4 @@ def _grid(board: Board, by_merit: list[Row]) -> list[GridLine]:
     models: dict[int | None, Row | None] = {None: None}
     for row in by_merit:
         models.setdefault(row["id"], row)
-    return [GridLine(row, [cell(pk, kind) for kind in STUDENT_MODELS.values()]) for pk, row in models.items()]
+    return [GridLine(row, [cell(pk, kind) for kind in kinds]) for pk, row in models.items()]

@@ -9,6 +9,7 @@ from evaluation.web.pagination import PageSerializer, paged
 from registry.models import Role
 from studentmodels import InputError
 from studentmodels.curves import CATEGORIES
+from studentmodels.runs.learning import VERDICTS
 
 
 class CurvePointSerializer(serializers.Serializer):
@@ -30,7 +31,12 @@ class CurveGroupSerializer(serializers.Serializer):
 
 class LearningCurveSerializer(serializers.Serializer):
     kc = serializers.CharField(allow_null=True)
-    category = serializers.ChoiceField(CATEGORIES, allow_null=True)
+    learning = serializers.CharField(allow_null=True, help_text=f"One of: {', '.join(VERDICTS)}, withheld.")
+    learning_slope = serializers.FloatField(
+        allow_null=True, help_text="In `afm_steps`, which the verdict rests on."
+    )
+    learning_slope_se = serializers.FloatField(allow_null=True)
+    category = serializers.ChoiceField(CATEGORIES, allow_null=True, help_text="DataShop's.")
     slope = serializers.FloatField(allow_null=True, help_text="AFM's, which the category rests on.")
     slope_status = serializers.CharField(allow_null=True, help_text="As in the model's values.")
     misfit = serializers.FloatField(
@@ -45,6 +51,7 @@ class LearningCurveSerializer(serializers.Serializer):
 class LearningCurvesSerializer(PageSerializer):
     found_by_search = serializers.BooleanField()
     fewest_students = serializers.IntegerField(help_text="What rests on fewer is withheld from you.")
+    learning = serializers.DictField(child=serializers.IntegerField(), help_text="KCs with each verdict.")
     categories = serializers.DictField(child=serializers.IntegerField(), help_text="KCs in each category.")
     overall = LearningCurveSerializer(help_text="An observation counts once for each of its KCs.")
     results = LearningCurveSerializer(many=True)
@@ -73,7 +80,9 @@ class Curves(SubjectView):
         """Give a model's learning curves: the overall one, and one for each KC."""
         model = self.kc_model(pk)
         query = validated(CurvesQuery, request.query_params)
-        unused = [name for name in ("search", "category", "ordering") if request.query_params.get(name)]
+        unused = [
+            name for name in ("search", "learning", "category", "ordering") if request.query_params.get(name)
+        ]
         if query.get("kc") and unused:
             raise InputError(f"“kc” chooses the curves and their order, so it cannot go with “{unused[0]}”.")
         curves, found = curves_of(model, query)
@@ -83,6 +92,7 @@ class Curves(SubjectView):
             | {
                 "found_by_search": model.found_by_search,
                 "fewest_students": model.dataset.fewest_students,
+                "learning": curves.verdict_counts(query["search"]),
                 "categories": curves.category_counts(query["search"]),
                 "overall": curves.overall().as_dict(),
                 "results": [curves.curve(kc).as_dict() for kc in page["results"]],

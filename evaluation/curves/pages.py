@@ -13,6 +13,7 @@ from rest_framework.serializers import Serializer
 from evaluation.boards.work import WorkSummary, work_of
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, fitted_of, splits_for, steps_of
 from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.runs.learning import learning_notice
 from evaluation.runs.results import run_of
 from evaluation.web.forms import errors_as_messages
 from evaluation.web.public import open_if_published
@@ -35,10 +36,10 @@ _MEASURES = {
 _ORDERINGS = {
     "misfit": "Worst fit first",
     "name": "Name",
-    "category": "Category",
+    "category": "DataShop's category",
     "observations": "Most observations",
     "error_rate": "Highest error rate",
-    "slope": "Lowest slope",
+    "slope": "Lowest slope in AFM",
 }
 
 
@@ -48,7 +49,7 @@ def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk, Role.PUBLIC)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model}
     kind = statistical_model_in(request.GET)
-    context |= switcher(model.runs.all(), kind)
+    context |= switcher(model.runs.all(), kind) | learning_notice(model)
     jobs = [job for job in work_of(model.dataset, kind) if job.kc_model_id == pk]
     if not ((run := run_of(model, kind)) and run.finished_at):
         work = WorkSummary(jobs, finished=0)
@@ -116,7 +117,12 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         grid_page = Paginator(found, _KCS_A_PAGE).get_page(given.get("page"))
         grid = [curves.curve(kc) for kc in grid_page]
         drawn["grid"] = [curve.as_dict() for curve in grid]
-        context |= {"page": grid_page, "grid": grid, "categories": curves.category_counts(query["search"])}
+        context |= {
+            "page": grid_page,
+            "grid": grid,
+            "categories": curves.category_counts(query["search"]),
+            "verdicts": curves.verdict_counts(query["search"]),
+        }
     return context | {"main": main, "drawn": drawn}
 
 

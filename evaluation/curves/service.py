@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 from rest_framework import serializers
 
+from evaluation.runs.learning import evidence_key, evidence_of
 from evaluation.runs.results import finished_run, load_result
 from evaluation.runs.serializers import ChosenModelSerializer
 from evaluation.web.pagination import limit_field, offset_field
@@ -15,6 +16,7 @@ from registry.models import Dataset, KCModel, Role
 from studentmodels import Result
 from studentmodels.curves import CATEGORIES, MEASURES, ORDERINGS, SPLITS, CurveSet, Thresholds, steps_at_point
 from studentmodels.curves.entries import LOG_COLUMNS, kc_position
+from studentmodels.runs.learning import VERDICTS
 
 _MOST = 1_000_000_000
 
@@ -41,6 +43,7 @@ class CurvesQuery(_ViewQuery):
     )
     max_opportunity = _count("The last opportunity to include.", None)
     search = serializers.CharField(default="", allow_blank=True, help_text="Part of a KC's name.")
+    learning = serializers.ListField(child=serializers.ChoiceField(list(VERDICTS)), default=list)
     category = serializers.ListField(child=serializers.ChoiceField(CATEGORIES), default=list)
     ordering = serializers.ChoiceField(ORDERINGS, default="name")
     min_students = _count("Categories ignore points with fewer students.", Thresholds.min_students)
@@ -79,13 +82,23 @@ def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int
     key = (
         "curves",
         model.pk,
+        evidence_key(model),
         finished_run(model, query["statistical_model"]).estimates_file.name,
         *options.values(),
     )
-    curves = remembered(key, lambda: CurveSet(fitted, **options), lambda made: made.nbytes)
+    curves = remembered(
+        key,
+        lambda: CurveSet(fitted, learning=evidence_of(model, query["statistical_model"]), **options),
+        lambda made: made.nbytes,
+    )
     if query.get("kc"):
         return curves, [kc_position(fitted, name) for name in query["kc"]]
-    return curves, curves.find(search=query["search"], among=query["category"], ordering=query["ordering"])
+    return curves, curves.find(
+        search=query["search"],
+        among=query["category"],
+        verdicts=query["learning"],
+        ordering=query["ordering"],
+    )
 
 
 def steps_of(model: KCModel, query: dict[str, Any]) -> pa.Table:

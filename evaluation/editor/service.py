@@ -21,6 +21,7 @@ from studentmodels.editing.drafts import Draft, fit_draft
 from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
 from studentmodels.fitting.design import build_design
 from studentmodels.runs.full_fit import FullFit, fit_afm
+from studentmodels.runs.learning import untested
 from studentmodels.search import Suggestion, suggest_splits
 from studentmodels.search.factors import suits_by_default
 from studentmodels.support.coded import Coded
@@ -84,7 +85,9 @@ def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]
 
 def curves_of(fitted: FullFit, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
     options = {"max_opportunity": _MOST_OPPORTUNITIES, "fewest_students": fewest_students}
-    curves = learning_curves(fitted, kcs=kcs, **options) if kcs else []
+    curves = (
+        learning_curves(fitted, kcs=kcs, learning=untested(fitted.design.data.kcs), **options) if kcs else []
+    )
     return [curve.as_dict() for curve in curves if curve.points]
 
 

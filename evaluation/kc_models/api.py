@@ -24,6 +24,7 @@ from registry import contents, rates
 from registry.models import Dataset, KCModel, KCModelUpload, Role
 from registry.services import edit_kc_model
 from studentmodels import InputError
+from studentmodels.fitting.schemes import USES_OUTCOMES
 
 
 @extend_schema_view(
@@ -58,7 +59,7 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
         """Get the KC model's figures under each student model."""
         model = self.get_object()
         answer = {
-            "note": standings.NOTE,
+            "note": USES_OUTCOMES,
             "found_by_search": model.found_by_search,
             "fits": standings.side_by_side(model),
         }

@@ -12,15 +12,18 @@ from evaluation.boards.work import WorkSummary
 from evaluation.datasets import deletion
 from evaluation.kc_models.forms import KCModelForm
 from evaluation.runs import asking
-from evaluation.runs.standings import NOTE, Standing, side_by_side
+from evaluation.runs.standings import Standing, side_by_side
 from evaluation.searches.results import KIND as SEARCH
 from evaluation.web.editing import delete_page, edit_page
 from evaluation.web.public import open_if_published
 from registry import services
 from registry.access import visible_kc_model
+from registry.contents import row_columns
 from registry.models import Role
+from studentmodels import StudentModel
+from studentmodels.fitting.schemes import USES_OUTCOMES
+from studentmodels.ranking.choosing import usual_models
 from studentmodels.ranking.leaderboard import COLUMNS
-from studentmodels.support.wording import listed
 
 _SIDE_BY_SIDE = (
     "rmse_next_answer",
@@ -59,21 +62,22 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
             and analyses_of(model.dataset, SEARCH).filter(number=search_id).first(),
             "group_size": group_size,
             "pending": board.pending or any(each.is_pending for each in standings),
-            **_side_by_side(standings),
+            **_side_by_side(standings, usual_models(row_columns(model.dataset))),
         }
     return render(request, "pages/kc_model_figures.html", context)
 
 
-def _side_by_side(standings: list[Standing]) -> dict[str, object]:
+def _side_by_side(standings: list[Standing], usual: list[StudentModel]) -> dict[str, object]:
     columns = [COLUMNS[field] for field in _SIDE_BY_SIDE]
     return {
         "compared": columns,
         "lines": [
             (each, [column.show(each.figures[column.field]) for column in columns if each.figures])
             for each in standings
+            if each.state
         ],
-        "missing": listed([each.kind.traits.label for each in standings if each.is_missing] or [""]),
-        "uses_outcomes": NOTE,
+        "missing": any(each.is_missing and each.kind in usual for each in standings),
+        "uses_outcomes": USES_OUTCOMES,
     }
 
 

@@ -48,6 +48,9 @@ class RunSerializer(serializers.Serializer):
     found_by_search = serializers.BooleanField()
     figures = FiguresSerializer()
     calibration = CalibrationBinSerializer(many=True, help_text="Of the next-answer predictions, by tenths.")
+    exhibits = serializers.ListField(
+        child=serializers.DictField(), help_text="Each has a `title`, a `text` and `bars`."
+    )
     tables = texts(help_text="The names of its tables of parameters.")
     provenance = ProvenanceSerializer()
 
@@ -59,6 +62,7 @@ class RunDetail(SubjectView):
     def get(self, request: Request, pk: int) -> Response:
         """Get a finished run's figures, calibration and methods."""
         run = service.visible_run(request, pk, self.role)
+        fitted = service.full_fit(run)
         answer = {
             "id": run.pk,
             "dataset": run.dataset_id,
@@ -67,7 +71,8 @@ class RunDetail(SubjectView):
             "found_by_search": run.figures.found_by_search,
             "figures": run.shown_row(run.dataset),
             "calibration": service.calibration(run, run.dataset),
-            "tables": service.table_names(run),
+            "exhibits": service.exhibits(run, fitted),
+            "tables": list(fitted.tables()),
             "provenance": provenance_of_run(
                 run, run.dataset, request.build_absolute_uri(run.get_absolute_url())
             ),

@@ -1,39 +1,58 @@
 """Asking for runs. An upload gets AFM and the step average, and the other student models wait to be asked."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db import transaction
 
+from evaluation.boards.service import leaderboard
 from evaluation.models import Run, WantedBoard
 from evaluation.runs.tasks import compute_run, queue_runs, queue_runs_without_kcs
 from jobs import queue
 from jobs.models import Job
+from registry.contents import row_columns
 from registry.models import Dataset, KCModel
 from registry.services import lock
+from studentmodels import InputError
 from studentmodels.models import AFM, EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS
+from studentmodels.ranking.choosing import best_kc_model, is_tried_without_kcs, left_out, usual_models
 
 
-@transaction.atomic
 def fit_board(dataset: Dataset, statistical_model: str) -> int:
     """Fits all the dataset's KC models with it, and those that come later. Returns how many were queued."""
-    dataset = lock(dataset.pk)
-    names = _named(statistical_model)
-    for name in set(names) - {AFM.name, STEP_AVERAGE.name}:
-        WantedBoard.objects.get_or_create(dataset=dataset, statistical_model=name)
-    queued = _add_missing(dataset, list(dataset.kc_models.all()), names) + queue_runs_without_kcs(dataset)
-    return queued + _run_again(dataset.runs.filter(statistical_model__in=names))
+    names = _named(dataset, statistical_model)
+    with transaction.atomic():
+        dataset = lock(dataset.pk)
+        for name in names:
+            if name not in (AFM.name, STEP_AVERAGE.name):
+                WantedBoard.objects.get_or_create(dataset=dataset, statistical_model=name)
+        queued = _add_missing(dataset, list(dataset.kc_models.all()), names) + queue_runs_without_kcs(dataset)
+        return queued + _run_again(dataset.runs.filter(statistical_model__in=names))
 
 
-@transaction.atomic
 def fit_kc_model(model: KCModel, statistical_model: str = EVERY_MODEL) -> int:
-    """Queues what it lacks, with what needs only its rows. Returns how many runs that is."""
-    dataset = lock(model.dataset_id)
-    names = _named(statistical_model)
-    queued = _add_missing(dataset, list(dataset.kc_models.filter(pk=model.pk)), names)
-    rows = list(model.runs.finished().values_list("fingerprint", flat=True))
-    queued += queue_runs_without_kcs(dataset, names, rows)
-    runs = model.runs.all() | dataset.runs.without_kcs().filter(fingerprint__in=rows)
-    return queued + _run_again(runs.filter(statistical_model__in=names))
+    """Queues what it lacks, cheapest first, with what needs only its rows. Returns how many runs that is."""
+    names = _named(model.dataset, statistical_model)
+    without_kcs = [name for name in names if is_tried_without_kcs(STUDENT_MODELS[name].traits)]
+    with transaction.atomic():
+        dataset = lock(model.dataset_id)
+        rows = list(model.runs.finished().values_list("fingerprint", flat=True))
+        queued = queue_runs_without_kcs(dataset, without_kcs, rows)
+        queued += _add_missing(dataset, list(dataset.kc_models.filter(pk=model.pk)), names)
+        runs = model.runs.all() | dataset.runs.without_kcs().filter(fingerprint__in=rows)
+        return queued + _run_again(runs.filter(statistical_model__in=names))
+
+
+def compare_student_models(dataset: Dataset, kc_model: int | None = None) -> dict[str, Any]:
+    """Queues the student models that the log supports, with this KC model or else the best."""
+    if kc_model is None:
+        board = leaderboard(dataset)
+        if board.pending or not (best := best_kc_model(board.kc_models)):
+            raise InputError("The best KC model is not known yet. Wait for the leaderboard, or name one.")
+        kc_model = best["id"]
+    if not (model := dataset.kc_models.filter(pk=kc_model).first()):
+        raise InputError(f"This dataset has no KC model with the id {kc_model}.")
+    return {"kc_model": model.pk, "queued": fit_kc_model(model), "left_out": left_out(row_columns(dataset))}
 
 
 @transaction.atomic
@@ -45,8 +64,15 @@ def fill_in_schemes(dataset: Dataset) -> int:
     )
 
 
-def _named(statistical_model: str) -> list[str]:
-    return list(STUDENT_MODELS) if statistical_model == EVERY_MODEL else [statistical_model]
+def _named(dataset: Dataset, statistical_model: str) -> list[str]:
+    """Raises `InputError` for a student model that the log does not support."""
+    # Until the log is imported, a run that it turns out not to support will fail with the reason.
+    columns = row_columns(dataset) if dataset.version_id else ["time"]
+    if statistical_model == EVERY_MODEL:
+        return [kind.name for kind in usual_models(columns)]
+    if objection := STUDENT_MODELS[statistical_model].traits.objection(columns):
+        raise InputError(objection)
+    return [statistical_model]
 
 
 def _add_missing(dataset: Dataset, models: Sequence[KCModel], names: Sequence[str]) -> int:

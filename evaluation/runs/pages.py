@@ -36,7 +36,8 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
     rows = leaderboard(run.dataset, statistical_model=EVERY_MODEL).results
     if not (row := next((row for row in rows if row["run_id"] == pk), None)):
         raise Http404
-    figures, tables = figures_of(row), service.table_names(run)
+    fitted = service.full_fit(run)
+    figures, tables = figures_of(row), list(fitted.tables())
     context = {
         "dataset": run.dataset,
         "run": run,
@@ -48,6 +49,7 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         ],
         "result": provenance_of_run(run, run.dataset, request.build_absolute_uri(run.get_absolute_url())),
         "calibration": [each | {"run": run.label} for each in service.calibration(run, run.dataset)],
+        "exhibits": service.exhibits(run, fitted),
         "tables": tables,
         "files": [
             (

@@ -13,6 +13,7 @@ from evaluation.web.downloads import streamed
 from registry import contents
 from registry.access import visible_part
 from registry.models import Dataset, Role
+from studentmodels import Fitted
 from studentmodels.data.small_groups import showable_parts
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.student_steps import predictions_of_design
@@ -40,14 +41,29 @@ def calibration(run: Run, dataset: Dataset) -> list[dict[str, Any]]:
     """Of its next-answer predictions, without the bins that rest on too few students for the reader."""
     score = run.figures.scores.get(NEXT_ANSWER.name)
     bins = (score and score.calibration) or []
-    students = np.array([each["students"] for each in bins])
-    shown = showable_parts(students, np.zeros(len(bins), np.intp), dataset.fewest_students)
-    return [each for each, is_shown in zip(bins, shown, strict=True) if is_shown]
+    return _without_small_groups(bins, dataset)
 
 
-def table_names(run: Run) -> list[str]:
+def exhibits(run: Run, fitted: Fitted) -> list[dict[str, Any]]:
+    """Likewise without small bars. `fitted` spares loading the log for a model that has no exhibits."""
+    return [
+        each._asdict() | {"bars": _without_small_groups([bar._asdict() for bar in each.bars], run.dataset)}
+        for each in (load_run(run).exhibits() if hasattr(fitted, "exhibits") else ())
+    ]
+
+
+def full_fit(run: Run) -> Fitted:
     with contents.open_stored(run.estimates_file) as file:
-        return list(load_estimates(file, run.figures).whole.tables())
+        return load_estimates(file, run.figures).whole
+
+
+def _without_small_groups(parts: list[dict[str, Any]], dataset: Dataset) -> list[dict[str, Any]]:
+    """A part whose `students` is None rests on all of them."""
+    students = np.array(
+        [dataset.students if each["students"] is None else each["students"] for each in parts]
+    )
+    shown = showable_parts(students, np.zeros(len(parts), np.intp), dataset.fewest_students)
+    return [each for each, is_shown in zip(parts, shown, strict=True) if is_shown or dataset.can_edit]
 
 
 def download_table(run: Run, name: str) -> StreamingHttpResponse:

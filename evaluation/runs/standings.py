@@ -9,11 +9,6 @@ from studentmodels import StudentModel
 from studentmodels.models import STUDENT_MODELS
 from studentmodels.ranking.leaderboard import Row
 
-NOTE = (
-    "Next-answer figures compare student models fairly. Under the student scheme, a model that uses a "
-    "held-out student's earlier outcomes knows more than one that does not."
-)
-
 
 @dataclass(frozen=True)
 class Standing:

@@ -9,6 +9,7 @@ from evaluation.values.service import records, values_of
 from evaluation.web.api import SubjectView, responds_with
 from evaluation.web.fields import texts
 from registry.models import Role
+from studentmodels.runs.learning import VERDICTS
 from studentmodels.runs.values import STATUSES
 
 _OF_THE_FIT = ("log_likelihood", "plain_log_likelihood", "parameters", "converged")
@@ -24,6 +25,9 @@ class KCValuesSerializer(serializers.Serializer):
     kc = serializers.CharField()
     steps = serializers.IntegerField()
     observations = serializers.IntegerField()
+    learning = serializers.CharField(help_text=f"One of: {', '.join(VERDICTS)}, withheld.")
+    learning_slope = _number("In `afm_steps`, which the verdict rests on.")
+    learning_slope_se = _number()
     intercept = _number("In logits, at the first opportunity. Null if infinite or not unique.")
     intercept_se = _number()
     intercept_status = serializers.CharField(help_text=f"One of: {', '.join(STATUSES)}.")

@@ -8,6 +8,7 @@ from django.urls import path
 from django.views.decorators.http import require_safe
 
 from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.runs.learning import learning_notice
 from evaluation.runs.results import run_of
 from evaluation.values import service
 from evaluation.web.downloads import csv_for_excel
@@ -21,6 +22,8 @@ _ROWS_ON_A_PAGE = 100
 _ROLES = {"kcs": Role.VIEWER, "students": Role.EDITOR}
 _HEADINGS = {
     "kc": "KC",
+    "learning": "Learning",
+    "learning_slope": "Slope, allowing for steps",
     "intercept": "Intercept (logit)",
     "probability": "Intercept (probability)",
     "proficiency": "Proficiency (logit)",
@@ -33,7 +36,7 @@ def values(request: HttpRequest, pk: int, table: str) -> HttpResponse:
     model = visible_kc_model(request, pk, _ROLES[table])
     kind = statistical_model_in(request.GET)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model, "table": table}
-    context |= switcher(model.runs.all(), kind)
+    context |= switcher(model.runs.all(), kind) | (learning_notice(model) if table == "kcs" else {})
     if (run := run_of(model, kind)) and run.finished_at:
         context |= {"run": run, "result": run.figures}
         try:
@@ -76,12 +79,18 @@ def _listing(request: HttpRequest, rows: pd.DataFrame) -> dict[str, Any]:
         "page": page,
         "labels": list(headings.values()),
         "has_errors": any(f"{each}_se" in rows for each in parameters),
+        "own_columns": len(parameters) - 2 * ("learning" in rows),
         "has_parameters": bool(parameters),
         "rows": [
             (
                 row[name],
                 [row[each] for each in _COUNTS if each in row],
-                [(row[each], row.get(f"{each}_se"), row.get(f"{each}_status")) for each in parameters],
+                row.get("learning"),
+                [
+                    (row[each], row.get(f"{each}_se"), row.get(f"{each}_status"))
+                    for each in parameters
+                    if each != "learning"
+                ],
             )
             for row in service.records(rows.iloc[list(page)])
         ],

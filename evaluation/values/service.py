@@ -4,6 +4,7 @@ import pandas as pd
 import pyarrow as pa
 from django.http import StreamingHttpResponse
 
+from evaluation.runs.learning import evidence_key, evidence_of
 from evaluation.runs.results import load_result, shown_run
 from evaluation.web.downloads import streamed
 from registry.memory import remembered
@@ -19,10 +20,14 @@ _BYTES_PER_ROW = 300
 def values_of(model: KCModel, statistical_model: str) -> ModelValues:
     """As far as the user for whom its dataset was found may see them."""
     key, fewest = (
-        ("values", model.pk, shown_run(model, statistical_model).estimates_file.name),
+        ("values", model.pk, evidence_key(model), shown_run(model, statistical_model).estimates_file.name),
         model.dataset.fewest_students,
     )
-    whole = remembered(key, lambda: model_values(load_result(model, statistical_model)), _size)
+    whole = remembered(
+        key,
+        lambda: model_values(load_result(model, statistical_model), evidence_of(model, statistical_model)),
+        _size,
+    )
     if model.dataset.can_edit:
         return whole
     return remembered(

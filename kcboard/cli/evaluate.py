@@ -1,5 +1,5 @@
 from itertools import groupby
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,9 +15,10 @@ from kcboard.cli.inputs import (
     read_inputs,
 )
 from kcboard.cli.output import Format, FormatOption
-from studentmodels import evaluate_models
+from studentmodels import InputError, compare_student_models, evaluate_models
 from studentmodels.exporting import to_csv
 from studentmodels.fitting.figures import ONE_OUTCOME
+from studentmodels.fitting.schemes import USES_OUTCOMES
 from studentmodels.models import AFM, EVERY_MODEL, STUDENT_MODELS
 from studentmodels.ranking.leaderboard import (
     COLUMNS,
@@ -48,6 +49,12 @@ def evaluate(
             metavar="NAME", help=f"The student model: {', '.join(STUDENT_MODELS)}, or {EVERY_MODEL} of them."
         ),
     ] = AFM.name,
+    compare: Annotated[
+        bool,
+        typer.Option(
+            "--compare-student-models", help="Rank the student models, with the best KC model or `--model`."
+        ),
+    ] = False,
     seed: Annotated[int, typer.Option(help="Decides the folds.")] = 0,
     intervals: Annotated[
         bool, typer.Option("--intervals", help="Also print each RMSE's gap to the best, with its interval.")
@@ -56,16 +63,17 @@ def evaluate(
 ) -> None:
     """Fit a student model with each KC model of a log, and print the leaderboard. Needs no server."""
     with output.exit_on_bad_input():
+        if compare and (statistical_model != AFM.name or len(model or ()) > 1):
+            raise InputError(
+                "--compare-student-models takes no --statistical-model, and at most one --model."
+            )
         log = read_inputs(log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding)
         with output.progress_bar("Fitting") as progress:
-            listing = evaluate_models(
-                log,
-                model,
-                statistical_model=statistical_model,
-                seed=seed,
-                progress=progress,
-                on_skipped=output.note,
-            )
+            options: dict[str, Any] = {"seed": seed, "progress": progress, "on_skipped": output.note}
+            if compare:
+                listing = compare_student_models(log, model[0] if model else None, **options)
+            else:
+                listing = evaluate_models(log, model, statistical_model=statistical_model, **options)
     if output_format is Format.JSON:
         output.print_json(listing)
     elif output_format is Format.CSV:
@@ -74,6 +82,11 @@ def evaluate(
         _print_groups(listing, intervals)
     is_table = output_format is Format.TABLE
     _print_notes(listing, usual_columns(listing) if is_table else list(COLUMNS.values()))
+    if (
+        statistical_model.lower() in STUDENT_MODELS
+        and STUDENT_MODELS[statistical_model.lower()].traits.uses_outcomes
+    ):
+        output.note(USES_OUTCOMES)
 
 
 def _print_groups(listing: list[Row], intervals: bool) -> None:

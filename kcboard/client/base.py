@@ -57,6 +57,9 @@ class BaseClient:
         known = ", ".join(map(repr, ids)) or "none"
         raise KCBoardError(f"Dataset {dataset} has no KC model {model!r}. It has {known}.")
 
+    def _id_of(self, dataset: int, model: str | int | None) -> int | None:
+        return None if model is None else self.model_id(dataset, model)
+
     def _model_path(self, dataset: int, model: str | int) -> str:
         return f"kc-models/{self.model_id(dataset, model)}/"
 

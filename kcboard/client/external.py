@@ -108,9 +108,6 @@ class ExternalAnalyses(BaseClient):
     def delete_external_analysis(self, analysis: int) -> None:
         self._connection.json("DELETE", f"external-analyses/{analysis}/")
 
-    def _id_of(self, dataset: int, model: str | int | None) -> int | None:
-        return None if model is None else self.model_id(dataset, model)
-
 
 def _to_upload(frame: pd.DataFrame) -> pd.DataFrame:
     """The schemes that have predictions, with the outcomes and folds by which the server checks the rows."""

@@ -40,6 +40,14 @@ class Results(BaseClient):
         path = f"datasets/{dataset}/leaderboard/"
         return frame_of(self.get(path, ordering=ordering, statistical_model=statistical_model), "results")
 
+    def compare_student_models(
+        self, dataset: int, model: str | int | None = None, timeout: float | None = None
+    ) -> pd.DataFrame:
+        """Runs the student models that the log supports, with this KC model or the best, and ranks them."""
+        self.wait(dataset, timeout=timeout)
+        self.post(f"datasets/{dataset}/compare-student-models/", kc_model=self._id_of(dataset, model))
+        return self.student_models(dataset, timeout)
+
     def student_models(self, dataset: int, timeout: float | None = None) -> pd.DataFrame:
         """Every run by next-answer RMSE, once all have finished. `finding` says what wins."""
         return self.wait(dataset, "all", timeout)
@@ -50,7 +58,7 @@ class Results(BaseClient):
         _warn_if_all_withheld(answer)
         rows = []
         for curve in [answer["overall"]] if overall else answer["results"]:
-            about = {key: curve[key] for key in ("kc", "category", "slope", "measure")}
+            about = {key: curve[key] for key in ("kc", "learning", "category", "slope", "measure")}
             if query.get("split"):
                 for group in curve["groups"]:
                     rows += [about | {"group": group["name"]} | point for point in group["points"]]

@@ -23,6 +23,7 @@ from studentmodels.ranking.earned import is_earned
 from studentmodels.ranking.leaderboard import EVERY_RMSE
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.runs.evaluation import evaluate
+from studentmodels.runs.learning import untested
 from studentmodels.runs.result import Result
 from studentmodels.support.caching import cached_property
 
@@ -103,7 +104,10 @@ class Comparison:
 
     @cached_property
     def _curves(self) -> dict[str, CurveSet]:
-        return {side: CurveSet(getattr(self, side), fewest_students=self.fewest_students) for side in "ab"}
+        return {
+            side: CurveSet(fit, fewest_students=self.fewest_students, learning=untested(fit.design.data.kcs))
+            for side, fit in (("a", self.a), ("b", self.b))
+        }
 
     @cached_property
     def _every_step(self) -> pd.DataFrame:

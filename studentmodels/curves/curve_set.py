@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from studentmodels.curves.categories import CATEGORIES, Thresholds, categories, misfits
 from studentmodels.curves.entries import entries_of, kc_position
 from studentmodels.curves.points import Point, Sums
-from studentmodels.curves.withholding import shown_entries, thin_parameters
+from studentmodels.curves.withholding import has_few_repeaters, shown_entries
 from studentmodels.errors import InputError
+from studentmodels.fitting.contract import Table
 from studentmodels.runs.full_fit import FullFit
+from studentmodels.runs.learning import IMPROVES, UNCLEAR, WORSENS, learning_evidence, untested
 from studentmodels.runs.values import WITHHELD, examined
 from studentmodels.support.wording import quoted
 
@@ -27,10 +29,15 @@ class Group:
 
 @dataclass(frozen=True)
 class Curve:
-    """The overall curve has no KC, category, slope or misfit."""
+    """The overall curve has no KC, verdict, category, slope or misfit."""
 
     kc: str | None
+    learning: str | None
+    """One of `learning.VERDICTS`, or `withheld`."""
+    learning_slope: float | None
+    learning_slope_se: float | None
     category: str | None
+    """DataShop's, which takes AFM's `slope` at its word."""
     slope: float | None
     slope_status: str | None
     """One of `values.STATUSES`. A slope that is infinite, not unique or withheld is None."""
@@ -57,6 +64,7 @@ class CurveSet:
     """Categories and misfits describe the error rate of all students, whatever is being shown.
 
     Predictions and misfits are the fit's own. Slopes, and so categories, are always AFM's.
+    `learning` spares the fit behind the `learning_evidence`.
 
     Nothing is given that rests on fewer than `fewest_students`, and the overall curve pools only the rest.
     """
@@ -71,16 +79,19 @@ class CurveSet:
         student: str | None = None,
         thresholds: Thresholds | None = None,
         fewest_students: int = 1,
+        learning: Table | None = None,
     ) -> None:
         self._names, self._measure = fitted.kc_model.kcs, measure
         of_afm = examined(fitted.afm, thorough=False)[0]["kcs"]
         self._statuses = of_afm["slope_status"]
         count, thresholds = len(self._names), thresholds or Thresholds()
+        self._learning = dict(learning or learning_evidence(fitted.design))
         if fewest_students > 1:
             thresholds = replace(thresholds, min_students=max(thresholds.min_students, fewest_students))
-            self._statuses = np.where(
-                thin_parameters(fitted.afm, fewest_students)["slope"], WITHHELD, self._statuses
-            )
+            thin = has_few_repeaters(fitted, fewest_students)
+            self._statuses = np.where(thin, WITHHELD, self._statuses)
+            for name, column in self._learning.items():
+                self._learning[name] = np.where(thin, WITHHELD if name == "learning" else np.nan, column)
         degenerate = [self._statuses == "+infinite", np.isin(self._statuses, ["not unique", WITHHELD])]
         self._slopes = np.select(degenerate, [np.inf, np.nan], of_afm["slope"])
         everyone = entries_of(fitted, max_opportunity)
@@ -114,7 +125,9 @@ class CurveSet:
         """An observation counts once for each of its KCs, at that KC's opportunity."""
         groups = (Group(name, self._by_group.points(place)) for place, name in enumerate(self._groups))
         filled = tuple(group for group in groups if group.points)
-        return Curve(None, None, None, None, None, self._measure, self._overall.points(0), filled)
+        return Curve(
+            None, None, None, None, None, None, None, None, self._measure, self._overall.points(0), filled
+        )
 
     def curve(self, position: int) -> Curve:
         """The curve of the KC at this position in the model."""
@@ -126,6 +139,9 @@ class CurveSet:
             )
         return Curve(
             self._names[position],
+            str(self._learning["learning"][position]),
+            _number(self._learning["learning_slope"][position]),
+            _number(self._learning["learning_slope_se"][position]),
             CATEGORIES[self._categories[position]],
             _number(self._slopes[position]),
             str(self._statuses[position]),
@@ -135,8 +151,15 @@ class CurveSet:
             groups,
         )
 
-    def find(self, *, search: str = "", among: Collection[str] = (), ordering: str = "name") -> list[int]:
-        """The positions of the observed KCs with `search` in their name and a category `among` these."""
+    def find(
+        self,
+        *,
+        search: str = "",
+        among: Collection[str] = (),
+        verdicts: Collection[str] = (),
+        ordering: str = "name",
+    ) -> list[int]:
+        """The observed KCs with `search` in their name, a category `among` these, and such a verdict."""
         keys: dict[str, NDArray[Any]] = {
             "name": np.arange(len(self._names)),
             "misfit": -self._misfits,
@@ -150,12 +173,18 @@ class CurveSet:
         wanted = self._matching(search)
         if among:
             wanted &= np.array([name in among for name in CATEGORIES])[self._categories]
+        if verdicts:
+            wanted &= np.isin(self._learning["learning"], list(verdicts))
         order = np.argsort(keys[ordering], kind="stable")
         return list(order[wanted[order]].tolist())
 
     def category_counts(self, search: str = "") -> dict[str, int]:
         counts = np.bincount(self._categories[self._matching(search)], minlength=len(CATEGORIES))
         return dict(zip(CATEGORIES, counts.tolist(), strict=True))
+
+    def verdict_counts(self, search: str = "") -> dict[str, int]:
+        found = self._learning["learning"][self._matching(search)]
+        return {verdict: int(np.count_nonzero(found == verdict)) for verdict in (IMPROVES, WORSENS, UNCLEAR)}
 
     def _matching(self, search: str) -> NDArray[np.bool_]:
         found = self._observations > 0
@@ -172,7 +201,7 @@ def learning_curves(fitted: FullFit, *, kcs: Iterable[str] | None = None, **opti
 
 
 def overall_curve(fitted: FullFit, **options: Any) -> Curve:
-    return CurveSet(fitted, **options).overall()
+    return CurveSet(fitted, learning=untested(len(fitted.kc_model.kcs)), **options).overall()
 
 
 def _number(value: float) -> float | None:

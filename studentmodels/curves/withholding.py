@@ -57,6 +57,13 @@ def thin_parameters(fitted: FullFit, fewest: int) -> dict[str, NDArray[np.bool_]
     return {name: (count > 0) & (count < fewest) for name, count in students.items()}
 
 
+def has_few_repeaters(fitted: FullFit, fewest: int) -> NDArray[np.bool_]:
+    """For each KC, whether some students, but too few, met it again."""
+    entries = entries_of(fitted)
+    again = entries.where(entries.earlier > 0).students_by_kc()
+    return (again > 0) & (again < fewest)
+
+
 def without_small_groups(values: ModelValues, fitted: FullFit, fewest_students: int) -> ModelValues:
     """With nothing about a student, and no KC or slope that rests on fewer students."""
     kcs = values.kcs.copy()
@@ -66,5 +73,8 @@ def without_small_groups(values: ModelValues, fitted: FullFit, fewest_students: 
         for name, thin in thin_parameters(fitted, fewest_students).items():
             kcs.loc[thin[listed], kcs.columns.intersection([name, f"{name}_se"])] = np.nan
             kcs.loc[thin[listed], f"{name}_status"] = WITHHELD
+        if "learning" in kcs:
+            thin = has_few_repeaters(fitted, fewest_students)[listed]
+            kcs.loc[thin, ["learning", "learning_slope", "learning_slope_se"]] = WITHHELD, np.nan, np.nan
         kcs = kcs[students[listed] >= fewest_students].reset_index(drop=True)
     return ModelValues(kcs, values.students.head(0), values.notes)

@@ -41,6 +41,7 @@ def methods_text(
         *_cross_validation(figures, estimates, estimates.student_model.traits),
         figures.notes["aic"] if figures.one_outcome else "",
         figures.notes.get("converged", ""),
+        estimates.student_model.traits.citation,
         how_found,
         caveat_of(figures.as_row()),
         f"Data source: {' '.join(citation.split())}" if citation.strip() else "",

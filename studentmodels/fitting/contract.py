@@ -1,6 +1,6 @@
 """What a student model is. `check_student_model` tests that one keeps these promises."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
@@ -28,7 +28,7 @@ class Traits:
     label: str
     """A short name for people, such as “AFM”."""
     title: str = ""
-    """The name in full, if the label is an abbreviation."""
+    """The name in full, or a few words on what it is."""
     kcs: Literal["needed", "optional", "unused"] = "needed"
     uses_outcomes: bool = False
     """Whether a student's earlier outcomes are among its inputs. Few schemes can score such a model."""
@@ -42,9 +42,14 @@ class Traits:
     on_request: bool = False
     """Whether it is a variant that “Compare student models” leaves out."""
     citation: str = ""
-    """Ends its methods paragraph."""
+    """A sentence for its methods paragraph."""
     cost: float = 1.0
     """The time that it takes with all its folds, where AFM's is 1."""
+
+    def objection(self, columns: Collection[str]) -> str:
+        """Why it cannot be fitted to a log with these columns. Empty if it can."""
+        lacks_times = self.needs_times and "time" not in columns
+        return f"{self.label} needs the time of each answer, and this log has none." * lacks_times
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ class Likelihood(NamedTuple):
     parameters: int
     plain: float
     """The value without any penalty."""
+    caveat: str = ""
+    """Why no AIC or BIC can be made from it, if none can."""
 
 
 class Bar(NamedTuple):

@@ -115,9 +115,9 @@ def about_rows(design: Design, seed: int) -> dict[str, Any]:
 
 def criteria(n: int, likelihood: Likelihood | None) -> dict[str, Any]:
     """The figures that follow from a likelihood of `n` observations."""
-    value, k, plain = likelihood or (None, None, None)
+    value, k, plain, caveat = likelihood or (None, None, None, "")
     given = {"observations": n, "parameters": k, "log_likelihood": value, "plain_log_likelihood": plain}
-    if k is None or value is None:
+    if k is None or value is None or caveat:
         return given | dict.fromkeys(("aic", "bic", "aicc"))
     aic = 2 * k - 2 * value
     aicc = aic + 2 * k * (k + 1) / (n - k - 1) if n > k + 1 else None

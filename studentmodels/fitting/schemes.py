@@ -26,6 +26,10 @@ from studentmodels.support.grouping import count_distinct
 from studentmodels.support.wording import quoted
 
 LEAKING_SCHEME = "Under this scheme, held-out outcomes would leak into the training rows' counts."
+USES_OUTCOMES = (
+    "Next-answer figures compare student models fairly. Under the student scheme, a model that uses a "
+    "held-out student's earlier outcomes knows more than one that does not."
+)
 _LAST_ROWS = "last rows"
 
 

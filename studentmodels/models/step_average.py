@@ -33,7 +33,7 @@ class StepRates:
 @dataclass(frozen=True)
 class StepAverage:
     name: str = "step_average"
-    traits: Traits = Traits(label="Step average", kcs="unused", cost=0.2)  # noqa: RUF009
+    traits: Traits = Traits(label="Step average", title="Each step's success rate", kcs="unused", cost=0.2)  # noqa: RUF009
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> Iterator[StepRates]:
         for done, training in enumerate(trainings):

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import count
 from typing import Any
 
+import numpy as np
+
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
@@ -14,6 +16,7 @@ from studentmodels.fitting.folds import deal_folds
 from studentmodels.fitting.schemes import SCHEMES, STUDENT_MODEL_SCHEMES, chosen_schemes
 from studentmodels.fitting.scoring import UnitErrors
 from studentmodels.models import EVERY_MODEL, STEP_AVERAGE, STUDENT_MODELS, student_model
+from studentmodels.ranking.choosing import best_kc_model, is_tried_without_kcs, left_out, usual_models
 from studentmodels.ranking.leaderboard import Row, rank_models
 from studentmodels.ranking.leads import Contender, compare_with_best, rows_with_leads
 from studentmodels.ranking.winners import with_findings
@@ -42,7 +45,10 @@ def evaluate_models(
     names = [names] if isinstance(names, str) else names
     models = [log.kc_model(name) for name in dict.fromkeys(names or log.kc_models)]
     if isinstance(statistical_model, str) and statistical_model.lower() == EVERY_MODEL:
-        statistical_model = list(STUDENT_MODELS)
+        statistical_model = usual_models(log.rows.column_names)
+        for kind in STUDENT_MODELS.values():
+            if objection := kind.traits.objection(log.rows.column_names):
+                on_skipped(objection)
     is_all = isinstance(statistical_model, list | tuple)
     chosen: Any = [*statistical_model, STEP_AVERAGE] if is_all else [statistical_model]  # type: ignore[misc]
     kinds = list({kind.name: kind for kind in map(student_model, chosen)}.values())
@@ -53,13 +59,13 @@ def evaluate_models(
     runs = _runs(log, models, kinds)
     shares = [0.0] * len(runs)
     # A large log spreads each model's folds over the cores, which needs less memory.
-    small = len(log.rows) < 2 * ROWS_WORTH_A_THREAD
+    small = len(log.rows) * max(kind.traits.cost for kind in kinds) < 2 * ROWS_WORTH_A_THREAD
     errors: dict[str, dict[str, UnitErrors]] = {}
 
     def contender(number: int, run: _Run) -> Contender | None:
         def report(share: float) -> None:
             shares[number] = share
-            progress(sum(shares) / len(shares))
+            progress(float(np.average(shares, weights=[each.traits.cost for each, *_ in runs])))
 
         kind, model, gives_kcs = run
         options: dict[str, Any] = {"model": model} if gives_kcs else {"model": None, "rows_of": model}
@@ -89,10 +95,34 @@ def evaluate_models(
     return rank_models(with_findings(rows, contenders, errors_of) if is_all else rows)
 
 
+def compare_student_models(
+    log: Log,
+    model: str | None = None,
+    *,
+    seed: int = 0,
+    progress: Progress = ignore_progress,
+    on_skipped: Callable[[str], None] = lambda reason: None,
+) -> list[Row]:
+    """Ranks the student models that the log supports, with this KC model or else the best."""
+    if model is None:
+        best = best_kc_model(evaluate_models(log, schemes=[], seed=seed, on_skipped=on_skipped))
+        if best is None:
+            raise InputError("This log has no KC model that can be fitted.")
+        model = best["name"]
+    for reason in left_out(log.rows.column_names).values():
+        on_skipped(reason)
+    kinds = usual_models(log.rows.column_names)
+    return evaluate_models(log, [model], statistical_model=kinds, seed=seed, progress=progress)
+
+
 def _runs(log: Log, models: Sequence[KCModel], kinds: Sequence[StudentModel]) -> list[_Run]:
     """A student model that needs no KCs runs once on each set of rows that the KC models cover."""
     runs = [(kind, model, True) for kind in kinds if kind.traits.kcs != "unused" for model in models]
-    if without_kcs := [kind for kind in kinds if kind.traits.kcs != "needed"]:
+    if without_kcs := [
+        kind
+        for kind in kinds
+        if kind.traits.kcs != "needed" and (len(kinds) == 1 or is_tried_without_kcs(kind.traits))
+    ]:
         by_rows = {hashlib.sha256(log.covered_by(model).tobytes()).digest(): model for model in models}
         runs += [(kind, model, False) for kind in without_kcs for model in by_rows.values()]
     return runs

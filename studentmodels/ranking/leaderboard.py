@@ -226,7 +226,8 @@ def _rank_group(rows: list[Row], number: int, column: Column, usual: str, revers
         row.update(delta_aic=None, best=[])
     kinds = defaultdict(list)
     for row in rows:
-        kinds[row.get("likelihood") or ""].append(row)
+        if (kind := row.get("likelihood", "")) is not None:
+            kinds[kind].append(row)
     for alike in kinds.values():
         earned = [row for row in alike if _competes(row, "aic")]
         lowest_aic = min((row["aic"] for row in earned), default=0)

@@ -8,7 +8,7 @@ import numpy as np
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
-from studentmodels.fitting.contract import Fitted, StudentModel, Traits, Work
+from studentmodels.fitting.contract import Fitted, Likelihood, StudentModel, Traits, Work
 from studentmodels.fitting.design import Design, build_design, rows_by_kc
 from studentmodels.fitting.figures import ONE_OUTCOME, Score, about_rows, criteria
 from studentmodels.fitting.folds import deal_folds
@@ -22,6 +22,7 @@ from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.threads import thread_pool, usable_cores
 
 ROWS_WORTH_A_THREAD = 10_000
+_NO_CRITERIA = "This student model has no information criteria."
 
 
 def evaluate(
@@ -44,10 +45,14 @@ def evaluate(
     model, rows_of = (log.kc_model(each) if isinstance(each, str) else each for each in (model, rows_of))
     if model is None and kind.traits.kcs == "needed":
         raise InputError(f"{kind.traits.label} needs a KC model.")
+    if objection := kind.traits.objection(log.rows.column_names):
+        raise InputError(objection)
     if model and rows_of:
         raise InputError("A KC model brings its own rows, so `rows_of` goes only with none.")
     asked = chosen_schemes(schemes, kind.traits)
-    with thread_pool(min(threads or usable_cores(), len(log.rows) // ROWS_WORTH_A_THREAD)) as pool:
+    with thread_pool(
+        min(threads or usable_cores(), int(len(log.rows) * kind.traits.cost) // ROWS_WORTH_A_THREAD)
+    ) as pool:
         dealing = pool.submit(deal_folds, log, seed)
         design = build_design(log, model, rows_of=rows_of)
         dealing.result()
@@ -72,17 +77,19 @@ def evaluate(
             if scheme is NEXT_ANSWER:
                 estimates.errors[CONSTANT] = constant_errors(design)
     progress(1.0)
-    figures = criteria(len(design), estimates.whole.likelihood if kind.traits.likelihood else None)  # type: ignore[attr-defined]
+    likelihood = _likelihood(kind.traits, estimates.whole)
+    figures = criteria(len(design), likelihood)
+    no_criteria = likelihood.caveat if likelihood else _NO_CRITERIA
     stopped = _stopped_short(estimates)
     notes = _notes_on_schemes(design, kind.traits, asked, scores, seed) | _notes_on_criteria(
-        design, kind.traits, figures
+        design, no_criteria, figures
     )
     return Result(
         **figures,
         **about_rows(design, seed),
         name=model.name if model else kind.traits.label,
         statistical_model=kind.name,
-        likelihood=kind.traits.likelihood,
+        likelihood=None if no_criteria else kind.traits.likelihood,
         kcs=int(np.count_nonzero(rows_by_kc(design.data))) if model and kind.traits.kcs != "unused" else None,
         scores=scores,
         converged=not stopped,
@@ -111,6 +118,13 @@ def _fit(kind: StudentModel, design: Design, schemes: list[Scheme], seed: int, w
     return Estimates(kind, fits[0], folds, {})
 
 
+def _likelihood(traits: Traits, fit: Fitted) -> Likelihood | None:
+    likelihood = getattr(fit, "likelihood", None)
+    if traits.likelihood and not likelihood:
+        raise InputError(f"{traits.label}'s traits name a likelihood, but its fit has none.")
+    return likelihood if traits.likelihood or not likelihood else likelihood._replace(caveat=_NO_CRITERIA)
+
+
 def _stopped_short(estimates: Estimates) -> str:
     fits: dict[str, list[Fitted]] = {
         "The fit": [estimates.whole],
@@ -137,10 +151,10 @@ def _notes_on_schemes(
     return notes
 
 
-def _notes_on_criteria(design: Design, traits: Traits, figures: Mapping[str, object]) -> dict[str, str]:
+def _notes_on_criteria(design: Design, no_criteria: str, figures: Mapping[str, object]) -> dict[str, str]:
     notes = {}
-    if not traits.likelihood:
-        notes = dict.fromkeys(("aic", "bic", "aicc"), "This student model has no likelihood.")
+    if no_criteria:
+        notes = dict.fromkeys(("aic", "bic", "aicc"), no_criteria)
     elif figures["aicc"] is None:
         notes["aicc"] = "AICc needs at least two more observations than parameters."
     return notes | ({"aic": ONE_OUTCOME} if design.has_one_outcome else {})

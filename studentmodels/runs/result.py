@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
+from studentmodels.fitting.contract import Exhibit
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.figures import FIGURE_FIELDS, Figures
 from studentmodels.fitting.schemes import SCHEMES
@@ -33,6 +34,11 @@ class Result(FullFit, Figures):
     def tables(self) -> dict[str, pd.DataFrame]:
         """The full fit's parameters, with the names of their KCs, steps and students."""
         return by_name(self.fitted.tables(), self.design)
+
+    def exhibits(self) -> list[Exhibit]:
+        """What else the fit shows, such as how students differ or which features matter."""
+        show = getattr(self.fitted, "exhibits", None)
+        return list(show(self.design)) if show else []
 
     def resampled_errors(self, name: str) -> UnitErrors | None:
         """By the unit that the scheme's intervals resample. Those that were not stored are worked out."""

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from studentmodels.errors import InputError
-from studentmodels.fitting.contract import Tables
+from studentmodels.fitting.contract import Table, Tables
 from studentmodels.fitting.design import rows_by_kc
 from studentmodels.runs.full_fit import FullFit
+from studentmodels.runs.learning import learning_evidence
 
 WITHHELD = "withheld"
 STATUSES = {
@@ -41,8 +42,11 @@ def examined(fit: FullFit, thorough: bool = True) -> tuple[Tables, tuple[str, ..
     return examine(fit.design, thorough) if examine else (fit.fitted.tables(), ())
 
 
-def model_values(fit: FullFit) -> ModelValues:
-    """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which."""
+def model_values(fit: FullFit, learning: Table | None = None) -> ModelValues:
+    """A value that is infinite or not unique is NaN, and its status, one of `STATUSES`, says which.
+
+    Where the model has a rate of learning, the `learning_evidence` comes first. `learning` spares its fit.
+    """
     data, (tables, notes) = fit.design.data, examined(fit)
     if tables.keys().isdisjoint(["kcs", "students"]):
         label, names = fit.student_model.traits.label, ", ".join(tables)
@@ -54,7 +58,10 @@ def model_values(fit: FullFit) -> ModelValues:
     students: dict[str, Any] = {"student": [], "observations": observations}
     if "kcs" in tables:
         steps = np.bincount(fit.observed_pairs()[1], minlength=data.kcs)
-        kcs = {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data), **tables["kcs"]}
+        kcs = {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data)}
+        if any(column.endswith(("slope", "learn")) for column in tables["kcs"]):
+            kcs |= learning or learning_evidence(fit.design)
+        kcs |= tables["kcs"]
     if "students" in tables:
         observations = np.diff(data.student_starts).astype(np.int64)
         students = {

@@ -52,6 +52,7 @@ _LISTED = {
         datasets/<int:pk>/external-analyses/new/  runs/<int:pk>/predictions/
         runs/<int:pk>/tables/<slug:table>.csv  api/runs/<int:pk>/predictions/
         api/runs/<int:pk>/tables/<slug:table>.csv  api/datasets/<int:pk>/fits/outdated/
+        api/datasets/<int:pk>/compare-student-models/
         kc-model-uploads/<int:pk>/  kc-model-uploads/<int:pk>/delete/
         kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
         kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/

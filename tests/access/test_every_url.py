@@ -88,6 +88,7 @@ def test_every_url_has_a_listed_role():
 
 
 @pytest.mark.parametrize("published", [False, True], ids=["private", "published"])
+@pytest.mark.one_database
 def test_each_visitor_reaches_what_their_role_allows(lab, published):
     sharing.publish(lab.dataset, published)
     wrong, marked = [], set()

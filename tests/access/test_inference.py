@@ -95,7 +95,7 @@ def everything_about(client, dataset):
 
 def test_trying_hashes_gives_an_editor_one_students_outcomes_and_nobody_else(sample, owner, client, viewer):
     one = sample({"student": ["s3"]})
-    add_coin_flips(one)
+    add_coin_flips(one, "unstratified")
     sharing.publish(one, True)
     sharing.share(one, "viewer", Role.VIEWER)
     guesses = {

@@ -3,6 +3,8 @@
 import os
 import subprocess
 
+import pytest
+
 from tests.processes import SCRIPTS, wait_for
 from tests.small_files import kc_file, log_file
 
@@ -25,6 +27,7 @@ def with_one_of_everything(server):
     wait_for(lambda: {server.api(f"{kind}/1/")["status"] for kind in ("searches", "elo-studies")} == {"done"})
 
 
+@pytest.mark.postgres_in_ci
 def test_schemathesis_finds_no_server_error(own_server):
     own_server.environment |= {"KCBOARD_UPLOADS_PER_HOUR": "1000000", "KCBOARD_SEARCHES_PER_HOUR": "1000000"}
     with_one_of_everything(own_server.start())

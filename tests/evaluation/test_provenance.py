@@ -25,7 +25,9 @@ def provenance(client, dataset, name="Parity"):
     return client.get(f"/api/kc-models/{dataset.kc_models.get(name=name).pk}/provenance/").json()
 
 
-def test_each_result_has_its_own_methods_and_a_link_that_survives_renaming(client, dataset, run_jobs):
+def test_each_result_has_its_own_methods_and_a_link_that_survives_renaming(
+    client, dataset, run_jobs, few_models
+):
     asking.fit_kc_model(dataset.kc_models.get(name="Parity"))
     run_jobs()
     afm, pfa, ifa, elo = provenance(client, dataset)

@@ -60,6 +60,7 @@ def rewritten(path, contents, **changes):
     return path
 
 
+@pytest.mark.both_databases
 def test_a_restored_installation_has_the_same_boards_and_resumes_work(backup, own_server, tmp_path_factory):
     recorded = unpack(ARCHIVES[-1], Server(tmp_path_factory.mktemp("recorded")))
     restored = own_server.run("restore", str(backup))

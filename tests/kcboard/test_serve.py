@@ -24,7 +24,7 @@ def slow_log(tmp_path_factory):
 @pytest.fixture(scope="module")
 def undisturbed(slow_log):
     log = read_log(slow_log)
-    return sorted((name, studentmodels.evaluate(log, name).aic) for name in log.kc_models)
+    return sorted((name, studentmodels.evaluate(log, name, schemes=[]).aic) for name in log.kc_models)
 
 
 def kill_during(kind, server, workers, dataset):
@@ -59,7 +59,7 @@ def unreferenced_files(server):
     return {path.name for path in (server.data_folder / data_folder.FILES).iterdir()} ^ referenced
 
 
-@pytest.mark.parametrize("broker", ["folder", "redis"])
+@pytest.mark.parametrize("broker", [pytest.param("folder", marks=pytest.mark.one_database), "redis"])
 def test_an_upload_survives_sigkill_in_mid_import_and_mid_fit(
     broker, own_server, slow_log, undisturbed, request
 ):

@@ -25,6 +25,7 @@ def restore_the_backup(server):
     assert restored.returncode == 0, restored.stderr
 
 
+@pytest.mark.both_databases
 @pytest.mark.parametrize("bring", [upgrade_in_place, restore_the_backup])
 def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_server, bring):
     recorded = unpack(ARCHIVE, own_server)

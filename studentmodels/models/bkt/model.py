@@ -40,8 +40,7 @@ class KnowledgeTracing:
             uses_outcomes=True,
             likelihood="sequential",
             on_request=self.forgetting,
-            citation="Corbett, A. T., & Anderson, J. R. (1995). Knowledge tracing: Modeling the acquisition "
-            "of procedural knowledge. User Modeling and User-Adapted Interaction, 4(4), 253–278.",
+            citation="The model follows Corbett and Anderson (1995).",
             cost=1.7 if self.forgetting else 1.1,
         )
 
@@ -62,7 +61,7 @@ class KnowledgeTracing:
             found = best_maxima(training_sequences(data, training), starts, report)
             report(1.0)
             rate = np.count_nonzero(data.correct & training) / max(int(np.count_nonzero(training)), 1)
-            return TracingFit(self, found.parameters, float(rate), found)
+            return TracingFit(self, found.parameters, float(rate), found, len(data.data.counts) > len(data))
 
         return list(work.pool.map(fit, range(len(trainings))))
 
@@ -79,6 +78,7 @@ class TracingFit:
     success_rate: float
     """Of the training rows. It stands in where no KC of a row was trained."""
     found: Maxima | None = None
+    has_rows_of_several_kcs: bool = False
 
     @property
     def converged(self) -> bool:
@@ -89,7 +89,9 @@ class TracingFit:
         """The sum over KCs, in which a row counts once for each of its KCs."""
         assert self.found, "A fit that was loaded has only its parameters."
         value = float(self.found.log_likelihoods.sum())
-        return Likelihood(value, int(np.count_nonzero(~np.isnan(self.parameters))), value)
+        caveat = "BKT counts a row once for each of its KCs, so compare it by the next answer."
+        parameters = int(np.count_nonzero(~np.isnan(self.parameters)))
+        return Likelihood(value, parameters, value, caveat * self.has_rows_of_several_kcs)
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         return chances(data, rows, self.parameters, self.success_rate)

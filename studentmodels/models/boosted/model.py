@@ -53,6 +53,7 @@ class Boosted:
     name: str = "boosted"
     traits: Traits = Traits(  # noqa: RUF009
         label="Boosted trees",
+        title="Gradient-boosted trees on a student's history",
         kcs="optional",
         uses_outcomes=True,
         columns=COLUMNS,

@@ -98,7 +98,14 @@ class EloFit:
 class Elo:
     name: str = "elo"
     traits: Traits = Traits(  # noqa: RUF009
-        label="Elo", kcs="optional", uses_outcomes=True, learns_online=True, columns=_ORDER_COLUMNS, cost=3
+        label="Elo",
+        title="Elo ratings of students and steps",
+        citation="The model follows Pelánek (2016).",
+        kcs="optional",
+        uses_outcomes=True,
+        learns_online=True,
+        columns=_ORDER_COLUMNS,
+        cost=3,
     )
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> Iterable[EloFit]:

@@ -215,18 +215,35 @@ def _trained_coefficients(parameters: NDArray[np.float64], trained: Mask, out: N
 
 AFM = Logistic(
     "afm",
-    Traits(label="AFM", title="Additive Factors Model", likelihood="penalised"),
+    Traits(
+        label="AFM",
+        title="Additive Factors Model",
+        citation="The model follows Cen, Koedinger and Junker (2006).",
+        likelihood="penalised",
+    ),
     ("slope",),
     slopes_bounded=True,
 )
 PFA = Logistic(
     "pfa",
-    Traits(label="PFA", title="Performance Factors Analysis", uses_outcomes=True, likelihood="sequential"),
+    Traits(
+        label="PFA",
+        title="Performance Factors Analysis",
+        citation="The model follows Pavlik, Cen and Koedinger (2009).",
+        uses_outcomes=True,
+        likelihood="sequential",
+    ),
     ("success_slope", "failure_slope"),
     has_proficiencies=False,
 )
 IFA = Logistic(
     "ifa",
-    Traits(label="IFA", title="Instructional Factors Analysis", uses_outcomes=True, likelihood="penalised"),
+    Traits(
+        label="IFA",
+        title="Instructional Factors Analysis",
+        citation="The model follows Chi, Koedinger, Gordon, Jordan and VanLehn (2011).",
+        uses_outcomes=True,
+        likelihood="penalised",
+    ),
     ("success_slope", "failure_slope", "study_slope"),
 )

@@ -106,6 +106,7 @@ RASCH = Mixed(
     "rasch",
     Traits(
         label="Rasch",
+        title="Abilities and difficulties, with no learning",
         kcs="unused",
         likelihood="marginal",
         cost=5,

@@ -157,14 +157,15 @@ def _add_entries(
         logits[at] = logit
 
 
-_GERVET = (
-    "Gervet, Koedinger, Schneider and Mitchell (2020), “When is deep learning the best approach to knowledge "
-    "tracing?”, Journal of Educational Data Mining 12(3)."
-)
-
 BEST_LR = SparseLogistic(
     "best_lr",
-    Traits(label="Best-LR", uses_outcomes=True, citation=_GERVET, cost=0.8),
+    Traits(
+        label="Best-LR",
+        uses_outcomes=True,
+        title="Logistic regression on counts of earlier answers",
+        citation="The model follows Gervet, Koedinger, Schneider and Mitchell (2020).",
+        cost=0.8,
+    ),
     Features((History("kc"), History("step", "same_step_"), History("student", "all_steps_"))),
     "counted on each KC (a pair of slopes for each KC), on the same step (one pair) and on all steps "
     "(one pair).",
@@ -176,9 +177,8 @@ DAS3H = SparseLogistic(
         uses_outcomes=True,
         columns=("time",),
         needs_times=True,
-        citation="Choffin, Popineau, Bourda and Vie (2019), “DAS3H: modeling student learning and forgetting "
-        "for optimally scheduling distributed practice of skills”, Proceedings of Educational Data Mining; "
-        f"as fitted by {_GERVET}",
+        title="Logistic regression on counts in windows of time",
+        citation="The model follows Choffin et al. (2019), as Gervet et al. (2020) fit it.",
         cost=1.6,
     ),
     Features(

@@ -9,8 +9,8 @@ from evaluation.elo import study as elo
 from evaluation.models import Run
 from evaluation.runs import asking
 from evaluation.runs.results import load_result
-from evaluation.runs.standings import NOTE
 from jobs.models import Job
+from studentmodels.fitting.schemes import USES_OUTCOMES
 from studentmodels.reading import read_log
 
 
@@ -22,7 +22,7 @@ def test_a_board_is_fitted_on_demand_and_then_kept_up(
     signed_in, dataset, add_models, run_jobs, simulated_log
 ):
     afm, url = board(signed_in, dataset), f"/api/datasets/{dataset.pk}/fits/"
-    empty = {"unfitted": 3, "pending": 0, "results": [], "note": NOTE}
+    empty = {"unfitted": 3, "pending": 0, "results": [], "note": USES_OUTCOMES}
     assert board(signed_in, dataset, "pfa").items() >= empty.items()
     assert [signed_in.post(url, {"statistical_model": "pfa"}).json()["queued"] for _ in range(2)] == [3, 0]
     assert board(signed_in, dataset, "pfa")["pending"] == 3
@@ -43,22 +43,16 @@ def test_a_board_is_fitted_on_demand_and_then_kept_up(
     assert signed_in.post(url, {"statistical_model": "dkt"}).status_code == 400
 
 
-def test_one_model_gets_every_student_model_and_the_rest_still_reads_afm(
-    signed_in, dataset, run_jobs, add_models
+def test_one_model_gets_other_student_models_and_the_rest_still_reads_afm(
+    signed_in, dataset, run_jobs, add_models, few_models
 ):
     model = dataset.kc_models.get(name="True")
     url, aic = f"/api/kc-models/{model.pk}/fits/", model.runs.get().figures.aic
     assert [each["state"] for each in signed_in.get(url).json()["fits"]] == ["done", None, None, None, "done"]
-    assert "Fit PFA, IFA, and Elo" in signed_in.get(f"/kc-models/{model.pk}/").text
+    assert "Compare student models" in signed_in.get(f"/kc-models/{model.pk}/").text
     assert signed_in.post(url).json() == {"queued": 4}, "Elo also runs without KCs"
     run_jobs()
-    assert [each["figures"]["statistical_model"] for each in signed_in.get(url).json()["fits"]] == [
-        "afm",
-        "pfa",
-        "ifa",
-        "elo",
-        "step_average",
-    ]
+    assert [each["figures"]["statistical_model"] for each in signed_in.get(url).json()["fits"]] == few_models
     page = signed_in.get(f"/kc-models/{model.pk}/").text
     assert all(f"{run.figures.rmse_next_answer:.4f}" in page for run in model.runs.all())
     assert load_result(model).aic == aic
@@ -101,7 +95,7 @@ def test_the_page_leaves_out_schemes_that_never_apply(signed_in, dataset, run_jo
     ]
     assert "earlier outcomes" in page.text
     assert "leaderboard.csv?statistical_model=ifa" in page.text
-    assert NOTE in signed_in.get(f"/datasets/{dataset.pk}/leaderboard.tex{query}").text
+    assert USES_OUTCOMES in signed_in.get(f"/datasets/{dataset.pk}/leaderboard.tex{query}").text
 
 
 def test_a_model_found_by_search_is_marked(signed_in, dataset):

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import pandas as pd
 import pytest
@@ -16,6 +17,7 @@ from evaluation.runs import asking
 from jobs import LONG_QUEUE
 from jobs.models import Job
 from kcboard.cli import app
+from registry.memory import forget_all
 from registry.models import Dataset
 from studentmodels.models import STUDENT_MODELS
 from studentmodels.simulation import simulate_log, write_student_steps
@@ -31,7 +33,7 @@ def text_of(response):
     return b"".join(response).decode("utf-8-sig")
 
 
-def test_the_server_ranks_all_runs_as_python_does(signed_in, dataset, run_jobs, simulated_log):
+def test_the_server_ranks_all_runs_as_python_does(signed_in, dataset, run_jobs, simulated_log, few_models):
     assert [row["statistical_model"] for row in board(signed_in, dataset)["results"]].count(
         "step_average"
     ) == 1
@@ -120,6 +122,80 @@ def test_a_registered_model_is_everywhere_with_no_other_change(
     assert "Held-out Error Rate (future)" in text_of(signed_in.get(f"/api/runs/{row['run_id']}/predictions/"))
     printed = CliRunner().invoke(app, ["evaluate", str(simulated_log), "--statistical-model", "kc_average"])
     assert f"{rmse:.4f}" in printed.stdout
+
+
+@pytest.mark.one_database
+def test_one_request_compares_every_student_model_and_each_has_its_pages(
+    signed_in, owner, run_jobs, tmp_path
+):
+    write_student_steps(
+        simulate_log(students=12, steps=12, kcs=3, rows=600, times=False).log, tmp_path / "log.txt"
+    )
+    dataset = uploads.create_dataset(owner, ContentFile((tmp_path / "log.txt").read_bytes(), "log.txt"))
+    url = f"/api/datasets/{dataset.pk}/compare-student-models/"
+    assert "not known yet" in signed_in.post(url).json()["detail"]
+    run_jobs()
+    answer, model = signed_in.post(url).json(), dataset.kc_models.get(name="True")
+    assert (answer["kc_model"], answer["left_out"].keys()) == (model.pk, {"das3h", "bkt_forgetting"})
+    costs = [run.job.cost for run in model.runs.filter(finished_at=None)]
+    assert costs == sorted(costs)
+    assert (
+        "needs the time"
+        in signed_in.post(f"/api/datasets/{dataset.pk}/fits/", {"statistical_model": "das3h"}).text
+    )
+    run_jobs()
+    assert signed_in.post(url).json()["queued"] == 0
+    rows = [row for row in board(signed_in, dataset)["results"] if row["id"] in (None, model.pk)]
+    assert {row["statistical_model"] for row in rows} == STUDENT_MODELS.keys() - answer["left_out"].keys()
+    assert answer["left_out"]["das3h"] in signed_in.get(f"/datasets/{dataset.pk}/student-models/").text
+    for row in rows:
+        run, query = (
+            signed_in.get(f"/api/runs/{row['run_id']}/").json(),
+            f"?statistical_model={row['statistical_model']}",
+        )
+        assert (
+            STUDENT_MODELS[row["statistical_model"]].traits.citation.rstrip(".")
+            in run["provenance"]["methods"]
+        )
+        pages = [
+            f"runs/{run['id']}/{end}"
+            for end in ("", "predictions/", *(f"tables/{name}.csv" for name in run["tables"]))
+        ]
+        pages += [f"kc-models/{model.pk}/{tab}/{query}" for tab in ("curves", "values", "proficiencies")]
+        assert all(text_of(signed_in.get(f"/{page}")) for page in pages)
+
+    printed = CliRunner().invoke(
+        app, ["evaluate", str(tmp_path / "log.txt"), "--compare-student-models", "--format", "json"]
+    )
+    assert [row["rmse_next_answer"] for row in json.loads(printed.stdout)] == [
+        row["rmse_next_answer"] for row in rows
+    ]
+    assert answer["left_out"]["das3h"] in printed.stderr
+
+
+def test_learning_is_tested_at_once_or_else_on_request(signed_in, dataset, run_jobs, simulated_log):
+    model = dataset.kc_models.get(name="True")
+    expected = studentmodels.model_values(
+        studentmodels.evaluate(studentmodels.read_log(simulated_log), "True")
+    ).kcs
+
+    def shown(field):
+        values, curves = (
+            signed_in.get(f"/api/kc-models/{model.pk}/{each}/").json()["results"]
+            for each in ("values", "curves")
+        )
+        assert [row[field] for row in values] == [row[field] for row in curves]
+        return [row[field] for row in values]
+
+    assert shown("learning") == expected["learning"].tolist()
+    Job.objects.update(cost=1000)
+    forget_all()
+    assert set(shown("learning")) == {"not tested"}
+    assert "Test for learning" in signed_in.get(f"/kc-models/{model.pk}/curves/").text
+    signed_in.post(f"/datasets/{dataset.pk}/student-models/", {"fit": f"afm_steps {model.pk}"})
+    run_jobs()
+    assert shown("learning_slope") == pytest.approx(expected["learning_slope"].tolist(), abs=1e-4)
+    assert "Test for learning" not in signed_in.get(f"/kc-models/{model.pk}/values/").text
 
 
 def test_each_set_of_rows_has_a_step_average_while_it_has_a_kc_model(

@@ -110,3 +110,11 @@ def test_kc_models_under_elo_are_judged_where_their_kcs_matter():
     gap = comparison.differences["rmse_next_answer"]
     assert comparison.verdict.winner == gap.favours == "a"
     assert f"{abs(gap.difference):.5f}" in comparison.verdict.details[0]
+
+
+def test_bkt_has_an_aic_only_where_it_counts_each_row_once(log):
+    several, one = (
+        evaluate(log, name, statistical_model="bkt", schemes=[]) for name in (TRUE_MODEL, "Single-KC")
+    )
+    assert (several.aic, several.likelihood, "each of its KCs" in several.notes["aic"]) == (None, None, True)
+    assert (one.aic, one.likelihood) == (2 * 4 - 2 * one.log_likelihood, "sequential")

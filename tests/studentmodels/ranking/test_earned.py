@@ -124,7 +124,7 @@ def test_the_interval_on_unseen_steps_covers_the_true_difference():
     found = []
     for seed in range(300):
         log = with_step_difficulties(shape, seed, kc_logits)
-        coarse, true = (evaluate(log, name, seed=seed) for name in ("Single-KC", "True"))
+        coarse, true = (evaluate(log, name, seed=seed, schemes=["item"]) for name in ("Single-KC", "True"))
         found.append(compare(coarse, true).differences["rmse_item"])
     truth = np.mean([each.difference for each in found])
     covered = np.mean([each.low <= truth <= each.high for each in found])

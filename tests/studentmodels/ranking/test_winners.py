@@ -19,7 +19,9 @@ def board(chance=None, seed=0, students=40, **options):
         outcomes = random.random(len(log.rows)) < chance(log.column("step"), random)
         column = log.rows.column_names.index("outcome")
         log = replace(log, rows=log.rows.set_column(column, "outcome", pa.array(outcomes.astype(np.int8))))
-    return evaluate_models(log, statistical_model="all", **{"schemes": ["next_answer"]} | options)
+    return evaluate_models(
+        log, statistical_model=["afm", "pfa", "ifa", "elo"], **{"schemes": ["next_answer"]} | options
+    )
 
 
 def test_the_true_model_wins_by_its_gap_to_the_step_average():
