@@ -74,7 +74,7 @@ def features_of(
     columns.append((Aspect.OVERALL, history[:, 0, SUMMARIES.index("count")] - step["typical_place"]))
     for name in _COMPARED_WITH_LAST_STEP:
         last = norms.steps[last_steps, STEP_VALUES.index(name)]
-        columns.append((Aspect.LINKS, last - step[name]))
+        columns.append((Aspect.STEP, last - step[name]))
     columns += [(Aspect.LINKS, each) for each in links.values()]
     columns += [(Aspect.LINKS, links[name] * to_logits) for name in ("last", "near", "far", "transition")]
     for place, scope in enumerate(layout.scopes):

@@ -1,4 +1,4 @@
-"""Which groups of features matter: the AUC that is lost when a group is shuffled among held-out rows."""
+"""Which groups of features matter: the AUC that is lost on held-out rows by a fit without the group."""
 
 from collections.abc import Callable
 
@@ -11,13 +11,14 @@ from studentmodels.fitting.contract import Bar, Exhibit, Mask, Table
 from studentmodels.models.boosted.features import Aspect
 from studentmodels.models.boosted.inputs import Inputs
 from studentmodels.models.boosted.predictor import INNER_FOLDS, deal_students, sample, train
+from studentmodels.models.boosted.stack import fit_stack
 from studentmodels.support.grouping import Integers, count_distinct, count_earlier
 from studentmodels.support.wording import listed
 
 _COLUMNS = ("aspect", "auc_lost", "auc_lost_se", "students")
 NO_IMPORTANCES: Table = {column: np.empty(0) for column in _COLUMNS}
 _FEWEST_TEST_ROWS, _FEWEST_OF_EACH_OUTCOME = 400, 30
-_MOST_TRAINING_ROWS, _MOST_TEST_ROWS = 100_000, 50_000
+_MOST_TRAINING_ROWS, _MOST_TEST_ROWS = 50_000, 50_000
 _FEWEST_FOR_INTERVAL = 5
 _LEAST_THAT_MATTERS = 0.0005
 _LABELS = {
@@ -41,19 +42,19 @@ def measure_importances(inputs: Inputs, report: Callable[[float], None]) -> Tabl
     rarer = np.bincount(inputs.rows.correct[rows], minlength=2).min()
     if len(rows) < _FEWEST_TEST_ROWS or rarer < _FEWEST_OF_EACH_OUTCOME:
         return NO_IMPORTANCES
-    predictor = train(inputs, ~held_out, report, _MOST_TRAINING_ROWS)
+    predictor, learned_from, outcomes = train(inputs, ~held_out, report, _MOST_TRAINING_ROWS)
     places, parts = zip(*predictor.features(inputs, rows), strict=True)
     rows, aspects = rows[np.concatenate(places)], parts[0].aspects
     values = np.hstack([part.values for part in parts])
     correct = inputs.rows.correct[rows] > 0
     students = np.unique(inputs.rows.student[rows], return_inverse=True)[1]
     intact = _placements(predictor.stack.chances(values), correct)
-    order, found = np.random.default_rng(0).permutation(len(rows)), []
-    for aspect in np.unique(aspects[values.min(axis=1) < values.max(axis=1)]):
+    found = []
+    for aspect in np.unique(aspects[learned_from.min(axis=1) < learned_from.max(axis=1)]):
         report(0.9)
-        shuffled = values.copy()
-        shuffled[aspects == aspect] = values[aspects == aspect][:, order]
-        lost = intact - _placements(predictor.stack.chances(shuffled), correct)
+        # Shuffling a group would be quicker, but would credit one that only repeats what others say.
+        kept = aspects != aspect
+        lost = intact - _placements(fit_stack(learned_from[kept], outcomes).chances(values[kept]), correct)
         found.append((aspect, *_mean_and_error(lost, correct, students), students.max() + 1))
     return dict(zip(_COLUMNS, np.array(found, np.float64).reshape(-1, len(_COLUMNS)).T, strict=True))
 
@@ -75,12 +76,12 @@ def importance_exhibits(importances: Table) -> list[Exhibit]:
     if np.isnan(errors).all():
         finding = "There are too few students to tell any group's effect from chance."
     elif mattering:
-        finding = f"Beyond chance, the predictions rest on {listed(mattering)}."
+        finding = f"Beyond chance, the predictions gain from {listed(mattering)}."
     else:
-        finding = "No group of features matters beyond chance."
+        finding = "No group of features matters beyond chance, given the others."
     method = (
-        "A bar is the AUC that is lost when one group of features is shuffled, among answers that were left "
-        "out of a separate fit. Groups overlap, so a short bar may mean that others carry the same news."
+        "A bar is the AUC that is lost when the model is fitted without one group of features, on answers "
+        "that were left out. Groups overlap, so a short bar may mean that others carry the same news."
     )
     return [Exhibit("Which features matter", f"{finding} {method}", "bars", "Features", "AUC lost", bars)]
 

@@ -58,7 +58,7 @@ class Boosted:
         uses_outcomes=True,
         columns=COLUMNS,
         citation="Gradient boosting is due to Friedman (2001), and scikit-learn to Pedregosa et al. (2011).",
-        cost=200,
+        cost=170,
     )
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> list[BoostedFit]:
@@ -75,7 +75,7 @@ class Boosted:
             training, importances = trainings[job], NO_IMPORTANCES
             with memory:
                 report(job, 0.0)
-                predictor = train(inputs, training, partial(report, job))
+                predictor = train(inputs, training, partial(report, job)).predictor
                 if job == 0 and has_full_fit:
                     importances = measure_importances(inputs, partial(report, -1))
                 elif not np.isin(data.student[~training], data.student[training], kind="table").any():

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.fitting.contract import Mask
 from studentmodels.models.boosted.features import Features, features_of
-from studentmodels.models.boosted.inputs import Inputs
+from studentmodels.models.boosted.inputs import Floats, Inputs
 from studentmodels.models.boosted.norms import Layout, Norms, learn_norms
 from studentmodels.models.boosted.stack import Stack, fit_stack
 from studentmodels.support.grouping import Integers
@@ -50,9 +51,16 @@ class Predictor:
                 yield places, features_of(inputs, self.layout, members, norms, chosen, wanted)
 
 
+class Trained(NamedTuple):
+    predictor: Predictor
+    features: Floats
+    correct: NDArray[np.uint8]
+    """With `features`, what its stack was fitted to."""
+
+
 def train(
     inputs: Inputs, training: Mask, report: Callable[[float], None], most_rows: int = MOST_TREE_ROWS
-) -> Predictor:
+) -> Trained:
     """The norms come from all the training rows, and the trees from a sample of at most `most_rows`."""
     layout = Layout(inputs.distinct_scopes(), inputs.varying_measures(training))
     members, rows = inputs.members(layout.scopes), np.flatnonzero(training)
@@ -67,9 +75,9 @@ def train(
         features.append(features_of(inputs, layout, members, norms[fold], own, wanted).values)
         correct.append(inputs.rows.correct[own[wanted]])
     report(0.3)
-    values = np.hstack(features)
+    values, outcomes = np.hstack(features), np.concatenate(correct)
     features.clear()
-    return Predictor(layout, norms, inner_fold, fit_stack(values, np.concatenate(correct)))
+    return Trained(Predictor(layout, norms, inner_fold, fit_stack(values, outcomes)), values, outcomes)
 
 
 def deal_students(students: Integers, count: int) -> NDArray[np.int64]:

@@ -70,7 +70,7 @@ def test_a_training_rows_features_owe_nothing_to_its_outcome(design):
 
     def features(data):
         inputs = inputs_of(data)
-        trained = predictor.train(inputs, np.ones(len(data), bool), lambda share: None)
+        trained = predictor.train(inputs, np.ones(len(data), bool), lambda share: None).predictor
         ((_, found),) = trained.features(inputs, np.array([row, row + 1]))
         return found.values
 
@@ -103,7 +103,7 @@ def test_it_learns_from_the_duration_of_an_earlier_row(flips):
     (exhibit,) = BOOSTED.load(fit(design).tables()).exhibits(design)
     assert exhibit.bars[0].label == "Durations"
     assert exhibit.bars[0].low > 0.4
-    assert "rest on “Durations”." in exhibit.text
+    assert "gain from “Durations”." in exhibit.text
 
 
 def test_nothing_matters_on_coin_flips(flips):
@@ -119,7 +119,9 @@ def test_it_recovers_the_easiness_of_steps_with_a_cap_on_the_trees_rows(flips):
     chances = expit(easiness[flips.log.column("step")] + skill[flips.log.column("student")])
     outcomes = (random.random(len(chances)) < chances).astype(np.int8)
     design = build_design(with_columns(flips.log, outcome=outcomes), None)
-    trained = predictor.train(inputs_of(design), np.ones(len(design), bool), lambda share: None, 3000)
+    trained = predictor.train(
+        inputs_of(design), np.ones(len(design), bool), lambda share: None, 3000
+    ).predictor
     assert np.corrcoef(trained.norms[predictor.EVERYONE].steps[:-1, 0], easiness)[0, 1] > 0.95
     fitted = trained.chances(inputs_of(design), np.arange(len(design)))
     assert np.abs(fitted - chances[design.rows]).mean() < 0.1
