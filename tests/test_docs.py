@@ -17,7 +17,7 @@ from tests.processes import SCRIPTS
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 # In the order of running. tests/kcboard/test_client.py runs client.md.
 SHELL_PAGES = ["api.md", "sharing.md", "editor.md", "python.md", "search.md", "search-pages.md", "elo-api.md"]
 
