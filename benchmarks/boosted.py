@@ -1,10 +1,10 @@
-"""The boosted trees' default evaluation, on one core, beside AFM's."""
+"""The boosted trees' default evaluation, on one core, beside AFM's, and the whole comparison of models."""
 
 from collections.abc import Iterator
 from functools import partial
 
 from benchmarks.harness import Bench, Timing, best_time, one_core
-from studentmodels import evaluate, read_log
+from studentmodels import compare_student_models, evaluate, read_log
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
@@ -20,3 +20,5 @@ def run(bench: Bench) -> Iterator[Timing]:
                 for name in ("boosted", "afm")
             )
         yield Timing("boosted trees, fit and its folds", "Python", label, ours, "AFM", afm)
+        whole = best_time(partial(compare_student_models, log, model))
+        yield Timing("compare student models, all cores", "Python", label, whole, "boosted, one core", ours)

@@ -15,6 +15,7 @@ from studentmodels.simulation import simulate_log, write_student_steps
 
 LARGE_ROWS = (2_000_000, 20_000_000)
 _MOST_RUNS, _ENOUGH_SECONDS = 9, 1.5
+_LONGEST_COMPILATION = 10  # Seconds. A first run that took less may have been mostly that.
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,9 @@ def first_time(work: Callable[[], object]) -> float:
 
 def best_time(work: Callable[[], object]) -> float:
     """The shortest of a few runs, or the only one if it is long."""
-    times: list[float] = []
+    times = [first_time(work)]
+    if times[0] < _LONGEST_COMPILATION:
+        times.append(first_time(work))
     while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
         times.append(first_time(work))
     return min(times)
