@@ -43,7 +43,7 @@ def study_context(summary: dict[str, Any], ordering: str) -> dict[str, Any]:
     return {
         "summary": summary,
         "is_split": summary["settings"]["protocol"] == "split",
-        "untimed_share": f"{100 * summary['report']['share_of_correct_without_time']:.3g}%",
+        "untimed_share": f"{100 * (summary['report']['share_of_correct_without_time'] or 0):.3g}%",
         "varies": varies,
         "rates": rates_in_words(summary["settings"]),
         "guessing": guessing_in_words(summary["settings"]),

@@ -25,6 +25,7 @@ def is_shown(summary: dict[str, Any], dataset: Dataset) -> bool:
 def shown_summary(summary: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
     if dataset.can_edit:
         return summary
+    summary = _without_rare_times(summary, dataset.fewest_students)
     shown_part: dict[str, Callable[[Any, int], Any]] = {
         "tree": pruned_tree,
         "beside_afm": _whole_or_nothing,
@@ -41,6 +42,31 @@ def shown_summary(summary: dict[str, Any], dataset: Dataset) -> dict[str, Any]:
 
 def shown_items(items: pa.Table | pa.RecordBatch, dataset: Dataset) -> Any:
     return items if dataset.can_edit else items.filter(pc.field("students") >= dataset.fewest_students)
+
+
+def _without_rare_times(summary: dict[str, Any], fewest: int) -> dict[str, Any]:
+    """τ is by default the median time, and the histogram's edges and the curves are multiples of it."""
+    report = summary["report"]
+    if report["median_seconds"] is None:
+        return summary
+    bars = summary["times"]["histogram"]
+    surely_timed = (
+        max(bar.get("students", _UNKNOWN) for bar in bars) if report["missing_times"] else report["students"]
+    )
+    hidden = []
+    few_timed = report.get("students_timed", surely_timed) < fewest
+    if few_timed:
+        hidden += ["median_seconds", "students_timed"]
+        summary = summary | {
+            "times": None,
+            "speed": None,
+            "settings": summary["settings"] | {"fast_seconds": None},
+        }
+    if few_timed or (report["missing_times"] and report.get("students_untimed", _UNKNOWN) < fewest):
+        hidden += ["missing_times", "share_of_correct_without_time", "students_untimed"]
+    if few_timed or (report["long_times"] and report.get("students_with_long_times", _UNKNOWN) < fewest):
+        hidden += ["long_times", "students_with_long_times"]
+    return summary | {"report": report | dict.fromkeys(hidden)}
 
 
 def _whole_or_nothing(part: dict[str, Any], fewest: int) -> dict[str, Any] | None:

@@ -17,8 +17,9 @@ from studentmodels import Fitted
 from studentmodels.data.small_groups import showable_parts
 from studentmodels.exporting.delimited import delimited
 from studentmodels.exporting.student_steps import predictions_of_design
+from studentmodels.fitting.contract import Exhibit
 from studentmodels.fitting.schemes import NEXT_ANSWER
-from studentmodels.fitting.tables import by_name
+from studentmodels.fitting.tables import for_reading
 from studentmodels.models import STUDENT_MODELS
 from studentmodels.runs.estimates import load_estimates
 from studentmodels.runs.values import examined
@@ -46,10 +47,15 @@ def calibration(run: Run, dataset: Dataset) -> list[dict[str, Any]]:
 
 def exhibits(run: Run, fitted: Fitted) -> list[dict[str, Any]]:
     """Likewise without small bars. `fitted` spares loading the log for a model that has no exhibits."""
-    return [
-        each._asdict() | {"bars": _without_small_groups([bar._asdict() for bar in each.bars], run.dataset)}
-        for each in (load_run(run).exhibits() if hasattr(fitted, "exhibits") else ())
-    ]
+    found = load_run(run).exhibits() if hasattr(fitted, "exhibits") else []
+    return [shown_exhibit(each, run.dataset) for each in found]
+
+
+def shown_exhibit(exhibit: Exhibit, dataset: Dataset) -> dict[str, Any]:
+    if not dataset.can_edit and exhibit.students is not None and exhibit.students < dataset.fewest_students:
+        exhibit = Exhibit(exhibit.title, "Too few students inform this for it to be shown.")
+    bars = [bar._asdict() for bar in exhibit.bars]
+    return exhibit._asdict() | {"bars": _without_small_groups(bars, dataset, exhibit.kind != "intervals")}
 
 
 def full_fit(run: Run) -> Fitted:
@@ -57,12 +63,15 @@ def full_fit(run: Run) -> Fitted:
         return load_estimates(file, run.figures).whole
 
 
-def _without_small_groups(parts: list[dict[str, Any]], dataset: Dataset) -> list[dict[str, Any]]:
+def _without_small_groups(
+    parts: list[dict[str, Any]], dataset: Dataset, of_one_whole: bool = True
+) -> list[dict[str, Any]]:
     """A part whose `students` is None rests on all of them."""
     students = np.array(
         [dataset.students if each["students"] is None else each["students"] for each in parts]
     )
-    shown = showable_parts(students, np.zeros(len(parts), np.intp), dataset.fewest_students)
+    wholes = np.zeros(len(parts), np.intp) if of_one_whole else np.arange(len(parts))
+    shown = showable_parts(students, wholes, dataset.fewest_students)
     return [each for each, is_shown in zip(parts, shown, strict=True) if is_shown or dataset.can_edit]
 
 
@@ -70,7 +79,9 @@ def download_table(run: Run, name: str) -> StreamingHttpResponse:
     """One table of the full fit's parameters."""
     result = load_run(run)
     # Examined, so that a value with no finite estimate is labelled rather than printed.
-    tables = by_name({**result.fitted.tables(), **examined(result, thorough=False)[0]}, result.design)
+    tables = for_reading(
+        result.fitted, {**result.fitted.tables(), **examined(result, thorough=False)[0]}, result.design
+    )
     if name not in tables:
         raise Http404(f"This run has no table {quoted(name)}. It has: {', '.join(tables)}.")
     rows = pa.Table.from_pandas(tables[name].filter(regex="(?<!_se)$"), preserve_index=False)

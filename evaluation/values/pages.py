@@ -78,7 +78,7 @@ def _listing(request: HttpRequest, rows: pd.DataFrame) -> dict[str, Any]:
     return {
         "page": page,
         "labels": list(headings.values()),
-        "has_errors": any(f"{each}_se" in rows for each in parameters),
+        "has_errors": any(f"{each}_se" in rows for each in parameters if each != "learning_slope"),
         "own_columns": len(parameters) - 2 * ("learning" in rows),
         "has_parameters": bool(parameters),
         "rows": [

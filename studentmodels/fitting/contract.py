@@ -84,15 +84,18 @@ class Exhibit(NamedTuple):
 
     title: str
     text: str
-    """Everyone who sees the run sees this, so it must say nothing of a small group."""
-    kind: Literal["bars", "histogram", "intervals"]
-    label_title: str
-    value_title: str
-    bars: Sequence[Bar]
+    """It must say nothing of any group smaller than `students`. With no bars, it says why there are none."""
+    kind: Literal["bars", "histogram", "intervals"] = "bars"
+    """Intervals are separate estimates. Other bars may be parts of a whole, which subtraction reveals."""
+    label_title: str = ""
+    value_title: str = ""
+    bars: Sequence[Bar] = ()
+    students: int | None = None
+    """That it rests on, if not all. If they are few, some readers get neither its text nor its bars."""
 
 
 class Fitted(Protocol):
-    """It has a `likelihood` if the traits say so, and may have `converged` and `exhibits(data)`."""
+    """It has a `likelihood` if the traits say so, and may have `converged`, `exhibits` and `row_names`."""
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         """The chance of success in each of these rows of the data, which are in ascending order.

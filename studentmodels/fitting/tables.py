@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from studentmodels.fitting.contract import Tables
+from studentmodels.fitting.contract import Fitted, Tables
 from studentmodels.fitting.design import Design
 
 KEYS = {"kcs": "kc", "steps": "step", "students": "student"}
@@ -29,6 +29,12 @@ def by_name(tables: Tables, data: Design) -> dict[str, pd.DataFrame]:
             frame[key] = names_in(data, key).take(frame[key].to_numpy())
         named[name] = frame
     return named
+
+
+def for_reading(fitted: Fitted, tables: Tables, data: Design) -> dict[str, pd.DataFrame]:
+    """`by_name`, led by the fit's `row_names`: columns that say what a row is, and are never stored."""
+    names = fitted.row_names(data) if hasattr(fitted, "row_names") else {}
+    return by_name({name: {**names.get(name, {}), **table} for name, table in tables.items()}, data)
 
 
 def by_position(named: Mapping[str, pd.DataFrame], data: Design) -> Tables:

@@ -64,7 +64,7 @@ _COLUMNS = (
     Column(
         "log_likelihood",
         "Log-likelihood",
-        "The fit less the penalty on proficiencies, as DataShop reports it; higher is better.",
+        "The fit less the student model's penalty, if it has one; higher is better.",
         2,
         1,
         True,
@@ -72,7 +72,7 @@ _COLUMNS = (
     Column(
         "plain_log_likelihood",
         "Plain log-likelihood",
-        "The fit without the penalty on proficiencies; higher is better.",
+        "The fit without any penalty; higher is better.",
         2,
         1,
         True,
@@ -92,13 +92,13 @@ _COLUMNS = (
         )
         for scheme in _SCHEMES
     ),
-    Column("parameters", "Parameters", "In AFM, one for each student and two for each KC.", 0, optional=True),
+    Column("parameters", "Parameters", "The number that AIC and BIC charge for.", 0, optional=True),
     Column("students", "Students", "The students who have at least one observation.", 0, optional=True),
     *(
         Column(
             f"trained_{scheme.name}",
             f"Trained: {scheme.label}",
-            "Held-out rows with a trained KC; for the others, the mean success rate stands in for the KCs.",
+            "Held-out rows with a KC that the training rows also have.",
             0,
             optional=True,
         )
@@ -264,7 +264,9 @@ def _ranks(rows: list[Row], column: Column) -> list[tuple[Row, int]]:
     """Of the rows that compete. Models that differ only by the solver's rounding share a rank."""
     field, sign, tie = column.field, -column.best, column.tie
     ranks, rank, leader = [], 0, -float("inf")
-    rivals = sorted((row for row in rows if _competes(row, field)), key=lambda row: sign * row[field])
+    # Answers that all have one outcome cannot tell models apart.
+    rivals = [row for row in rows if _competes(row, field) and not row.get("one_outcome")]
+    rivals.sort(key=lambda row: sign * row[field])
     for place, row in enumerate(rivals, start=1):
         if sign * row[field] - leader > tie:
             rank, leader = place, sign * row[field]

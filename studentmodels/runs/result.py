@@ -11,7 +11,7 @@ from studentmodels.fitting.design import Design
 from studentmodels.fitting.figures import FIGURE_FIELDS, Figures
 from studentmodels.fitting.schemes import SCHEMES
 from studentmodels.fitting.scoring import UnitErrors, score_held_out
-from studentmodels.fitting.tables import by_name, names_in
+from studentmodels.fitting.tables import for_reading, names_in
 from studentmodels.runs.estimates import Estimates, load_estimates
 from studentmodels.runs.full_fit import FullFit
 from studentmodels.runs.predictions import held_out_chances, prediction_columns
@@ -33,7 +33,7 @@ class Result(FullFit, Figures):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         """The full fit's parameters, with the names of their KCs, steps and students."""
-        return by_name(self.fitted.tables(), self.design)
+        return for_reading(self.fitted, self.fitted.tables(), self.design)
 
     def exhibits(self) -> list[Exhibit]:
         """What else the fit shows, such as how students differ or which features matter."""

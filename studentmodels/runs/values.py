@@ -39,7 +39,21 @@ class ModelValues:
 def examined(fit: FullFit, thorough: bool = True) -> tuple[Tables, tuple[str, ...]]:
     """The fit's tables, and notes. A model that can `examine` them adds `_se` and `_status` columns."""
     examine = getattr(fit.fitted, "examine", None)
-    return examine(fit.design, thorough) if examine else (fit.fitted.tables(), ())
+    tables, notes = examine(fit.design, thorough) if examine else (fit.fitted.tables(), ())
+    if fit.design.has_one_outcome:
+        tables = {name: _without_estimates(table) for name, table in tables.items()}
+    return tables, notes
+
+
+def _without_estimates(table: Table) -> Table:
+    """With one outcome, a finite value comes from a penalty or a starting point, and not from the data."""
+    table = dict(table)
+    for name in [name for name in table if f"{name}_status" in table]:
+        claimed = table[f"{name}_status"] == "estimated"
+        table[f"{name}_status"] = np.where(claimed, "undetermined", table[f"{name}_status"])
+        for column in table.keys() & {name, f"{name}_se"}:
+            table[column] = np.where(claimed, np.nan, table[column])
+    return table
 
 
 def model_values(fit: FullFit, learning: Table | None = None) -> ModelValues:
@@ -59,7 +73,7 @@ def model_values(fit: FullFit, learning: Table | None = None) -> ModelValues:
     if "kcs" in tables:
         steps = np.bincount(fit.observed_pairs()[1], minlength=data.kcs)
         kcs = {"kc": fit.kc_model.kcs, "steps": steps, "observations": rows_by_kc(data)}
-        if any(column.endswith(("slope", "learn")) for column in tables["kcs"]):
+        if any(column.endswith(("slope", "slope_offset", "learn")) for column in tables["kcs"]):
             kcs |= learning or learning_evidence(fit.design)
         kcs |= tables["kcs"]
     if "students" in tables:

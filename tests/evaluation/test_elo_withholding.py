@@ -2,16 +2,24 @@
 
 from types import SimpleNamespace
 
+import numpy as np
+import pandas as pd
 import pytest
+from django.template.loader import render_to_string
 
+from evaluation.elo.figures import study_context
 from evaluation.elo.withholding import shown_summary
+from studentmodels import read_log
+from studentmodels.elo import EloSettings, elo_study
 
 VIEWER = SimpleNamespace(can_edit=False, fewest_students=10)
 PARTS = ("tree", "beside_afm", "speed", "times", "answers_per_student", "runs_of_skips")
 
 
 def shown(name, part):
-    return shown_summary(dict.fromkeys(PARTS) | {name: part}, VIEWER)[name]
+    return shown_summary(dict.fromkeys(PARTS) | {name: part, "report": {"median_seconds": None}}, VIEWER)[
+        name
+    ]
 
 
 def times(*bars, slower=0, outside=0):
@@ -76,3 +84,18 @@ def test_bars_stored_without_their_students_are_withheld():
 
 def test_the_speed_model_needs_ten_students_with_a_time():
     assert [shown("speed", {"students": students}) for students in (9, 10)] == [None, {"students": 10}]
+
+
+@pytest.mark.parametrize(("timed", "median", "untimed"), [(3, None, None), (10, 7.25, 200), (27, 7.25, None)])
+def test_times_need_enough_students_who_have_them_or_lack_them(timed, median, untimed):
+    student, item = np.divmod(np.arange(300), 10)
+    correct, seconds = np.random.default_rng(0).integers(2, size=300), np.where(student < timed, 7.25, np.nan)
+    log = read_log(pd.DataFrame({"student": student, "item": item, "correct": correct, "duration": seconds}))
+    whole = elo_study(log, EloSettings(protocol="online")).summary
+    found = shown_summary(whole, VIEWER)
+    assert whole["report"]["median_seconds"] == 7.25
+    assert (found["report"]["median_seconds"], found["settings"]["fast_seconds"]) == (median, median)
+    assert (bool(found["times"]), found["report"]["missing_times"]) == (bool(median), untimed)
+    page = render_to_string("elo/overview.html", study_context(found, "-auc"))
+    assert ("7.25" in page, "Too few students have response times" in page) == (bool(median), not median)
+    assert "Every answer has a time" not in page

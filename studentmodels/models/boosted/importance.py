@@ -21,6 +21,7 @@ _FEWEST_TEST_ROWS, _FEWEST_OF_EACH_OUTCOME = 400, 30
 _MOST_TRAINING_ROWS, _MOST_TEST_ROWS = 50_000, 50_000
 _FEWEST_FOR_INTERVAL = 5
 _LEAST_THAT_MATTERS = 0.0005
+_TITLE = "Which features matter"
 _LABELS = {
     Aspect.STEP: "the step's difficulty",
     Aspect.OVERALL: "all earlier answers",
@@ -59,18 +60,29 @@ def measure_importances(inputs: Inputs, report: Callable[[float], None]) -> Tabl
     return dict(zip(_COLUMNS, np.array(found, np.float64).reshape(-1, len(_COLUMNS)).T, strict=True))
 
 
+def aspect_names(importances: Table) -> list[str]:
+    labels = (_LABELS[Aspect(int(aspect))] for aspect in importances["aspect"])
+    return [label[0].upper() + label[1:] for label in labels]
+
+
 def importance_exhibits(importances: Table) -> list[Exhibit]:
     if not len(importances["aspect"]):
-        return []
-    aspects, lost, errors, students = (importances[column] for column in _COLUMNS)
+        reason = (
+            "This is measured on about a fifth of the answers, which are left out of a fit. It takes "
+            f"{_FEWEST_TEST_ROWS} of them, with {_FEWEST_OF_EACH_OUTCOME} right and as many wrong, and "
+            "these data have too few."
+        )
+        return [Exhibit(_TITLE, reason)]
+    names = aspect_names(importances)
+    lost, errors, students = (importances[column] for column in _COLUMNS[1:])
     margins = errors * stdtrit(students - 1, 0.975)
     # Several groups are tried, so each must clear a higher bar than its own interval.
     surely_lost = lost - errors * stdtrit(students - 1, 1 - 0.025 / len(lost))
     bars, mattering = [], []
     for place in np.argsort(-lost, kind="stable"):
-        label, value, margin = _LABELS[Aspect(int(aspects[place]))], float(lost[place]), float(margins[place])
+        value, margin = float(lost[place]), float(margins[place])
         low, high = (None, None) if np.isnan(margin) else (value - margin, value + margin)
-        bars.append(Bar(label[0].upper() + label[1:], value, low, high, int(students[place])))
+        bars.append(Bar(names[place], value, low, high, int(students[place])))
         if surely_lost[place] > 0 and value >= _LEAST_THAT_MATTERS:
             mattering.append(f"“{bars[-1].label}”")
     if np.isnan(errors).all():
@@ -83,7 +95,7 @@ def importance_exhibits(importances: Table) -> list[Exhibit]:
         "A bar is the AUC that is lost when the model is fitted without one group of features, on answers "
         "that were left out. Groups overlap, so a short bar may mean that others carry the same news."
     )
-    return [Exhibit("Which features matter", f"{finding} {method}", "bars", "Features", "AUC lost", bars)]
+    return [Exhibit(_TITLE, f"{finding} {method}", "bars", "Features", "AUC lost", bars, int(students[0]))]
 
 
 def _held_out(inputs: Inputs) -> Mask:

@@ -10,7 +10,12 @@ from numpy.typing import NDArray
 
 from studentmodels.fitting.contract import Exhibit, Mask, Table, Tables, Traits, Work
 from studentmodels.fitting.design import Design
-from studentmodels.models.boosted.importance import NO_IMPORTANCES, importance_exhibits, measure_importances
+from studentmodels.models.boosted.importance import (
+    NO_IMPORTANCES,
+    aspect_names,
+    importance_exhibits,
+    measure_importances,
+)
 from studentmodels.models.boosted.inputs import COLUMNS, inputs_of
 from studentmodels.models.boosted.predictor import EVERYONE, INNER_FOLDS, MOST_TREE_ROWS, Predictor, train
 from studentmodels.models.boosted.storing import from_tables, to_tables
@@ -32,6 +37,9 @@ class BoostedFit:
 
     def tables(self) -> Tables:
         return {**to_tables(self.predictor), "importances": self.importances}
+
+    def row_names(self, data: Design) -> Tables:
+        return {"importances": {"features": np.array(aspect_names(self.importances), np.str_)}}
 
     def exhibits(self, data: Design) -> list[Exhibit]:
         return importance_exhibits(self.importances)

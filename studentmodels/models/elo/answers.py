@@ -128,4 +128,7 @@ def report(answers: Answers) -> dict[str, Any]:
         "share_of_correct_without_time": float(untimed[correct].mean()) if correct.any() else 0.0,
         "long_times": int(np.count_nonzero(answers.seconds > LONG_SECONDS)),
         "long_seconds": LONG_SECONDS,
+        "students_timed": count_distinct(stream.student[~untimed]),
+        "students_untimed": count_distinct(stream.student[untimed]),
+        "students_with_long_times": count_distinct(stream.student[answers.seconds > LONG_SECONDS]),
     }

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from studentmodels.fitting.contract import Table
 from studentmodels.fitting.design import Design
 from studentmodels.models.mixed.fitter import Fitter
 from studentmodels.models.mixed.laplace import covariance_of
@@ -15,7 +16,7 @@ from studentmodels.models.mixed.regression import Floats
 from studentmodels.models.mixed.terms import iafm_terms, mean_opportunities, practice_unit
 from studentmodels.support.grouping import Integers
 
-MOST_CONDITIONS = 12
+MOST_CONDITIONS, FEWEST_FOR_INTERVAL = 12, 5
 NO_CONTRASTS = dict.fromkeys(("students", "slope_difference", "low", "high"), np.empty(0))
 
 
@@ -55,9 +56,20 @@ def contrasts(data: Design, between_steps: Callable[[], None]) -> dict[str, Floa
     variances = covariance.diagonal()[1:] + covariance[0, 0] - 2 * covariance[0, 1:]
     # Student's t and the correction for estimated means, as the students are the independent units.
     margins = stdtrit(freedom, 0.975) * np.sqrt(variances * data.students / freedom)
+    margins[students[1:] < FEWEST_FOR_INTERVAL] = np.nan
     return {
-        "students": np.minimum(students[1:], students[0]).astype(np.float64),
+        "students": students[1:].astype(np.float64),
         "slope_difference": differences,
         "low": differences - margins,
         "high": differences + margins,
+    }
+
+
+def contrast_names(data: Design, rows: int) -> Table:
+    """What each of the `rows` of `contrasts` compares."""
+    names, students, _ = conditions_of(data)
+    return {
+        "condition": np.array(names[1 : rows + 1], np.str_),
+        "reference": np.array(names[:1] * rows, np.str_),
+        "reference_students": np.repeat(students[:1], rows),
     }

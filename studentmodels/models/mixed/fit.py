@@ -8,6 +8,7 @@ import numpy as np
 
 from studentmodels.fitting.contract import Exhibit, Likelihood, Mask, Tables
 from studentmodels.fitting.design import Design
+from studentmodels.models.mixed.conditions import contrast_names
 from studentmodels.models.mixed.exhibits import student_exhibits
 from studentmodels.models.mixed.predicting import chances
 from studentmodels.models.mixed.regression import Floats
@@ -56,6 +57,10 @@ class MixedFit:
                 name, kcs[name], ~np.isnan(errors)
             )
         return {**self.parameters, "kcs": examined}, ()
+
+    def row_names(self, data: Design) -> Tables:
+        contrasts = self.parameters.get("conditions")
+        return {"conditions": contrast_names(data, len(contrasts["students"]))} if contrasts else {}
 
     def exhibits(self, data: Design) -> list[Exhibit]:
         has_rates = "slope_offset" in self.parameters["students"]

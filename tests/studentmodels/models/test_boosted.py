@@ -13,6 +13,7 @@ from studentmodels import evaluate, read_log
 from studentmodels.fitting.contract import Work
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.metrics import auc
+from studentmodels.fitting.tables import for_reading
 from studentmodels.models.boosted import predictor
 from studentmodels.models.boosted.inputs import inputs_of
 from studentmodels.models.boosted.model import BOOSTED
@@ -100,7 +101,10 @@ def test_a_rows_own_time_duration_and_hints_are_not_read(flips):
 def test_it_learns_from_the_duration_of_an_earlier_row(flips):
     duration = np.where(np.roll(flips.log.column("outcome"), -1) == 1, 5, 50).astype(np.float32)
     design = build_design(with_columns(flips.log, duration=duration), flips.model)
-    (exhibit,) = BOOSTED.load(fit(design).tables()).exhibits(design)
+    fitted = BOOSTED.load(fit(design).tables())
+    (exhibit,) = fitted.exhibits(design)
+    table = for_reading(fitted, fitted.tables(), design)["importances"]
+    assert table.set_index("features")["auc_lost"].idxmax() == "Durations"
     assert exhibit.bars[0].label == "Durations"
     assert exhibit.bars[0].low > 0.4
     assert "gain from “Durations”." in exhibit.text
@@ -110,6 +114,7 @@ def test_nothing_matters_on_coin_flips(flips):
     (exhibit,) = fit(flips).exhibits(flips)
     assert exhibit.text.startswith("No group of features matters")
     assert len(exhibit.bars) >= 5
+    assert exhibit.students == exhibit.bars[0].students
     assert all(abs(bar.value) < 0.04 for bar in exhibit.bars)
 
 
@@ -153,7 +158,8 @@ def test_odd_logs_get_their_figures(students, steps, success, kc_model):
     result = evaluate(log, kc_model, statistical_model="boosted")
     assert result.predicted.mean() == pytest.approx(correct.mean(), abs=0.26)
     assert (result.scores["next_answer"] is None) == (students == 1)
-    assert result.fitted.exhibits(result.design) == []
+    (exhibit,) = result.exhibits()
+    assert (exhibit.bars, "too few" in exhibit.text) == ((), True)
 
 
 def test_it_beats_best_lr_on_geometry(real_data):

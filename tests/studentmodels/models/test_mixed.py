@@ -15,6 +15,7 @@ from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.fitting.contract import Work
 from studentmodels.fitting.design import build_design
 from studentmodels.fitting.schemes import FUTURE, NEXT_ANSWER
+from studentmodels.fitting.tables import for_reading
 from studentmodels.models import AFM_STEPS, IAFM, RASCH
 from studentmodels.models.mixed import family, fitter
 from studentmodels.models.mixed.terms import mean_opportunities
@@ -189,7 +190,7 @@ def test_conditions_assigned_at_random_do_not_differ_and_real_ones_do():
     def interval(seed, extra):
         data = in_conditions(with_rates(design, seed, extra=extra * second), np.array(["A", "B"])[second])
         (bar,) = IAFM.load(fit(IAFM, data).tables()).exhibits(data)[2].bars
-        assert (bar.label, bar.students) == ("B − A", 20)
+        assert (bar.label, bar.students) == ("B (20) − A (20)", 20)
         return bar.low, bar.high
 
     assert sum(low < 0 < high for low, high in (interval(seed, 0) for seed in range(30))) >= 26
@@ -200,18 +201,29 @@ def test_conditions_assigned_at_random_do_not_differ_and_real_ones_do():
 def test_exhibits_count_their_students_and_name_no_condition_in_their_text():
     names = ["Big"] * 20 + ["Middle"] * 12 + ["Tiny"] * 2 + [None] * 6
     design = in_conditions(with_rates(blank(students=40, steps=40, kcs=8, rows=3200)), names)
-    starts, rates, conditions = fit(IAFM, design).exhibits(design)
+    fitted = fit(IAFM, design)
+    starts, rates, conditions = fitted.exhibits(design)
     assert [sum(bar.students for bar in each.bars) for each in (starts, rates)] == [40, 40]
-    assert [(bar.label, bar.students) for bar in conditions.bars] == [("Middle − Big", 12), ("Tiny − Big", 2)]
+    assert [(bar.label, bar.students, bar.low is None) for bar in conditions.bars] == [
+        ("Middle (12) − Big (20)", 12, False),
+        ("Tiny (2) − Big (20)", 2, True),
+    ]
+    table = for_reading(fitted, fitted.tables(), design)["conditions"]
+    assert table.iloc[:, :4].to_numpy().tolist() == [["Middle", "Big", 20, 12], ["Tiny", "Big", 20, 2]]
     assert not any(name in conditions.text for name in ("Big", "Middle", "Tiny"))
     for alike in (["Big"] * 40, [None] * 40):
         design = in_conditions(blank(students=40, steps=40, kcs=8, rows=800), alike)
-        assert len(fit(IAFM, design).exhibits(design)) == 2
+        fitted = fit(IAFM, design)
+        assert "takes two conditions" in fitted.exhibits(design)[2].text
+        assert for_reading(fitted, fitted.tables(), design)["conditions"].empty
 
 
-def test_a_variance_of_zero_is_said_plainly():
+def test_one_student_shows_nothing_of_how_students_differ():
     design = blank(students=1, steps=20, kcs=3, rows=100)
-    assert ["estimated at zero" in each.text for each in fit(IAFM, design).exhibits(design)] == [True, True]
+    assert ["One student cannot" in each.text for each in fit(IAFM, design).exhibits(design)[:2]] == [
+        True,
+        True,
+    ]
 
 
 @EACH
@@ -232,7 +244,10 @@ def test_odd_data_gets_the_figures_that_exist(model, kc_model, shape):
     assert result.converged
     assert np.isfinite(result.log_likelihood)
     assert set(kcs.filter(regex="_status$").to_numpy().ravel()) <= STATUSES.keys()
-    assert all(each.bars for each in result.fitted.exhibits(result.design))
+    if model is IAFM:
+        reasons = {1: "same outcome", 60: "same outcome", 1200: "No student meets a KC twice"}
+        assert reasons.get(shape["rows"], "takes two conditions") in result.exhibits()[-1].text
+        assert {"learning", "slope_offset"} <= set(kcs)
     if model is AFM_STEPS and shape["students"] < 100:
         assert set(kcs["slope_status"]) == {"undetermined"}
         assert kcs["slope"].isna().all()

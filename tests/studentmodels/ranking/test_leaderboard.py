@@ -9,7 +9,11 @@ from studentmodels.fitting.figures import FIGURE_FIELDS, SCORE_FIELDS
 
 
 def row(name, aic, *, rows="all", observations=100, **figures):
-    blank = dict.fromkeys([*FIGURE_FIELDS, *SCORE_FIELDS], 1) | {"notes": {}, "found_by_search": False}
+    blank = dict.fromkeys([*FIGURE_FIELDS, *SCORE_FIELDS], 1) | {
+        "notes": {},
+        "found_by_search": False,
+        "one_outcome": False,
+    }
     return blank | {"name": name, "aic": aic, "fingerprint": rows, "observations": observations} | figures
 
 
