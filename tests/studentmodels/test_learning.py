@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import expit
 
 from studentmodels import (
@@ -39,6 +40,35 @@ def test_easier_steps_are_not_taken_for_learning():
 @pytest.mark.parametrize(("gain", "verdict"), [(0.3, "improves"), (-0.3, "worsens")])
 def test_a_real_change_is_found(gain, verdict):
     assert Counter(curve.learning for curve in learning_curves(fixed_order(gain, 0)))[verdict] > 0.7 * KCS
+
+
+def stopping_early(stops_after, gain):
+    """A student leaves a KC after three such answers in a row, and finds some KCs harder than others."""
+    random, shape = np.random.default_rng(0), (300, 12, 15)
+    student, kc, opportunity = np.indices(shape)
+    step = kc * shape[2] + random.permuted(opportunity, axis=2)
+    logit = random.normal(size=shape[0])[student] + random.normal(size=shape[:2])[student, kc]
+    correct = random.random(shape) < expit(
+        logit + gain * opportunity + random.normal(0, 0.5, step.size)[step]
+    )
+    ends = sliding_window_view(correct == stops_after, 3, axis=2).all(axis=3)
+    goes_on = np.dstack([np.ones((*shape[:2], 3), bool), np.cumsum(ends, axis=2)[..., :-1] == 0])
+    columns = {"student": student, "item": step, "kc": kc, "correct": correct}
+    log = read_log(pd.DataFrame({name: values[goes_on] for name, values in columns.items()}))
+    return model_values(fit_afm(log, log.kc_model("kc"))[0]).kcs
+
+
+@pytest.mark.parametrize("stops_after", [True, False], ids=["mastery", "giving up"])
+def test_who_stops_practising_is_not_taken_for_a_change(stops_after):
+    kcs = stopping_early(stops_after, gain=0)
+    assert set(kcs["learning"]) == {"cannot be told"}
+    assert (abs(kcs["learning_slope"]) > 1.96 * kcs["learning_slope_se"]).mean() > 0.5, (
+        "as one slope takes it"
+    )
+
+
+def test_learning_is_found_although_students_stop_at_mastery():
+    assert (stopping_early(True, gain=0.3)["learning"] == "improves").mean() > 0.7
 
 
 def test_no_skill_is_learned_in_a_test_of_one_sitting(real_data):
