@@ -107,7 +107,7 @@ def test_rasch_reaches_it_whichever_term_is_eliminated(students, steps):
     best = minimize(
         lambda x: -laplace(np.hstack([x[1] * of_students, x[2] * of_steps]), x[0], design.correct), [0, 1, 1]
     )
-    assert fit(RASCH, design).likelihood == pytest.approx((-best.fun, 3, -best.fun), abs=0.005)
+    assert fit(RASCH, design).likelihood[:3] == pytest.approx((-best.fun, 3, -best.fun), abs=0.005)
 
 
 def test_rasch_recovers_simulated_parameters():
