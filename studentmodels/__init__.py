@@ -23,6 +23,7 @@ from studentmodels.runs.evaluation import evaluate
 from studentmodels.runs.full_fit import fit_afm
 from studentmodels.runs.result import Result
 from studentmodels.runs.values import model_values
+from studentmodels.takeaway.model import fit_model, load_model, model_of
 from studentmodels.warming import warm_up
 
 __all__ = [
@@ -50,8 +51,11 @@ __all__ = [
     "evaluate_models",
     "fit_afm",
     "fit_draft",
+    "fit_model",
     "learning_curves",
+    "load_model",
     "metric_agreement",
+    "model_of",
     "model_values",
     "observations_file",
     "overall_curve",

@@ -7,22 +7,26 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from studentmodels.data.kc_model import KCModel
-from studentmodels.data.log import Log
+from studentmodels.data.kc_model import NO_KC, KCModel
+from studentmodels.data.log import Log, Outcome
 from studentmodels.data.samples import take_sample
 from studentmodels.fitting.contract import Fitted, Mask, StudentModel, Work
 from studentmodels.fitting.design import Design, build_design
+from studentmodels.fitting.online import DETAILS, OnlineFit
 from studentmodels.fitting.schemes import SCHEMES, Scheme
 from studentmodels.fitting.tables import KEYS, by_name, by_position, names_in
 from studentmodels.models import student_model
 from studentmodels.runs.estimates import load_estimates, write_estimates
 from studentmodels.runs.evaluation import evaluate
+from studentmodels.runs.full_fit import FullFit
 from studentmodels.runs.predictions import held_out_chances
 from studentmodels.runs.result import Result
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.support.threads import thread_pool
+from studentmodels.takeaway.model import Model, load_model, model_of
 
 _ROUNDING = 1e-9
+_NEW_STUDENTS = 5
 _WARM_START = 1e-3
 """A fold's fit may start from the full fit, if it leaves no more trace in a prediction than this."""
 
@@ -44,9 +48,48 @@ def check_student_model(model: str | StudentModel) -> None:
         _check_saving(result)
         _check_unseen(model, result.design)
         _check_threads(model, result.design)
+        if isinstance(result.fitted, OnlineFit):
+            check_online(model, result.design)
         for scheme in SCHEMES.values():
             if scheme.allows(model.traits):
                 _check_outcomes_unused(model, result.design, scheme)
+
+
+def check_online(model: StudentModel, design: Design) -> None:
+    """A saved fit must follow students that it never saw as it predicts them in a batch."""
+    new = design.student < _NEW_STUDENTS
+    fit, file = _fit(model, design, ~(new | _unseen_content(design))), BytesIO()
+    model_of(FullFit(design=design, student_model=model, fitted=fit)).save(file)
+    file.seek(0)
+    loaded = load_model(file, statistical_model=model)
+    followed = [chance for student in range(_NEW_STUDENTS) for chance in _follow(loaded, design, student)]
+    _require(
+        _agree(fit.predict(design, np.flatnonzero(new), True), np.array(followed)),
+        "One answer at a time, a saved and loaded fit must predict as `predict` does with `adapt`.",
+    )
+
+
+def _follow(model: Model, design: Design, student: int) -> list[float]:
+    """Also asks about an unknown step and for mastery, neither of which may change a later prediction."""
+    log, kc_model, followed, chances = design.log, design.model, model.new_student(), []
+    steps, observed = names_in(design, "step"), set(design.rows.tolist())
+    rows = np.flatnonzero(log.column("student") == student)
+    sets = kc_model.row_sets(log.column("step")) if kc_model else np.zeros(len(log.rows), np.int32)
+    names = kc_model.set_names() if kc_model else [()]
+    for at, row in zip(rows.tolist(), log.rows.take(rows).to_pylist(), strict=True):
+        if at not in observed and (row["outcome"] != Outcome.STUDY or sets[at] == NO_KC):
+            continue
+        step = steps[row["step"]]
+        known = {"time": row.get("time"), "start_time": row.get("start_time"), "kcs": names[sets[at]]}
+        followed.predict("an unknown step", row.get("time"))
+        if at in observed:
+            chances.append(followed.predict(step, **known))
+        details = {name: row[name] for name in DETAILS if name in row}
+        followed.observe(step, Outcome(row["outcome"]).name.lower(), **known, **details)
+        if len(chances) == 2:
+            mastery = followed.mastery().values()
+            _require(all(0 <= each <= 1 for each in mastery), "Mastery must be a chance from 0 to 1.")
+    return chances
 
 
 def _check_tables(result: Result) -> None:
@@ -93,10 +136,14 @@ def _check_saving(result: Result) -> None:
         )
 
 
+def _unseen_content(design: Design) -> Mask:
+    """The rows of five steps and of one KC."""
+    unseen = design.step < 5
+    return unseen | (design.kcs[:, [0]].toarray().ravel() > 0) if design.model else unseen
+
+
 def _check_unseen(model: StudentModel, design: Design) -> None:
-    unseen = (design.student < 5) | (design.step < 5)
-    if design.model:
-        unseen |= design.kcs[:, [0]].toarray().ravel() > 0
+    unseen = (design.student < _NEW_STUDENTS) | _unseen_content(design)
     fit = _fit(model, design, ~unseen)
     loaded = model.load(by_position(by_name(fit.tables(), design), design))
     for adapt in (False, True):

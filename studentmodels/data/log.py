@@ -76,9 +76,7 @@ class Log:
         )
 
     def step_keys(self) -> pa.Array:
-        """Each step's hierarchy, problem and name, joined by semicolons."""
-        parts = (self.steps[part].combine_chunks() for part in ("hierarchy", "problem", "name"))
-        return pc.binary_join_element_wise(*parts, ";")
+        return step_keys(self.steps)
 
     def kc_model(self, name: str) -> KCModel:
         if name not in self.kc_models:
@@ -91,3 +89,9 @@ class Log:
             f"<Log of {len(self.rows):,} rows, {len(self.students):,} students, "
             f"{len(self.steps):,} steps and {len(self.kc_models):,} KC models>"
         )
+
+
+def step_keys(steps: pa.Table) -> pa.Array:
+    """Each step's hierarchy, problem and name, joined by semicolons."""
+    parts = (steps[part].combine_chunks() for part in ("hierarchy", "problem", "name"))
+    return pc.binary_join_element_wise(*parts, ";")

@@ -95,7 +95,10 @@ class Exhibit(NamedTuple):
 
 
 class Fitted(Protocol):
-    """It has a `likelihood` if the traits say so, and may have `converged`, `exhibits` and `row_names`."""
+    """It has a `likelihood` if the traits say so, and may have `converged`, `exhibits` and `row_names`.
+
+    If it is an `OnlineFit` too, it can be saved as a file and follow a student one answer at a time.
+    """
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         """The chance of success in each of these rows of the data, which are in ascending order.

@@ -1,6 +1,6 @@
 """Each step's own success rate: the line that any student model should beat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from studentmodels.fitting.contract import Mask, Tables, Traits, Work
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Answer, Course, Moment, OnlineStudent, Task
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import Integers
 
@@ -18,7 +19,14 @@ class StepRates:
     overall: float
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
-        return np.where(np.isnan(self.rates), self.overall, self.rates).take(data.step.take(rows))
+        return self._chances().take(data.step.take(rows))
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        anyone = _AnyStudent(self._chances())
+        return lambda: anyone
+
+    def _chances(self) -> NDArray[np.float64]:
+        return np.where(np.isnan(self.rates), self.overall, self.rates)
 
     def tables(self) -> Tables:
         return {"steps": {"success_rate": self.rates}, "overall": {"success_rate": np.array([self.overall])}}
@@ -28,6 +36,17 @@ class StepRates:
             "We predicted each answer by its step's success rate in the training rows, smoothed with one "
             "more row at the overall rate. This uses no KCs and nothing about the student."
         )
+
+
+@dataclass(frozen=True, eq=False)
+class _AnyStudent:
+    chances: NDArray[np.float64]
+
+    def predict(self, task: Task, moment: Moment) -> float:
+        return float(self.chances[task.step])
+
+    def observe(self, task: Task, answer: Answer) -> None:
+        """No answer changes a step's rate."""
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -38,3 +39,8 @@ def subroutine(function: Function) -> Function:
     """A function that only kernels call."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, **options))
+
+
+def formula(function: Function) -> Function:
+    """Plain Python when Python calls it, and compiled into each kernel that calls it."""
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
