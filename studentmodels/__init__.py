@@ -24,6 +24,7 @@ from studentmodels.runs.full_fit import fit_afm
 from studentmodels.runs.result import Result
 from studentmodels.runs.values import model_values
 from studentmodels.takeaway.model import fit_model, load_model, model_of
+from studentmodels.versions.appending import append_log
 from studentmodels.warming import warm_up
 
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "Traits",
     "add_kc_models",
     "agreement_table",
+    "append_log",
     "apply_edits",
     "average_agreement",
     "average_picks",

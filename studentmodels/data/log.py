@@ -43,6 +43,7 @@ class Log:
     - `duration` (of the step) and `first_duration` (of its first attempt): float32 seconds
     - `incorrects`, `hints`, `corrects`: int32
     - `order`: int64, never null, which ranks the attempt ids
+    - `attempt_id`: those ids, as float64 or text, by which a later file's repeats are known
     - `skipped`: bool, never null, and true only for an incorrect row
     - `condition`, `class`, `school` and each `CF (name)`: dictionary-encoded text
     """

@@ -17,3 +17,5 @@ class ImportReport:
     """The other rows of that file, by the words that say why."""
     ungraded: int = 0
     """Rows of the log that no fit uses."""
+    counted_views: bool = False
+    """Whether the file has no problem views, so that they were counted from its own start."""

@@ -29,6 +29,7 @@ RECIPROCAL = Skill("Take the reciprocal", "Divide", -1.1, 0.26)
 ADDING_UNIT = "Adding and subtracting"
 _PROBLEMS_PER_SECTION = 16
 _FIRST_BORROWING = 8
+_LATER_PROBLEMS = 2
 _FRACTIONS = [
     (top, bottom) for bottom in (2, 3, 4, 5, 6, 8) for top in range(1, bottom) if gcd(top, bottom) == 1
 ]
@@ -54,17 +55,23 @@ def sections() -> list[list[Problem]]:
     outlines = {
         ("Fraction basics", "Equivalent fractions"): _equivalent(),
         ("Fraction basics", "Simplifying"): _simplifying(),
-        (ADDING_UNIT, "Unlike denominators"): _adding(),
+        (ADDING_UNIT, "Unlike denominators"): _adding(0),
         (ADDING_UNIT, "Mixed numbers"): _mixed_numbers(),
         ("Multiplying and dividing", "Multiplying"): _multiplying(),
         ("Multiplying and dividing", "Dividing"): _dividing(),
     }
+    return [_problems(unit, section, problems) for (unit, section), problems in outlines.items()]
+
+
+def later_problems() -> list[Problem]:
+    """Those that the course gains in its second week."""
+    return _problems(ADDING_UNIT, "Unlike denominators", _adding(3))[:_LATER_PROBLEMS]
+
+
+def _problems(unit: str, section: str, outlines: Iterator[_Outline]) -> list[Problem]:
     return [
-        [
-            [Step(unit, section, problem, name, skill, denominator) for name, skill in steps.items()]
-            for problem, denominator, steps in problems
-        ]
-        for (unit, section), problems in outlines.items()
+        [Step(unit, section, problem, name, skill, denominator) for name, skill in steps.items()]
+        for problem, denominator, steps in outlines
     ]
 
 
@@ -90,8 +97,8 @@ def _simplifying() -> Iterator[_Outline]:
         yield f"Simplify {top * factor}/{bottom * factor}", bottom, steps
 
 
-def _adding() -> Iterator[_Outline]:
-    for left, right, bottom in _pairs(0):
+def _adding(offset: int) -> Iterator[_Outline]:
+    for left, right, bottom in _pairs(offset):
         steps = {"Common denominator": COMMON_DENOMINATOR, "Rename the fractions": SCALE, "Sum": ADD}
         yield f"Add {left} + {right}", bottom, steps
 

@@ -10,7 +10,7 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.log import Outcome
 from studentmodels.support.grouping import Integers, count_earlier, run_starts
 
-_FIRST_DAY = np.datetime64("2024-09-16T09:00:00", "ms")
+FIRST_DAY = np.datetime64("2024-09-16T09:00:00", "ms")
 _HINT_SHARE = 0.25
 _STEPS_PER_LESSON = 45
 _DAY = 86_400
@@ -63,6 +63,7 @@ def draw_attempts(
     logits: NDArray[np.float64],
     outcome: Integers,
     skipped: NDArray[np.bool_],
+    first_day: np.datetime64 = FIRST_DAY,
 ) -> dict[str, pa.Array]:
     """Times, durations and counts. Skill brings speed, and students retry until correct, or skip."""
     size = len(student)
@@ -78,7 +79,7 @@ def draw_attempts(
     ends = np.cumsum(total + pauses)
     student_start = np.maximum.accumulate((ends - total) * new_student)
     arrival = random.integers(0, 600, new_student.sum())[np.cumsum(new_student) - 1]
-    end = _FIRST_DAY + (ends - student_start + arrival).astype("timedelta64[s]")
+    end = first_day + (ends - student_start + arrival).astype("timedelta64[s]")
     start = end - total.astype("timedelta64[s]")
     end_time = pa.array(end)
     return {

@@ -20,17 +20,27 @@ _LARGEST_DURATION = 1e20
 
 
 def parse_order(cells: Cells, at: int) -> NDArray[np.int64]:
-    """Ranks of attempt ids. Ids that are not all numbers or times of day rank as the file first has them."""
     column = cells.text(at)
-    missing, numbers = is_missing(column.values), positions_of(column.values)
-    cells.refuse(at, missing, "is not an attempt id. Fill it in, or read the file without this column.")
-    if np.isnan(numbers[~missing]).any():
-        ids = group_rows(column.codes)
-        return ids.first_rows().take(ids.of_row).astype(np.int64)
-    if np.nanmax(np.abs(numbers)) >= 2**53:  # Too long for a float to tell apart.
-        numbers = np.array(
-            [Decimal(text.replace(",", ".")) for text in pc.if_else(missing, "0", column.values).to_pylist()]
-        )
+    cause = "is not an attempt id. Fill it in, or read the file without this column."
+    cells.refuse(at, is_missing(column.values), cause)
+    return rank_ids(attempt_ids(column))
+
+
+def attempt_ids(column: Coded) -> pa.Array:
+    """As numbers if they are all numbers or times of day that a float can tell apart, and else as text."""
+    numbers = positions_of(column.values).take(column.codes)
+    return pa.array(numbers) if (np.abs(numbers) < 2**53).all() else column.texts()
+
+
+def rank_ids(ids: pa.Array) -> NDArray[np.int64]:
+    """Ids that are not all numbers rank as the file first has them."""
+    if pa.types.is_floating(ids.type):
+        return np.unique(ids.to_numpy(), return_inverse=True)[1]
+    column = Coded.of(ids)
+    if np.isnan(positions_of(column.values)).any():
+        groups = group_rows(column.codes)
+        return groups.first_rows().take(groups.of_row).astype(np.int64)
+    numbers = np.array([Decimal(text.replace(",", ".")) for text in column.values.to_pylist()])
     return np.unique(numbers, return_inverse=True)[1].take(column.codes)
 
 

@@ -99,7 +99,14 @@ def read_source(
         account.leave_out(rows_read - kept - sum(of_whole_rows.values()), "with no answer of their own")
     ungraded = int(np.count_nonzero(rows["outcome"] > Outcome.HINT.value))
     report = ImportReport(
-        source.name, fields.layout.name, rows_read, tuple(account.notes), kept, account.left_out, ungraded
+        source.name,
+        fields.layout.name,
+        rows_read,
+        tuple(account.notes),
+        kept,
+        account.left_out,
+        ungraded,
+        counted_views=fields.layout.rolls_up and bool((logged["view"] < 0).all()),
     )
     students = cells.role("student")[rows["source"]].sorted()
     table = _as_table(cells, rows | {"student": students.codes})
@@ -233,6 +240,8 @@ def _as_table(cells: Cells, rows: Rows) -> pa.Table:
     optional = {role: pa.array(rows[role], from_pandas=True) for role in _MEASURES if role in rows}
     optional |= {role: pa.array(rows[role], mask=rows[role] < 0) for role in COUNT_ROLES if role in rows}
     optional |= {role: pa.array(rows[role]) for role in ("skipped", "order") if role in rows}
+    if "order" in rows:
+        optional["attempt_id"] = measures.attempt_ids(cells.role("order")[rows["source"]])
     for label, positions in cells.fields.labels.items():
         optional[label] = measures.parse_labels([cells.text(at)[rows["source"]] for at in positions])
     filled = {

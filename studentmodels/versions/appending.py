@@ -1,0 +1,106 @@
+"""Adds a later file's log to an earlier one."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from studentmodels.data.hierarchy import with_step_ids
+from studentmodels.data.log import Log
+from studentmodels.errors import InputError
+from studentmodels.support.wording import counted, quoted
+from studentmodels.versions.carrying import Source, carried_models
+from studentmodels.versions.names import places_of
+from studentmodels.versions.pair import LogPair
+from studentmodels.versions.repeats import Repeats, repeats_by_count, repeats_by_sequence, repeats_by_stamps
+from studentmodels.versions.union import unite_rows
+
+MODES = ("add", "replace")
+OVERLAPS = ("none", "repeated")
+
+
+class OverlapNeededError(InputError):
+    """Nothing in the logs tells a repeated row from more practice. `overlap` does."""
+
+
+def needs_overlap(columns: Collection[str]) -> bool:
+    """Whether adding to a log with these columns needs `overlap`. So does adding a file that lacks them."""
+    return "time" not in columns and "attempt_id" not in columns
+
+
+def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = None) -> Log:
+    """The next version of `log`, with the KC models of both logs.
+
+    `add` gives the rows of both, where a row that both have counts once. `replace` gives those of `more`.
+    Without times or attempt ids, `add` needs `overlap`: `none` if all rows of `more` are new, or `repeated`
+    if a student's rows may start with some that `log` has.
+    """
+    if mode not in MODES:
+        raise InputError(f"The mode must be “add” or “replace”, not {quoted(str(mode))}.")
+    if overlap not in (None, *OVERLAPS):
+        raise InputError(f"The overlap must be “none” or “repeated”, not {quoted(str(overlap))}.")
+    pair = LogPair(log, more)
+    repeats = repeats_by_stamps(pair) or _repeats_without_stamps(pair, mode, overlap)
+    numbers = pair.step_numbers
+    earlier_step = places_of(numbers.of_earlier, numbers.count)
+    if mode == "add":
+        union = unite_rows(pair, repeats)
+        made = Log(union.rows, pair.students, pair.steps, {}, more.report)
+        earlier = Source(log, earlier_step, union.earlier_row)
+        later = Source(more, places_of(numbers.of_later, numbers.count), union.later_row)
+    else:
+        made = more
+        if "step_id" in pair.steps.column_names:
+            ids = pair.steps["step_id"].combine_chunks().take(numbers.of_later)
+            made = replace(more, steps=with_step_ids(more.steps, ids))
+        earlier = Source(log, earlier_step[numbers.of_later], repeats.earlier_row)
+        later = Source(more, np.arange(len(more.steps)), np.arange(len(more.rows)))
+    models = carried_models(made, earlier, later)
+    notes = [*more.report.notes, *_notes(pair, repeats, mode)]
+    notes += [
+        f"Skipped the KC model {quoted(name)}, since none of its steps is left."
+        for name, model in models.items()
+        if not model.kcs
+    ]
+    return replace(
+        made,
+        kc_models={name: model for name, model in models.items() if model.kcs},
+        report=replace(more.report, notes=tuple(notes), ungraded=int(np.count_nonzero(~made.graded()))),
+    )
+
+
+def new_rows(earlier: Log, later: Log) -> NDArray[np.bool_]:
+    """Which rows of a later version have a first attempt that the earlier version lacks."""
+    pair = LogPair(earlier, later)
+    return (repeats_by_stamps(pair) or repeats_by_count(pair)).is_new
+
+
+def _repeats_without_stamps(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
+    if mode == "replace":
+        return repeats_by_count(pair)
+    if overlap is None:
+        cause = "The log and this file share no times or attempt ids"
+        if pair.both_have("attempt_id"):
+            cause = "This file uses the log's attempt ids for other attempts"
+        raise OverlapNeededError(
+            f"{cause}, so a repeated row looks like more practice. Set overlap to “none” if all of the "
+            "file's rows are new, or to “repeated” if a student's rows may start with some earlier ones."
+        )
+    return repeats_by_sequence(pair, repeated=overlap == "repeated")
+
+
+def _notes(pair: LogPair, repeats: Repeats, mode: str) -> list[str]:
+    new = int(np.count_nonzero(repeats.is_new))
+    repeated = len(repeats.is_new) - new
+    notes = [f"Added {counted(new, 'new row')}, and counted {counted(repeated, 'repeated row')} once."]
+    if mode == "replace":
+        notes = [
+            f"Replaced the earlier rows: {counted(new, 'new row')}, {repeated:,} repeated "
+            f"and {pair.split - repeated:,} gone."
+        ]
+    if not pair.student_numbers.shared and not pair.step_numbers.shared:
+        notes.append(
+            "The file shares no student and no step with the earlier rows. Is it of the same course?"
+        )
+    return notes
