@@ -19,7 +19,10 @@ Floats = NDArray[np.float32]
 
 DURATIONS = ("duration", "first_duration")
 STRUGGLES = ("incorrects", "hints", "skipped")
-MEASURES = (*DURATIONS, *STRUGGLES, "hint_first")
+GAP = "gap"
+"""The time since the previous row, which stands in for durations in a log that has none."""
+HINT_FIRST = "hint_first"
+MEASURES = (*DURATIONS, *STRUGGLES, GAP, HINT_FIRST)
 COLUMNS = ("time", "start_time", *DURATIONS, *STRUGGLES)
 _LONGEST = 600  # Seconds or tries. Beyond it, a value tells of a break or a fault.
 
@@ -110,7 +113,13 @@ class Inputs:
 
     def varying_measures(self, training: Mask) -> tuple[str, ...]:
         known = {name: each[training & ~np.isnan(each)] for name, each in self.measures.items()}
+        if "duration" in known:
+            known.pop(GAP, None)
         return tuple(name for name, each in known.items() if len(each) and each.min() < each.max())
+
+
+def on_log_scale(measures: NDArray[np.float64]) -> Floats:
+    return np.log1p(np.minimum(np.maximum(measures, 0), _LONGEST)).astype(np.float32)
 
 
 def inputs_of(data: Design) -> Inputs:
@@ -131,10 +140,10 @@ def _arrange(data: Design) -> Inputs:
     )
     present = [name for name in (*DURATIONS, *STRUGGLES) if name in data.log.rows.column_names]
     measures = {name: _numbers(data, name) for name in present}
-    if "time" in data.log.rows.column_names and "duration" not in measures:
+    if "time" in data.log.rows.column_names:
         gaps = np.diff(rows.ended, prepend=np.nan)
-        measures["duration"] = np.where(run_starts(rows.student), np.nan, gaps)
-    measures["hint_first"] = 1.0 * (data.log.column("outcome").take(data.rows) == Outcome.HINT.value)
+        measures[GAP] = np.where(run_starts(rows.student), np.nan, gaps)
+    measures[HINT_FIRST] = 1.0 * (data.log.column("outcome").take(data.rows) == Outcome.HINT.value)
     return Inputs(
         rows,
         len(data.log.students),
@@ -143,12 +152,18 @@ def _arrange(data: Design) -> Inputs:
         _memberships(data, data.step[examples], sets[examples]),
         np.log1p(count_earlier(rows.student), dtype=np.float32),
         np.log1p(count_earlier(rows.student, sets), dtype=np.float32),
-        {name: np.log1p(each.clip(0, _LONGEST)).astype(np.float32) for name, each in measures.items()},
+        {name: on_log_scale(each) for name, each in measures.items()},
     )
 
 
 def _memberships(data: Design, steps: Integers, sets: Integers) -> dict[Scope, tuple[Integers, Integers]]:
-    table, tasks = data.log.steps, np.arange(len(steps))
+    tasks, groups = np.arange(len(steps)), groups_of_steps(data.log.steps, steps) | {Scope.KC_SET: sets}
+    sizes, kcs = data.model.kcs_of(sets) if data.model else (np.ones_like(tasks), sets)
+    return {scope: (tasks, each) for scope, each in groups.items()} | {Scope.KC: (tasks.repeat(sizes), kcs)}
+
+
+def groups_of_steps(table: pa.Table, steps: Integers) -> dict[Scope, Integers]:
+    """The group of each of these steps of the table, in the scopes that do not depend on KCs."""
     section, problem, name = (
         Coded.of(table[column].combine_chunks()).codes[steps] for column in ("hierarchy", "problem", "name")
     )
@@ -159,19 +174,16 @@ def _memberships(data: Design, steps: Integers, sets: Integers) -> dict[Scope, t
     _, examples, section = np.unique(section, return_index=True, return_inverse=True)
     levels = table["levels"].take(steps[examples]).to_pylist()
     units = np.unique([str(each[:-1]) for each in levels], return_inverse=True)[1]
-    groups = {
-        Scope.OVERALL: np.zeros_like(tasks),
+    return {
+        Scope.OVERALL: np.zeros(len(steps), np.int64),
         Scope.UNIT: units[section],
         Scope.SECTION: section,
-        Scope.KC_SET: sets,
         Scope.WIDE_SERIES: group_rows(section, wide_series).of_row,
         Scope.SERIES: group_rows(section, series).of_row,
         Scope.PROBLEM: group_rows(section, problem).of_row,
         Scope.STEP_NAME: group_rows(section, name).of_row,
         Scope.STEP: steps,
     }
-    sizes, kcs = data.model.kcs_of(sets) if data.model else (np.ones_like(tasks), sets)
-    return {scope: (tasks, each) for scope, each in groups.items()} | {Scope.KC: (tasks.repeat(sizes), kcs)}
 
 
 def _same_grouping(a: Integers, b: Integers) -> bool:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.models.boosted.inputs import Floats, Inputs
-from studentmodels.support.compiled import kernel
+from studentmodels.support.compiled import kernel, subroutine
 from studentmodels.support.grouping import sort_rows
 
 WINDOW = 24
@@ -41,12 +41,31 @@ def learn_links(inputs: Inputs, chosen: NDArray[np.int64], residuals: Floats) ->
     return Links._make(each[:count].copy() for each in links)
 
 
-def link_features(inputs: Inputs, links: Links, chosen: NDArray[np.int64], residuals: Floats) -> Floats:
-    """For each of the `chosen` rows, from the residuals of those before it."""
-    features = np.zeros((len(chosen), len(LINK_FEATURES)), np.float32)
-    starts = np.searchsorted(links.step, np.arange(inputs.steps + 1))
-    _apply(*_sequence(inputs, chosen), residuals, links, starts, np.full(inputs.steps, -1), features)
-    return features
+class LinkIndex(NamedTuple):
+    """Links in order of both of their steps."""
+
+    starts: NDArray[np.int64]
+    """By the later step."""
+    earlier: NDArray[np.int32]
+    values: Floats
+
+
+def index_links(links: Links, steps: int) -> LinkIndex:
+    order = sort_rows(np.arange(len(links.step), dtype=np.int32), links.step, links.earlier)
+    starts = np.searchsorted(links.step, np.arange(steps + 1, dtype=np.int32))
+    return LinkIndex(starts, links.earlier.take(order), links.values.take(order, axis=0))
+
+
+class Recent(NamedTuple):
+    """A student's last rows. Each is at its number, modulo `WINDOW`."""
+
+    step: NDArray[np.int32]
+    correct: NDArray[np.uint8]
+    residual: Floats
+
+
+def no_recent_rows() -> Recent:
+    return Recent(np.zeros(WINDOW, np.int32), np.zeros(WINDOW, np.uint8), np.zeros(WINDOW, np.float32))
 
 
 class _Sequence(NamedTuple):
@@ -116,36 +135,26 @@ def _learn(
     return count
 
 
-@kernel
-def _apply(
-    students: NDArray[np.int32],
-    steps: NDArray[np.int32],
-    correct: NDArray[np.uint8],
-    by_step: NDArray[np.int32],
-    residuals: Floats,
-    links: Links,
-    starts: NDArray[np.int64],
-    link_from: NDArray[np.int64],
-    features: Floats,
+@subroutine
+def add_link_features(
+    links: LinkIndex, step: int, recent: Recent, at: int, found: Floats, first: int
 ) -> None:
-    last, near, far, strongest, strength, follows, transition = 0, 1, 2, 3, 4, 5, 6
-    _, earlier_steps, values = links
-    step = -1
-    for row in by_step:
-        if steps[row] != step:
-            step = steps[row]
-            for link in range(starts[step], starts[step + 1]):
-                link_from[earlier_steps[link]] = link
-        for before in range(row - 1, max(row - WINDOW, 0) - 1, -1):
-            if students[before] != students[row]:
-                break
-            link, lag = link_from[steps[before]], row - before
-            if link < starts[step]:  # Left by an earlier step.
-                continue
-            slope = values[link, 0]
-            features[row, last if lag == 1 else near if lag <= _NEAR else far] += slope * residuals[before]
-            if slope > features[row, strength]:
-                features[row, strength], features[row, strongest] = slope, slope * residuals[before]
-            if lag == 1:
-                features[row, follows] = values[link, 1]
-                features[row, transition] = values[link, 2 + correct[before]]
+    """Adds `LINK_FEATURES` to `found`, from `first` on. The student has `at` earlier rows."""
+    last, near, far, strongest = first, first + 1, first + 2, first + 3
+    strength, follows, transition = first + 4, first + 5, first + 6
+    starts, earlier, values = links
+    start, count = starts[step], starts[step + 1] - starts[step]
+    for lag in range(1, min(at, WINDOW) + 1 if count else 1):
+        before, link, left = np.uint64((at - lag) % WINDOW), start, count
+        while left > 1:  # A binary search that leaves the processor no branch to guess.
+            half = left >> 1
+            link += half * (earlier[np.uint64(link + half)] <= recent.step[before])
+            left -= half
+        if earlier[link] != recent.step[before]:
+            continue
+        slope, residual = values[link, 0], recent.residual[before]
+        found[last if lag == 1 else near if lag <= _NEAR else far] += slope * residual
+        if slope > found[strength]:
+            found[strength], found[strongest] = slope, slope * residual
+        if lag == 1:
+            found[follows], found[transition] = values[link, 1], values[link, 2 + recent.correct[before]]

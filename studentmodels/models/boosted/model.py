@@ -1,8 +1,8 @@
 """The student model `boosted`."""
 
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from studentmodels.fitting.contract import Exhibit, Mask, Table, Tables, Traits, Work
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Course, OnlineStudent
 from studentmodels.models.boosted.importance import (
     NO_IMPORTANCES,
     aspect_names,
@@ -17,7 +18,8 @@ from studentmodels.models.boosted.importance import (
     measure_importances,
 )
 from studentmodels.models.boosted.inputs import COLUMNS, inputs_of
-from studentmodels.models.boosted.predictor import EVERYONE, INNER_FOLDS, MOST_TREE_ROWS, Predictor, train
+from studentmodels.models.boosted.online import BoostedStudent, Shared
+from studentmodels.models.boosted.predictor import INNER_FOLDS, MOST_TREE_ROWS, Predictor, train
 from studentmodels.models.boosted.storing import from_tables, to_tables
 from studentmodels.models.boosted.trees import thread_pools
 from studentmodels.support.grouping import Integers
@@ -34,6 +36,12 @@ class BoostedFit:
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         """All that it knows of a student is their earlier rows, so it always adapts."""
         return self.predictor.chances(inputs_of(data), rows)
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        return partial(BoostedStudent, Shared(self.predictor, course))
+
+    def for_new_students(self) -> "BoostedFit":
+        return BoostedFit(self.predictor.for_new_students(), NO_IMPORTANCES)
 
     def tables(self) -> Tables:
         return {**to_tables(self.predictor), "importances": self.importances}
@@ -88,8 +96,7 @@ class Boosted:
                     importances = measure_importances(inputs, partial(report, -1))
                 elif not np.isin(data.student[~training], data.student[training], kind="table").any():
                     # It will predict only new students, so the inner folds' norms would only fill its file.
-                    norms = {EVERYONE: predictor.norms[EVERYONE]}
-                    predictor = replace(predictor, norms=norms, inner_fold=np.array([EVERYONE]))
+                    predictor = predictor.for_new_students()
             report(job, 1.0)
             return BoostedFit(predictor, importances)
 

@@ -1,7 +1,7 @@
 """Trains on some rows, and predicts others."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,10 @@ class Predictor:
     The last is `EVERYONE`, and stands for any student beyond.
     """
     stack: Stack
+
+    def for_new_students(self) -> "Predictor":
+        """Without the inner folds, which serve only the students that it was trained on."""
+        return replace(self, norms={EVERYONE: self.norms[EVERYONE]}, inner_fold=np.array([EVERYONE]))
 
     def chances(self, inputs: Inputs, rows: Integers) -> NDArray[np.float64]:
         chances = np.empty(len(rows))

@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from studentmodels.models.boosted.inputs import Floats
 from studentmodels.models.boosted.trees import WARNING_FILTERS, Trees, grow_trees, single_leaf
+from studentmodels.support.compiled import kernel
 
 _RIDGE = 400.0  # On standardised features.
 _MOST_REGRESSION_ROWS = 100_000
@@ -25,9 +26,16 @@ class Regression(NamedTuple):
 
     def logits(self, features: Floats, intercept: float) -> NDArray[np.float64]:
         logits = np.full(features.shape[1], intercept)
-        for values, weight, lowest, highest in zip(features, *self, strict=True):
-            logits += weight * values.clip(lowest, highest)
+        _add_terms(self, features, logits)
         return logits
+
+
+@kernel
+def _add_terms(regression: Regression, features: Floats, logits: NDArray[np.float64]) -> None:
+    for feature, weight in enumerate(regression.weight):
+        lowest, highest = regression.lowest[feature], regression.highest[feature]
+        for row in range(len(logits)):
+            logits[row] += weight * min(max(features[feature, row], lowest), highest)
 
 
 class Stack(NamedTuple):
@@ -61,7 +69,7 @@ def fit_stack(features: Floats, correct: NDArray[np.uint8]) -> Stack:
 
 
 def _with_logits(features: Floats, logits: NDArray[np.float64]) -> Floats:
-    return np.vstack([features, logits], dtype=np.float32)
+    return np.concatenate([features, logits[None]], dtype=np.float32)
 
 
 def _regress(features: Floats, correct: NDArray[np.uint8]) -> tuple[Regression, float]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.models.boosted.inputs import Floats, Members, Rows, Scope
-from studentmodels.support.compiled import kernel
+from studentmodels.support.compiled import kernel, subroutine
 
 _VARIANCE_AND_DRIFT = {
     Scope.OVERALL: (0.5, 0.001),
@@ -37,9 +37,17 @@ def track(
 ) -> Track:
     """Through the `chosen` rows alone, given each step's easiness."""
     found = Track(np.zeros((len(chosen), len(scopes)), np.float32), np.empty(len(chosen), np.float32))
-    priors = np.array([_VARIANCE_AND_DRIFT[scope] for scope in scopes])
-    _filter(rows, members, chosen, easiness, priors, np.full((members.groups, 3), -1.0), *found)
+    _filter(rows, members, chosen, easiness, priors_of(scopes), no_skills(members.groups), *found)
     return found
+
+
+def priors_of(scopes: tuple[Scope, ...]) -> NDArray[np.float64]:
+    return np.array([_VARIANCE_AND_DRIFT[scope] for scope in scopes])
+
+
+def no_skills(groups: int) -> NDArray[np.float64]:
+    """The filter's state: each group's last student, with the mean and variance of their skill."""
+    return np.full((groups, 3), -1.0)
 
 
 @kernel
@@ -53,25 +61,57 @@ def _filter(
     skills: Floats,
     chances: Floats,
 ) -> None:
-    """`state`: each group's last student, with the mean and variance of their skill."""
-    starts, groups, scopes, weights, _ = members
     students, steps, tasks, correct, _, _ = rows
     for at, row in enumerate(chosen):
-        first, last = starts[tasks[row]], starts[tasks[row] + 1]
-        logit, variance = float(easiness[steps[row]]), 0.0
-        for entry in range(first, last):
-            group, weight = groups[entry], weights[entry]
-            if state[group, 0] != students[row]:
-                state[group, 0], state[group, 1] = students[row], 0.0
-                state[group, 2] = priors[scopes[entry], 0]
-            skills[at, scopes[entry]] += weight * state[group, 1]
-            logit += weight * state[group, 1]
-            variance += weight * weight * state[group, 2]
-        chances[at] = chance = 1 / (1 + math.exp(-logit))
-        information = chance * (1 - chance)
-        damping = 1 / (1 + variance * information)
-        for entry in range(first, last):
-            group = groups[entry]
-            share = weights[entry] * state[group, 2]
-            state[group, 1] += share * damping * (correct[row] - chance)
-            state[group, 2] += priors[scopes[entry], 1] - share * share * damping * information
+        task = tasks[row]
+        chance, variance = expect(
+            members, task, students[row], easiness[steps[row]], priors, state, skills, at
+        )
+        chances[at] = chance
+        revise(members, task, correct[row], chance, variance, priors, state)
+
+
+@subroutine
+def expect(
+    members: Members,
+    task: int,
+    student: int,
+    easiness: float,
+    priors: NDArray[np.float64],
+    state: NDArray[np.float64],
+    skills: Floats,
+    at: int,
+) -> tuple[float, float]:
+    """The chance of success and the variance of its logit. Adds each scope's skill to `skills[at]`."""
+    starts, groups, scopes, weights, _ = members
+    logit, variance = float(easiness), 0.0
+    for entry in range(starts[task], starts[task + 1]):
+        group, weight = groups[entry], weights[entry]
+        if state[group, 0] != student:
+            state[group, 0], state[group, 1] = student, 0.0
+            state[group, 2] = priors[scopes[entry], 0]
+        skills[at, scopes[entry]] += weight * state[group, 1]
+        logit += weight * state[group, 1]
+        variance += weight * weight * state[group, 2]
+    return 1 / (1 + math.exp(-logit)), variance
+
+
+@subroutine
+def revise(
+    members: Members,
+    task: int,
+    correct: int,
+    chance: float,
+    variance: float,
+    priors: NDArray[np.float64],
+    state: NDArray[np.float64],
+) -> None:
+    """Learns from an answer, given what `expect` said of it."""
+    starts, groups, scopes, weights, _ = members
+    information = chance * (1 - chance)
+    damping = 1 / (1 + variance * information)
+    for entry in range(starts[task], starts[task + 1]):
+        group = groups[entry]
+        share = weights[entry] * state[group, 2]
+        state[group, 1] += share * damping * (correct - chance)
+        state[group, 2] += priors[scopes[entry], 1] - share * share * damping * information

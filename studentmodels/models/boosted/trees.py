@@ -22,9 +22,10 @@ _ROWS = (1_500, 10_000, 50_000, 250_000)
 _TREES = (10, 40, 50, 50)
 _LEAVES = (3, 7, 18, 40)
 _RATES = (0.3, 0.12, 0.13, 0.17)
+MOST_LEAVES = max(_LEAVES)
 
 
-class Trees(NamedTuple):
+class Nodes(NamedTuple):
     """The nodes of all the trees. The first is a tree of one leaf, with the logit that boosting began at."""
 
     depth: NDArray[np.int32]
@@ -36,17 +37,22 @@ class Trees(NamedTuple):
     right: NDArray[np.int32]
     value: NDArray[np.float64]
 
+
+class Trees:
+    def __init__(self, nodes: Nodes) -> None:
+        self.nodes, self._roots = nodes, np.flatnonzero(nodes.depth == 0)
+        self._depths = np.maximum.reduceat(nodes.depth, self._roots)
+
     def logits(self, features: Floats) -> NDArray[np.float64]:
         """For each column of `features`."""
-        roots, logits = np.flatnonzero(self.depth == 0), np.zeros(features.shape[1])
-        depths = np.maximum.reduceat(self.depth, roots)
-        _descend(self, roots, depths, features, np.empty(_BLOCK, np.uint32), logits)
+        logits = np.zeros(features.shape[1])
+        _descend(self.nodes, self._roots, self._depths, features, np.empty(_BLOCK, np.uint32), logits)
         return logits
 
 
 def single_leaf(logit: float) -> Trees:
     depth, feature, left, right = np.zeros((4, 1), np.int32)
-    return Trees(depth, feature, np.zeros(1), left, right, np.array([logit]))
+    return Trees(Nodes(depth, feature, np.zeros(1), left, right, np.array([logit])))
 
 
 def grow_trees(features: Floats, offered: Integers, correct: NDArray[np.uint8]) -> Trees:
@@ -55,8 +61,8 @@ def grow_trees(features: Floats, offered: Integers, correct: NDArray[np.uint8]) 
     # OpenMP's limit holds for the calling thread alone. Folds, not trees, run side by side.
     with thread_pools().select(user_api="openmp").limit(limits=1):
         trees.fit(features[offered].T.astype(np.float64), correct)
-    exported = export(trees)
-    return exported._replace(feature=offered.astype(np.int32)[exported.feature])
+    nodes = export(trees).nodes
+    return Trees(nodes._replace(feature=offered.astype(np.int32)[nodes.feature]))
 
 
 def classifier(rows: int) -> Any:
@@ -83,15 +89,15 @@ def classifier(rows: int) -> Any:
 
 def export(fitted: Any) -> Trees:
     """The only reader of scikit-learn's private attributes: it has no public way to the nodes."""
-    trees, first = [single_leaf(fitted._baseline_prediction.item())], 1
+    trees, first = [single_leaf(fitted._baseline_prediction.item()).nodes], 1
     for (predictor,) in fitted._predictors:
         nodes = predictor.nodes
         is_leaf, own = nodes["is_leaf"] > 0, np.arange(len(nodes))
         left, right = (first + np.where(is_leaf, own, nodes[side]) for side in ("left", "right"))
         depth, feature, left, right = np.array([nodes["depth"], nodes["feature_idx"], left, right], np.int32)
-        trees.append(Trees(depth, feature, nodes["num_threshold"], left, right, nodes["value"] * is_leaf))
+        trees.append(Nodes(depth, feature, nodes["num_threshold"], left, right, nodes["value"] * is_leaf))
         first += len(nodes)
-    return Trees(*map(np.concatenate, zip(*trees, strict=True)))
+    return Trees(Nodes(*map(np.concatenate, zip(*trees, strict=True))))
 
 
 @cache
@@ -103,7 +109,7 @@ def thread_pools() -> ThreadpoolController:
 
 @kernel
 def _descend(
-    trees: Trees,
+    trees: Nodes,
     roots: NDArray[np.int64],
     depths: NDArray[np.int32],
     features: Floats,

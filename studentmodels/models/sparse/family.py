@@ -1,9 +1,10 @@
 """Best-LR and DAS3H, each as a description of its features."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,12 +12,13 @@ from scipy.special import expit
 
 from studentmodels.fitting.contract import Likelihood, Mask, Tables, Traits, Work
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Course, OnlineStudent
 from studentmodels.models.logistic.family import training_logit
-from studentmodels.models.sparse.features import INTERCEPT, Features, History
+from studentmodels.models.sparse.features import INTERCEPT, Features, History, add_entries
 from studentmodels.models.sparse.layout import lay_out
 from studentmodels.models.sparse.newton import Batch, Point, Solution
+from studentmodels.models.sparse.online import SparseStudent
 from studentmodels.solver import WIDTH
-from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import Integers
 
 FIT_TOLERANCE, FOLD_TOLERANCE = 1e-3, 0.01
@@ -74,9 +76,16 @@ class SparseLogistic:
         return SparseFit(self, steps, kcs, shared, likelihood, solution.converged)
 
     def load(self, tables: Tables) -> "SparseFit":
-        kcs = np.column_stack([tables["kcs"][name] for name in self.features.own])
-        shared = np.concatenate([tables["overall"][name] for name in self.features.shared])
-        return SparseFit(self, tables["steps"][INTERCEPT], kcs, shared)
+        kcs = np.column_stack([tables["kcs"][name] for name in self.features.own]).astype(np.float64)
+        steps = tables["steps"][INTERCEPT].astype(np.float64)
+        overall = [tables["overall"][name] for name in self.features.shared]
+        if any(len(each) != 1 for each in overall):
+            raise ValueError("“overall” must have one row")
+        shared = np.concatenate(overall).astype(np.float64)
+        # Only the overall intercept can be infinite, and only a step or KC can be unknown.
+        if np.isnan(shared).any() or any(np.isinf(each).any() for each in (kcs, steps, shared[:-1])):
+            raise ValueError("a coefficient is missing or infinite")
+        return SparseFit(self, steps, kcs, shared)
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,15 +101,19 @@ class SparseFit:
     converged: bool = True
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
-        entries, logits = (
-            self.model.features.entries(data),
-            np.nan_to_num(self.steps).take(data.step.take(rows)),
-        )
-        coefficients = np.hstack([np.nan_to_num(self.kcs), np.tile(self.shared, (len(self.kcs), 1))])
-        _add_entries(
+        entries, (intercepts, coefficients) = self.model.features.entries(data), self._point()
+        logits = intercepts.take(data.step.take(rows))
+        add_entries(
             rows.astype(np.uint32), data.entry_starts, entries.kcs, entries.values, coefficients, logits
         )
         return expit(logits, out=logits)
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        return partial(SparseStudent, self.model.features, *self._point())
+
+    def _point(self) -> Point:
+        coefficients = np.hstack([np.nan_to_num(self.kcs), np.tile(self.shared, (len(self.kcs), 1))])
+        return Point(np.nan_to_num(self.steps), np.ascontiguousarray(coefficients))
 
     def tables(self) -> Tables:
         features = self.model.features
@@ -138,23 +151,6 @@ class SparseFit:
             "log-likelihood minus the penalty ½ Σ w² on every coefficient but the overall intercept, and the "
             "reported log-likelihood includes that penalty."
         )
-
-
-@kernel
-def _add_entries(
-    rows: NDArray[np.uint32],
-    entry_starts: NDArray[np.uint32],
-    kcs: NDArray[np.int32],
-    values: NDArray[np.float32],
-    coefficients: NDArray[np.float64],
-    logits: NDArray[np.float64],
-) -> None:
-    for at, row in enumerate(rows):
-        logit = logits[at]
-        for entry in range(entry_starts[row], entry_starts[row + 1]):
-            for column in range(values.shape[1]):
-                logit += coefficients[np.uint32(kcs[entry]), column] * values[entry, column]
-        logits[at] = logit
 
 
 BEST_LR = SparseLogistic(
