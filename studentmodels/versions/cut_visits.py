@@ -56,10 +56,21 @@ def whole_visits(
         joined[name][rows[opens_file]] = pair.column(name)[old[opens_file]]
 
     rows, old, new, is_apart = rows[is_cut], old[is_cut], new[is_cut], is_apart[is_cut]
+    old_is_whole = (began[old] <= began[new]) & (ended[new] <= ended[old])
+    new_is_whole = (began[new] <= began[old]) & (ended[old] <= ended[new])
     for name in joined.keys() & {"duration", *COUNT_ROLES}:
-        # Of halves that overlap, the larger is the whole, unless each has transactions that the other lacks.
-        each = pair.column(name)
-        joined[name][rows] = np.where(is_apart, each[old] + each[new], np.fmax(each[old], each[new]))
+        before, after = pair.column(name)[old], pair.column(name)[new]
+        if pair.both_have(name):
+            # Where the halves overlap in part, nothing says by how much.
+            joined[name][rows] = np.select(
+                [old_is_whole, new_is_whole, is_apart],
+                [before, after, before + after],
+                np.fmax(before, after),
+            )
+    if pair.both_have("duration", "first_duration"):
+        # The later total includes a first attempt that only the earlier file could time.
+        goes_on, opening = opens_file[is_cut] & new_is_whole, pair.column("first_duration")
+        joined["duration"][rows[goes_on]] += (opening[old] - opening[new])[goes_on]
     joined["time"][rows] = joined["end_time"][rows] = np.fmax(ended[old], ended[new])
     if "correct_time" in joined:
         solved = pair.column("correct_time")
