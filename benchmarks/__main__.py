@@ -28,6 +28,7 @@ SUITES = (
     "elo",
     "commands",
     "uploads",
+    "versions",
     "registry",
     "sharing",
     "workers",
