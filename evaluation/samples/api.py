@@ -21,6 +21,11 @@ def _choices(help_text: str) -> serializers.DictField:
 class FiltersSerializer(serializers.Serializer):
     keep = _choices("Values by field. A row needs one of the values of every field.")
     drop = _choices("Values by field. A row with any of them is left out.")
+    dates = serializers.DictField(
+        child=serializers.DateField(allow_null=True),
+        default=dict,
+        help_text="`from` and `until`: the first and last day, for a log with times. Either may be left out.",
+    )
 
 
 class NewSampleSerializer(FiltersSerializer):
@@ -38,6 +43,11 @@ class SampleFieldsSerializer(serializers.Serializer):
     filters = serializers.DictField(
         child=serializers.DictField(child=serializers.IntegerField()),
         help_text="By field, each value's rows.",
+    )
+    dates = serializers.DictField(
+        child=serializers.DateField(),
+        allow_null=True,
+        help_text="The log's first and last day, as `from` and `until`. Null if it has no times.",
     )
 
 
@@ -61,7 +71,8 @@ class SampleFields(SubjectView):
     @responds_with(SampleFieldsSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """List the fields and values that a sample can filter on."""
-        return Response({"filters": service.fields_of(self.dataset(pk))})
+        dataset = self.dataset(pk)
+        return Response({"filters": service.fields_of(dataset), "dates": service.dates_of(dataset)})
 
 
 class SamplePreview(SubjectView):

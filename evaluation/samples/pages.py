@@ -10,6 +10,7 @@ from registry import rates
 from registry.access import visible_dataset
 from registry.models import Dataset
 from studentmodels import InputError
+from studentmodels.data.dates import DATE_ENDS
 
 _MOST_CHECKBOXES = 300
 _BLANK = "(blank)"
@@ -70,11 +71,13 @@ def new_sample(request: HttpRequest, pk: int) -> HttpResponse:
     )
     name = request.POST.get("name", "")
     context = {"dataset": dataset, "filters": filters, "name": name}
+    dates = {end: request.POST.get(end, "") for end in DATE_ENDS}
+    context |= {"dates": dates, "date_range": service.dates_of(dataset)}
     try:
-        context["counts"] = service.preview(dataset, keep, drop)
+        context["counts"] = service.preview(dataset, keep, drop, dates)
         if "create" in request.POST:
             rates.count_upload(request.user)
-            sample = service.create_sample(dataset, keep=keep, drop=drop, name=name)
+            sample = service.create_sample(dataset, keep=keep, drop=drop, dates=dates, name=name)
             return redirect("dataset-detail", sample.pk)
     except InputError as error:
         context["error"] = str(error)

@@ -16,6 +16,7 @@ from registry import services as registry
 from registry.models import LONGEST_NAME, Dataset, KCModel, Role, Visitor
 from registry.sharing import close_exposures, inherit_editors
 from studentmodels import InputError, Log
+from studentmodels.data.dates import Dates, checked_dates, date_range
 from studentmodels.data.samples import (
     LABEL_FIELDS,
     Choices,
@@ -34,18 +35,25 @@ def fields_of(dataset: Dataset) -> dict[str, dict[str, int]]:
     return sample_fields(_labelled_log(dataset))
 
 
-def preview(dataset: Dataset, keep: Choices, drop: Choices) -> SampleCounts:
-    return count_sample(_labelled_log(dataset), keep=keep, drop=drop)
+def dates_of(dataset: Dataset) -> dict[str, str] | None:
+    return date_range(_labelled_log(dataset))
 
 
-def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = "") -> Dataset:
+def preview(dataset: Dataset, keep: Choices, drop: Choices, dates: Dates | None = None) -> SampleCounts:
+    return count_sample(_labelled_log(dataset), keep=keep, drop=drop, dates=dates)
+
+
+def create_sample(
+    parent: Dataset, *, keep: Choices, drop: Choices, dates: Dates | None = None, name: str = ""
+) -> Dataset:
     """Queues the sample's import, or raises `InputError` if it would have nothing to fit.
 
     It has its parent's owner and editors, whoever makes it, so that no editor can publish the rows.
     """
-    if not keep and not drop:
+    days = checked_dates(dates)
+    if not keep and not drop and not days:
         raise InputError("Choose at least one filter.")
-    if not preview(parent, keep, drop).observations:
+    if not preview(parent, keep, drop, days).observations:
         raise InputError("No graded row passes these filters.")
     name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
     with transaction.atomic():
@@ -57,7 +65,7 @@ def create_sample(parent: Dataset, *, keep: Choices, drop: Choices, name: str = 
             job=job,
             parent=parent,
             lineage=[*parent.lineage, {"id": parent.pk, "filters": parent.filters}],
-            filters={"keep": keep, "drop": drop},
+            filters={"keep": keep, "drop": drop} | ({"dates": days} if days else {}),
             file_name=parent.file_name,
             file_size=0,
             checksum=parent.checksum,
@@ -92,4 +100,4 @@ def import_sample(attempt: Attempt) -> None:
 
 
 def _labelled_log(dataset: Dataset) -> Log:
-    return contents.shared_log(dataset, LABEL_FIELDS)
+    return contents.shared_log(dataset, (*LABEL_FIELDS, "time"))

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from kcboard.client.waiting import Answer
 
 Filters = Mapping[str, str | Iterable[str]]
 """By field, a value or several."""
+Dates = Mapping[str, str | date | None]
+"""The first and last day, as `from` and `until`."""
 
 
 class Datasets(BaseClient):
@@ -63,18 +66,27 @@ class Datasets(BaseClient):
         return pd.DataFrame(listed, columns=["field", "value", "rows"])
 
     def preview_sample(
-        self, dataset: int, keep: Filters | None = None, drop: Filters | None = None
+        self,
+        dataset: int,
+        keep: Filters | None = None,
+        drop: Filters | None = None,
+        *,
+        dates: Dates | None = None,
     ) -> Answer:
         """The counts that a sample would have."""
-        return self.post(f"datasets/{dataset}/samples/preview/", keep=_lists(keep), drop=_lists(drop))
+        return self.post(f"datasets/{dataset}/samples/preview/", **_filters(keep, drop, dates))
 
     def create_sample(
-        self, dataset: int, keep: Filters | None = None, drop: Filters | None = None, name: str = ""
+        self,
+        dataset: int,
+        keep: Filters | None = None,
+        drop: Filters | None = None,
+        name: str = "",
+        *,
+        dates: Dates | None = None,
     ) -> int:
         """Makes a dataset of the rows that pass the filters. Gives its id."""
-        return self.post(f"datasets/{dataset}/samples/", keep=_lists(keep), drop=_lists(drop), name=name)[
-            "id"
-        ]
+        return self.post(f"datasets/{dataset}/samples/", **_filters(keep, drop, dates), name=name)["id"]
 
     def samples(self, dataset: int) -> pd.DataFrame:
         return pd.DataFrame(self.get(f"datasets/{dataset}/samples/"))
@@ -97,6 +109,11 @@ class Datasets(BaseClient):
 
 def _one_job(job: int | None) -> dict[str, int]:
     return {} if job is None else {"job": job}
+
+
+def _filters(keep: Filters | None, drop: Filters | None, dates: Dates | None) -> dict[str, Any]:
+    days = {end: day.isoformat()[:10] if isinstance(day, date) else day for end, day in (dates or {}).items()}
+    return {"keep": _lists(keep), "drop": _lists(drop), "dates": days}
 
 
 def _lists(filters: Filters | None) -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Part of a log, chosen by student, class, school, condition, hierarchy level or problem."""
+"""Part of a log, chosen by student, class, school, condition, hierarchy level, problem or date."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from studentmodels.data.dates import Dates, dates_in_words, within_dates
 from studentmodels.data.hierarchy import level_names
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import assign_rows, pool_sets
@@ -42,19 +43,23 @@ def sample_fields(log: Log) -> dict[str, dict[str, int]]:
     return listed
 
 
-def count_sample(log: Log, *, keep: Choices | None = None, drop: Choices | None = None) -> SampleCounts:
-    chosen = _choose_rows(log, _as_lists(keep), _as_lists(drop))
+def count_sample(
+    log: Log, *, keep: Choices | None = None, drop: Choices | None = None, dates: Dates | None = None
+) -> SampleCounts:
+    chosen = _choose_rows(log, _as_lists(keep), _as_lists(drop)) & within_dates(log, dates)
     students, steps = (count_distinct(log.column(name)[chosen]) for name in ("student", "step"))
     graded = int(np.count_nonzero(log.graded() & chosen))
     return SampleCounts(int(np.count_nonzero(chosen)), graded, students, steps)
 
 
-def take_sample(log: Log, *, keep: Choices | None = None, drop: Choices | None = None) -> Log:
-    """The rows that have one of the values of every field in `keep`, and none of those in `drop`.
+def take_sample(
+    log: Log, *, keep: Choices | None = None, drop: Choices | None = None, dates: Dates | None = None
+) -> Log:
+    """The rows that have one of the values of every field in `keep` and none in `drop`, within `dates`.
 
     It has the log's KC models, and gives the figures of a file that holds only these rows.
     """
-    chosen = _choose_rows(log, _as_lists(keep), _as_lists(drop))
+    chosen = _choose_rows(log, _as_lists(keep), _as_lists(drop)) & within_dates(log, dates)
     if not chosen.any():
         raise InputError("No row passes these filters.")
     rows, used = log.rows.filter(chosen).combine_chunks(), {}
@@ -68,6 +73,7 @@ def take_sample(log: Log, *, keep: Choices | None = None, drop: Choices | None =
     ]
     notes = [
         *_describe_filters(_as_lists(keep), _as_lists(drop)),
+        *([f"Kept only the rows {days}."] if (days := dates_in_words(dates)) else []),
         f"Kept {len(rows):,} of {counted(len(log.rows), 'row')}.",
         *(
             f"Skipped {quoted(model.name)}, which has no KC in this sample."

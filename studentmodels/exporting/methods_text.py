@@ -1,8 +1,9 @@
 """A result's methods, as a paragraph for a paper."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
-from studentmodels.data.samples import Choices
+from studentmodels.data.dates import dates_in_words
 from studentmodels.fitting.contract import Traits
 from studentmodels.fitting.figures import Figures
 from studentmodels.fitting.schemes import CLASSIC_SCHEMES, FUTURE, NEXT_ANSWER, SCHEMES
@@ -20,13 +21,13 @@ def methods_text(
     dataset: str,
     rows: int,
     citation: str = "",
-    filters: Sequence[Mapping[str, Choices]] = (),
+    filters: Sequence[Mapping[str, Any]] = (),
     how_found: str = "",
     names_values: bool = True,
 ) -> str:
     """`rows` counts the log's, graded or not. `how_found` tells of the search that found the model.
 
-    `filters` has the `keep` and `drop` of each sample taken on the way from the log to these rows.
+    `filters` has the `keep`, `drop` and `dates` of each sample taken on the way from the log to these rows.
     Their values, such as the names of classes, are only counted unless `names_values`. Students always are.
     """
     subject = (
@@ -49,13 +50,16 @@ def methods_text(
     return " ".join(filter(None, sentences))
 
 
-def _sample(filters: Sequence[Mapping[str, Choices]], most_named: int) -> str:
+def _sample(filters: Sequence[Mapping[str, Any]], most_named: int) -> str:
     clauses = [
         f"{verb} the rows of {_chosen(field, list(values), most_named)}"
         for each in filters
         for key, verb in (("keep", "keeps only"), ("drop", "leaves out"))
         for field, values in each.get(key, {}).items()
         if values
+    ]
+    clauses += [
+        f"keeps only the rows {dates_in_words(each['dates'])}" for each in filters if each.get("dates")
     ]
     return f"The dataset is a sample that {listed(clauses)}." if clauses else ""
 

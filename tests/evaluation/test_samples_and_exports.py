@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from evaluation.datasets import uploads
 from evaluation.exports.service import DATASET_EXPORTS, KC_MODEL_EXPORTS
-from tests.small_files import log_file
+from tests.small_files import log_file, text_file
 
 
 @pytest.fixture
@@ -87,3 +87,33 @@ def test_exports_wait_for_the_import_and_the_fit(api, owner, run_jobs):
     statuses = [api.get(f"/api/kc-models/{model.pk}/export/{kind}/").status_code for kind in KC_MODEL_EXPORTS]
     assert statuses == [200, 200, 400]
     assert api.get(f"/api/kc-models/{model.pk}/export/other/").status_code == 404
+
+
+def test_a_log_without_times_has_no_filter_by_date(api, client, owner, dataset):
+    client.force_login(owner)
+    url = f"/datasets/{dataset.pk}/samples/"
+    assert api.get(f"/api{url}filters/").json()["dates"] is None
+    assert 'type="date"' not in client.get(f"{url}new/").text
+    refused = api.post(f"/api{url}", {"dates": {"from": "2024-01-01"}}, format="json")
+    assert (refused.status_code, "no times" in refused.json()["detail"]) == (400, True)
+
+
+def test_a_sample_by_date_says_so_in_its_methods(api, client, owner, run_jobs):
+    lines = ["student,item,correct,time"] + [
+        f"s{student},q{day % 3},{(student + day) % 2},2024-03-0{day} 23:59:59"
+        for student in range(12)
+        for day in range(1, 7)
+    ]
+    dataset = uploads.create_dataset(owner, text_file("\n".join(lines), "days.csv"))
+    run_jobs()
+    client.force_login(owner)
+    url = f"/datasets/{dataset.pk}/samples/"
+    assert api.get(f"/api{url}filters/").json()["dates"] == {"from": "2024-03-01", "until": "2024-03-06"}
+    assert "<strong>24</strong> of 72 rows" in client.post(f"{url}new/", {"from": "2024-03-05"}).text
+    assert client.post(f"{url}new/", {"from": "soon"}).status_code == 400
+    sample = api.post(f"/api{url}", {"dates": {"until": "2024-03-04"}}, format="json").json()["id"]
+    run_jobs()
+    model = board(api, sample)["Single-KC"]
+    assert model["observations"] == 48
+    provenance = api.get(f"/api/kc-models/{model['id']}/provenance/").text
+    assert "keeps only the rows up to and including 2024-03-04" in provenance

@@ -1,10 +1,13 @@
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from studentmodels import InputError, evaluate, read_log
+from studentmodels.data.dates import date_range
 from studentmodels.data.samples import SampleCounts, count_sample, sample_fields, take_sample
-from studentmodels.simulation import write_demo_log
+from studentmodels.simulation import simulate_log, write_demo_log
 
 
 @pytest.fixture(scope="module")
@@ -71,3 +74,29 @@ def test_the_report_names_no_student(table, tmp_path):
 def test_mistakes_are_refused(table, tmp_path, filters, cause):
     with pytest.raises(InputError, match=cause):
         take_sample(read(table, tmp_path), **filters)
+
+
+def test_dates_include_both_days_and_no_row_without_a_time(table, tmp_path):
+    table = table.copy()
+    table.loc[::9, [heading for heading in table if heading.endswith("Time")]] = ""
+    days, log = table["Step End Time"].str[:10], read(table, tmp_path)
+    sample = take_sample(log, dates={"from": "2024-09-18", "until": date(2024, 9, 20)})
+    expected = read(table[days.isin(["2024-09-18", "2024-09-20"])], tmp_path)
+    assert sample.rows.to_pydict() == expected.rows.to_pydict()
+    assert "Kept only the rows from 2024-09-18 up to and including 2024-09-20." in sample.report.notes
+    assert count_sample(log, dates={"until": "2024-09-16"}).rows == (days == "2024-09-16").sum()
+    assert date_range(log) == {"from": "2024-09-16", "until": days.max()}
+
+
+@pytest.mark.parametrize(
+    ("dates", "cause"),
+    [
+        ({"from": "18/9/2024"}, "not a date"),
+        ({"since": "2024-09-18"}, "no “since”"),
+        ({"from": "2024-09-18", "until": "2024-09-17"}, "after the last"),
+        ({"from": "9999-12-31"}, "No row"),
+    ],
+)
+def test_bad_dates_are_refused(dates, cause):
+    with pytest.raises(InputError, match=cause):
+        take_sample(simulate_log(rows=500).log, dates=dates)
