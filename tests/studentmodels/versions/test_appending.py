@@ -263,3 +263,5 @@ def test_geometry_in_three_parts_gives_the_whole_board(real_data, name, by):
         pd.DataFrame(evaluate_models(log, models))[["name", "aic", "rmse_item"]] for log in (joined, whole)
     ]
     assert boards[0].equals(boards[1])
+    cumulative = [*parts(table, [(0, 0.45), (0, 0.75)], by), whole]
+    assert_same(reduce(lambda log, more: append_log(log, more, mode="replace"), cumulative), whole)
