@@ -23,6 +23,7 @@ urlpatterns = [
     *_routes("kc-models", KCModelViewSet, "api-kc-model"),
     *_routes("kc-model-uploads", KCModelUploadViewSet, "api-kc-model-upload"),
     path("", include("evaluation.exports.api")),
+    path("", include("evaluation.versions.api")),
     path("", include("evaluation.samples.api")),
     path("", include("evaluation.sharing.api")),
     path("", include("evaluation.runs.api")),

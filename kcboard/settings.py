@@ -176,6 +176,7 @@ CELERY = {
         "evaluation.datasets.tasks",
         "evaluation.runs.tasks",
         "evaluation.samples.service",
+        "evaluation.versions.importing",
         "evaluation.analyses.service",
     ],
     "task_queues": {name: {"exchange": name, "routing_key": name} for name in QUEUES},
@@ -209,6 +210,7 @@ ANALYSES = [
     "evaluation.searches.kind.SEARCH",
     "evaluation.elo.kind.ELO_STUDY",
     "evaluation.comparisons.refit.REFIT",
+    "evaluation.versions.comparing.CHANGES",
 ]
 
 REST_FRAMEWORK = {
@@ -227,6 +229,10 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {"UnitEnum": "evaluation.datasets.mapping_field.UNITS"},
+    "POSTPROCESSING_HOOKS": [
+        "drf_spectacular.hooks.postprocess_schema_enums",
+        "evaluation.web.parameters.declare_version",
+    ],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

@@ -1,40 +1,79 @@
 """How a page or the API reaches its subject. What a user may not see at all does not exist."""
 
+import re
 from typing import Any, TypeVar
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 
-from registry.models import Dataset, KCModel, Role
+from registry.models import Dataset, KCModel, Role, Version
 
 Row = TypeVar("Row", bound=Model)
 
+VERSION = "version"
+"""The query parameter that every address of a dataset takes."""
 READING = ("GET", "HEAD", "OPTIONS")
 _WHO = {Role.VIEWER: "viewers and editors", Role.EDITOR: "editors", Role.OWNER: "owner"}
 
 
-def visible_dataset(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Dataset:
-    """`least` is the role that reading takes. Any other request takes an editor, or more."""
-    dataset = _found(Dataset.objects.visible_to(request.user, Role.PUBLIC).for_listing(), pk)
-    require(dataset, least if request.method in READING else max(least, Role.EDITOR))
+def visible_dataset(
+    request: HttpRequest, pk: int, least: Role = Role.EDITOR, only_reads: bool = False
+) -> Dataset:
+    """`least` is the lowest role that may read. Any other request takes an editor, or more.
+
+    It shows the version that the address asks for, or else the newest. `only_reads` is for a POST that
+    changes nothing of the version, which an earlier one therefore answers too.
+    """
+    dataset = _dataset(request, pk, least)
+    if number := request.GET.get(VERSION):
+        _go_back(request, dataset, version_numbered(dataset, number), only_reads)
     return dataset
 
 
-def visible_part(request: HttpRequest, rows: QuerySet[Row], pk: int, least: Role = Role.EDITOR) -> Row:
-    """One of `rows`, which belong to datasets. Its `dataset` has the user's role."""
+def visible_part(
+    request: HttpRequest, rows: QuerySet[Row], pk: int, least: Role = Role.EDITOR, only_reads: bool = False
+) -> Row:
+    """One of `rows`, which belong to datasets. Its `dataset` has the user's role, and shows its version."""
     part: Any = _found(rows, pk)
-    part.dataset = visible_dataset(request, part.dataset_id, least)
+    dataset = part.dataset = _dataset(request, part.dataset_id, least)
+    if (version := part.version_id) not in (None, dataset.version_id):
+        _go_back(request, dataset, _found(dataset.visible_versions, version), only_reads)
     return part
 
 
-def visible_kc_model(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> KCModel:
-    return visible_part(request, KCModel.objects.all(), pk, least)
+def visible_kc_model(
+    request: HttpRequest, pk: int, least: Role = Role.EDITOR, only_reads: bool = False
+) -> KCModel:
+    return visible_part(request, KCModel.objects.all(), pk, least, only_reads)
+
+
+def version_numbered(dataset: Dataset, number: int | str) -> Version:
+    is_number = re.fullmatch("[0-9]{1,9}", str(number))
+    if is_number and (version := dataset.visible_versions.filter(number=int(number)).first()):
+        return version
+    raise Http404("This dataset has no such version that you can see.")
 
 
 def require(dataset: Dataset, least: Role) -> None:
     if dataset.role < least:
         raise PermissionDenied(f"This is only for the dataset's {_WHO[least]}.")
+
+
+def _dataset(request: HttpRequest, pk: int, least: Role) -> Dataset:
+    dataset = _found(Dataset.objects.visible_to(request.user, Role.PUBLIC).for_listing(), pk)
+    require(dataset, least if request.method in READING else max(least, Role.EDITOR))
+    return dataset
+
+
+def _go_back(request: HttpRequest, dataset: Dataset, version: Version, only_reads: bool) -> None:
+    if version.pk == dataset.version_id:
+        return
+    if not (only_reads or request.method in READING):
+        raise PermissionDenied(
+            f"Version {version.number} is no longer the newest, so it stays as it is. Change the newest."
+        )
+    dataset.showing(version).is_earlier = True
 
 
 def _found(rows: QuerySet[Row], pk: int) -> Row:

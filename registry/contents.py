@@ -23,6 +23,9 @@ from studentmodels.data.kc_model import NO_KC
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.data.small_groups import StepStudents, without_rare_names
 
+LOG_FILES = 3
+"""How many `log_contents` there are."""
+
 
 def version_of(source: Dataset | Version) -> Version:
     """Raises `InputError` for a dataset that has none yet."""

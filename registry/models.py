@@ -63,7 +63,8 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
     def for_listing(self) -> Self:
         """With the status, the version and `kc_model_count`, in one query."""
         joined = self.select_related("job", "owner", "version")
-        return joined.annotate(kc_model_count=models.Count("kc_models")).order_by("-pk")
+        counted = models.Count("version__kc_models")
+        return joined.annotate(counted_kc_models=counted).order_by("-pk")
 
 
 class Dataset(models.Model):
@@ -113,13 +114,88 @@ class Dataset(models.Model):
         "Version", models.SET_NULL, null=True, related_name="+", help_text="The current one, once imported."
     )
 
+    last_version_number = models.PositiveIntegerField(
+        default=1, help_text="A deleted version's number is not given again, or old links would mislead."
+    )
+    ignored_kc_columns = models.JSONField(
+        default=list, help_text="The log's KC models that were deleted, which later files do not bring back."
+    )
+
     objects = DatasetQuerySet.as_manager()
 
-    role: int = Role.PUBLIC
-    """Of the user for whom `visible_to` found it. Found any other way, it shows the least."""
+    counted_kc_models: int
+    is_earlier = False
+    """Whether the reader went back from the newest version that they may see."""
+    _role: int = Role.PUBLIC
+    _shows_another_version = False
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def role(self) -> int:
+        """Of the user for whom `visible_to` found it. Found any other way, it shows the least."""
+        return self._role
+
+    @role.setter
+    def role(self, role: int) -> None:
+        # Here, so that no way of finding a dataset gives a viewer a version that is held back.
+        self._role = role
+        if not self.can_edit and self.version and not self.version.is_shown:
+            self.showing(self.visible_versions.latest("number"))
+
+    def showing(self, version: "Version") -> Self:
+        """Makes this object, which must then not be saved, stand for that version of the dataset."""
+        self._shows_another_version |= version.pk != self.version_id
+        self.version = version
+        return self
+
+    @property
+    def visible_versions(self) -> "models.QuerySet[Version]":
+        """The oldest first."""
+        versions = self.versions.order_by("number")
+        return versions if self.can_edit else versions.filter(is_shown=True)
+
+    @property
+    def kc_models(self) -> "models.QuerySet[KCModel]":
+        """Of the version that it shows, like `runs` and `analyses`."""
+        return self._of_version(self.all_kc_models)
+
+    @property
+    def runs(self) -> Any:
+        return self._of_version(self.all_runs)
+
+    @property
+    def analyses(self) -> "models.QuerySet[Any]":
+        return self._of_version(self.all_analyses)
+
+    def _of_version(self, parts: Any) -> Any:
+        return parts.filter(version=self.version_id) if self.version_id else parts.all()
+
+    @property
+    def kc_model_count(self) -> int:
+        """Of a dataset that was found `for_listing`."""
+        return self.kc_models.count() if self._shows_another_version else self.counted_kc_models
+
+    @property
+    def version_query(self) -> str:
+        """What keeps a link to one of the dataset's own addresses on an earlier version."""
+        return f"version={self.version.number}" if self.is_earlier and self.version else ""
+
+    @property
+    def at(self) -> str:
+        """`version_query`, for an address that has no query."""
+        return self.version_query and f"?{self.version_query}"
+
+    @property
+    def and_at(self) -> str:
+        """`version_query`, for an address that has one."""
+        return self.version_query and f"&{self.version_query}"
+
+    @property
+    def has_audience(self) -> bool:
+        """Whether anyone sees it who does not edit it."""
+        return self.published or self.shares.filter(role=Role.VIEWER).exists()
 
     @property
     def status(self) -> Status:
@@ -174,6 +250,11 @@ class Dataset(models.Model):
         return self.role >= Role.EDITOR
 
     @property
+    def can_change(self) -> bool:
+        """An earlier version stays as it is, so that links to it stay true."""
+        return self.can_edit and not self.is_earlier
+
+    @property
     def is_own(self) -> bool:
         return self.role == Role.OWNER
 
@@ -185,7 +266,8 @@ class Dataset(models.Model):
     @property
     def shown_checksum(self) -> str | None:
         """Trying files until one has this hash would give a small log's answers."""
-        return self.checksum if self.can_edit else None
+        of_version = self.version.checksum if self.version else ""
+        return of_version or self.checksum if self.can_edit else None
 
     def shown_fingerprint(self, fingerprint: str) -> str:
         """It is a hash of outcomes, which could be guessed likewise. Keyed, it still tells rows apart."""
@@ -214,6 +296,13 @@ class Version(models.Model):
     students = models.PositiveIntegerField()
     steps = models.PositiveIntegerField()
     report = models.JSONField(help_text="The fields of an `ImportReport`.")
+    checksum = models.CharField(
+        max_length=64, blank=True, help_text="SHA-256 of the file that was added. Empty for the first."
+    )
+    is_shown = models.BooleanField(
+        default=True, help_text="Below editor. Not if it differs from a shown one by only a few students."
+    )
+    was_seen = models.BooleanField(default=False, help_text="Whether it has ever had viewers or a public.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -221,6 +310,23 @@ class Version(models.Model):
 
     def __str__(self) -> str:
         return f"Version {self.number} of {self.dataset}"
+
+
+class VersionUpload(models.Model):
+    """A file that is added to a dataset. A job makes the next version from it."""
+
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="version_uploads")
+    file = models.FileField()
+    file_name = models.CharField(max_length=LONGEST_NAME)
+    mode = models.CharField(max_length=20, help_text="As `append_log` takes it, like `overlap`.")
+    overlap = models.CharField(max_length=20, blank=True)
+    job = models.OneToOneField(Job, models.PROTECT, related_name="version_upload")
+    version = models.OneToOneField(
+        Version, models.CASCADE, null=True, related_name="upload", help_text="Once it is imported."
+    )
+
+    def __str__(self) -> str:
+        return self.file_name
 
 
 class Share(models.Model):
@@ -272,14 +378,20 @@ class KCModelUpload(models.Model):
     def __str__(self) -> str:
         return self.file_name
 
+    @property
+    def version_id(self) -> int | None:
+        """Of the models that it added."""
+        return self.kc_models.values_list("version", flat=True).first()
+
 
 class KCModelQuerySet(models.QuerySet):
     def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
-        return self.filter(dataset__in=Dataset.objects.visible_to(user, least))
+        is_shown = models.Q(version__is_shown=True) | models.Q(dataset__in=Dataset.objects.visible_to(user))
+        return self.filter(is_shown, dataset__in=Dataset.objects.visible_to(user, least))
 
 
 class KCModel(models.Model):
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_models")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="all_kc_models")
     version = models.ForeignKey(
         Version, models.CASCADE, related_name="kc_models", help_text="Whose steps or rows it gives KCs to."
     )
@@ -288,6 +400,13 @@ class KCModel(models.Model):
     )
     parent = models.ForeignKey(
         "self", models.SET_NULL, null=True, related_name="children", help_text="The model that was edited."
+    )
+    carried_from = models.ForeignKey(
+        "self", models.SET_NULL, null=True, related_name="+", help_text="Itself, in the version before."
+    )
+    is_carried = models.BooleanField(default=False, help_text="Whether it was, even if that is deleted.")
+    column = models.CharField(
+        blank=True, max_length=LONGEST_NAME, help_text="Its name in the log's files, if it came with them."
     )
     name = models.CharField(max_length=LONGEST_NAME)
     description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)

@@ -9,8 +9,8 @@ from django.http import FileResponse, Http404
 
 import studentmodels
 from registry import found_models
-from registry.contents import load_steps, open_stored, version_of
-from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds
+from registry.contents import LOG_FILES, load_steps, open_stored, version_of
+from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds, Version, VersionUpload
 from studentmodels import InputError, Log
 from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.reading import KCModelImport, unique_name
@@ -31,13 +31,33 @@ def kc_model_names(dataset: Dataset) -> list[str]:
 def record_log(
     dataset: Dataset, log: Log, files: Sequence[str], descriptions: Mapping[str, str]
 ) -> list[KCModel]:
-    """Makes the log the dataset's current version. Needs the lock.
+    """Makes the log the dataset's first version. Needs the lock.
 
     `files` are the stored `log_contents`, then those of the log's KC models.
     """
-    rows_file, steps_file, students_file, *model_files = files
+    version, model_files = record_version(dataset, log, files[:LOG_FILES], number=1), files[LOG_FILES:]
+    found_models.remember(dataset, log.kc_models.values(), log.steps)
+    return KCModel.objects.bulk_create(
+        KCModel(
+            dataset=dataset,
+            version=version,
+            name=storable_name(model),
+            column=model.name,
+            file=file,
+            description=descriptions.get(model.name, ""),
+            found_by_search=model.found_by_search,
+        )
+        for model, file in zip(log.kc_models.values(), model_files, strict=True)
+    )
+
+
+def record_version(
+    dataset: Dataset, log: Log, files: Sequence[str], number: int, checksum: str = ""
+) -> Version:
+    """Makes the log, with its stored `log_contents`, the current version. Needs the lock."""
+    rows_file, steps_file, students_file = files
     dataset.version = version = dataset.versions.create(
-        number=dataset.version.number + 1 if dataset.version else 1,
+        number=number,
         rows_file=rows_file,
         steps_file=steps_file,
         students_file=students_file,
@@ -45,20 +65,12 @@ def record_log(
         students=len(log.students),
         steps=len(log.steps),
         report=asdict(log.report),
+        checksum=checksum,
+        was_seen=number == 1 and dataset.has_audience,
     )
+    dataset.last_version_number = max(dataset.last_version_number, number)
     dataset.save()
-    found_models.remember(dataset, log.kc_models.values(), log.steps)
-    return KCModel.objects.bulk_create(
-        KCModel(
-            dataset=dataset,
-            version=version,
-            name=_storable(model),
-            file=file,
-            description=descriptions.get(model.name, ""),
-            found_by_search=model.found_by_search,
-        )
-        for model, file in zip(log.kc_models.values(), model_files, strict=True)
-    )
+    return version
 
 
 def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequence[str]) -> list[KCModel]:
@@ -68,7 +80,7 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
     taken, notes, models = kc_model_names(upload.dataset), list(imported.report.notes), []
     for model, file in zip(imported.models, files, strict=True):
         # Another upload may have taken the name since this one was read.
-        name = unique_name(_storable(model), taken)
+        name = unique_name(storable_name(model), taken)
         if name != model.name:
             notes.append(f"The name “{model.name}” is in use, so this model is called “{name}”.")
         taken.append(name)
@@ -103,7 +115,8 @@ def record_edited_model(
     models = lock(parent.dataset_id).kc_models
     _check_current(parent.dataset_id, parent.version_id)
     found_models.remember(parent.dataset, [model])
-    return models.create(
+    return KCModel.objects.create(
+        dataset_id=parent.dataset_id,
         version_id=parent.version_id,
         found_by_search=model.found_by_search,
         parent=models.filter(pk=parent.pk).first(),  # It may have been deleted since it was read.
@@ -137,8 +150,15 @@ def edit_kc_model(
     return model
 
 
-def download_original(source: Dataset | KCModelUpload) -> FileResponse:
+def upload_behind(dataset: Dataset) -> Dataset | VersionUpload:
+    """What has the `file` and `file_name` that made the version which the dataset shows."""
+    return getattr(dataset.version, "upload", dataset)
+
+
+def download_original(source: Dataset | KCModelUpload | VersionUpload) -> FileResponse:
     """The uploaded file, as an attachment that no browser will run."""
+    if isinstance(source, Dataset):
+        source = upload_behind(source)
     if not source.file:
         raise Http404("This came from another dataset, so there is no uploaded file.")
     return FileResponse(
@@ -152,7 +172,9 @@ def download_original(source: Dataset | KCModelUpload) -> FileResponse:
 def _check_current(dataset_id: int, version_id: int) -> None:
     """A KC model is matched to a version's steps before the lock is taken, and fits no other version."""
     if not Dataset.objects.filter(pk=dataset_id, version=version_id).exists():
-        raise InputError("This dataset's log has just been read again. Try once more when it is imported.")
+        raise InputError(
+            "This dataset has just gained a version, or its log has been read again. Try once more."
+        )
 
 
 def _update(row: Dataset | KCModel, **values: str | None) -> None:
@@ -176,7 +198,7 @@ def _free_name(name: str, others: QuerySet[KCModel]) -> str:
     return name
 
 
-def _storable(model: studentmodels.KCModel) -> str:
+def storable_name(model: studentmodels.KCModel) -> str:
     longest = LONGEST_NAME - 15  # Leaves room for a suffix.
     if len(model.name) > longest:
         raise InputError(f"The name of the KC model “{model.name[:40]}…” is over {longest} characters long.")

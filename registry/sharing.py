@@ -7,9 +7,10 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from registry.credentials import account_named
-from registry.models import Dataset, Role, Share
+from registry.models import Dataset, Role, Share, Version
 from registry.services import lock
-from registry.subtraction import Family, are_related
+from registry.shown_versions import note_seen
+from registry.subtraction import Family, are_related, checksums_of
 from studentmodels import InputError
 from studentmodels.support.wording import quoted
 
@@ -30,6 +31,7 @@ def publish(dataset: Dataset, published: bool) -> None:
     Dataset.objects.filter(pk=dataset.pk).update(published=published)
     if published:
         _refuse_exposure(dataset, [dataset.pk])
+        note_seen(dataset)
     logger.info("Dataset %s is %s.", dataset.pk, "published" if published else "unpublished")
     dataset.published = published
 
@@ -54,6 +56,8 @@ def share(dataset: Dataset, name: str, role: Role) -> User:
     else:
         _give(family if role == Role.EDITOR else [dataset.pk], user.pk, role)
     _refuse_exposure(dataset, family, user)
+    if role == Role.VIEWER:
+        note_seen(dataset)
     logger.info("Account %s is now %s of dataset %s.", user.pk, role.label, dataset.pk)
     return user
 
@@ -81,7 +85,9 @@ def inherit_editors(sample: Dataset, parent: Dataset) -> None:
 def relatives_of(dataset: Dataset) -> list[Dataset]:
     """It, and the datasets that may hold some of the same rows, the oldest first."""
     # A sample has its parent's checksum, and a dataset that has none yet has no sample.
-    same_file = Q(pk=dataset.pk) | (Q(checksum=dataset.checksum) & ~Q(checksum=""))
+    files = checksums_of(dataset)
+    added_to = Version.objects.filter(checksum__in=files).values("dataset")
+    same_file = Q(pk=dataset.pk) | Q(checksum__in=files) | Q(pk__in=added_to)
     candidates = list(Dataset.objects.filter(same_file).select_related("owner", "version").order_by("pk"))
     return [each for each in candidates if are_related(each, dataset)]
 

@@ -6,7 +6,7 @@ The functions take datasets of any release, with their `shares`, since a migrati
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product, starmap
 from typing import Any
 
 from registry.models import Role
@@ -44,20 +44,28 @@ class Exposure:
 
 def are_related(one: Any, other: Any) -> bool:
     """Whether both come from one upload, or from one owner's uploads of one file."""
-    is_same_file = bool(one.checksum) and (one.checksum, one.owner_id) == (other.checksum, other.owner_id)
-    return is_same_file or _line(one)[0] == _line(other)[0]
+    if _line(one)[0] == _line(other)[0]:
+        return True
+    return one.owner_id == other.owner_id and not checksums_of(one).isdisjoint(checksums_of(other))
+
+
+def checksums_of(dataset: Any) -> set[str]:
+    """Of the files that its rows came from."""
+    added = dataset.versions.values_list("checksum", flat=True) if hasattr(dataset, "versions") else ()
+    return {dataset.checksum, *added} - {""}
 
 
 class Family:
     """Related datasets, and who can see which."""
 
     def __init__(self, datasets: Sequence[Any]) -> None:
-        self.datasets = sorted((each for each in datasets if _stored_rows(each)), key=lambda each: each.pk)
+        self._shown = {each: shown for each in datasets if (shown := _shown_versions(each))}
+        self.datasets = sorted(self._shown, key=lambda each: each.pk)
         self.roles = {
             each.pk: dict(each.shares.values_list("user", "role")) | {each.owner_id: Role.OWNER}
             for each in self.datasets
         }
-        self._footprint = cache(_footprint)
+        self._footprint = cache(footprint_of)
         self._apart = cache(lambda *pair: students_apart(*map(self._footprint, pair)))
 
     def exposures(self, involving: Any = None, audiences: Sequence[int | None] = ()) -> Iterator[Exposure]:
@@ -112,9 +120,10 @@ class Family:
         return datasets
 
     def _fewest_left(self, datasets: tuple[Any, ...]) -> int:
+        shown = [self._shown[each] for each in datasets]
         if len(datasets) == 2:
-            return self._apart(*datasets)
-        return students_isolated([self._footprint(each) for each in datasets])
+            return min(filter(None, starmap(self._apart, product(*shown))), default=0)
+        return students_isolated([self._footprint(version) for each in shown for version in each])
 
     def _has_the_rows(self, user: int | None, datasets: Sequence[Any]) -> bool:
         """Whether the user edits each of these, or a dataset that it is part of."""
@@ -134,15 +143,14 @@ def _is_the_whole_file(upload: Any, dataset: Any) -> bool:
     return not upload.lineage and upload.checksum == dataset.checksum
 
 
-def _stored_rows(dataset: Any) -> Any:
-    """Its version, if it is imported. In migrations from before versions, the dataset has the files."""
+def _shown_versions(dataset: Any) -> list[Any]:
+    """In migrations from before versions, the dataset itself has the files."""
     if hasattr(dataset, "rows_file"):
-        return dataset if dataset.rows_file else None
-    return dataset.version
+        return [dataset] if dataset.rows_file else []
+    return list(dataset.versions.filter(is_shown=True))
 
 
-def _footprint(dataset: Any) -> Footprint:
-    version = _stored_rows(dataset)
+def footprint_of(version: Any) -> Footprint:
     stored = version.rows_file.storage
     with (
         stored.open(version.rows_file.name) as rows,

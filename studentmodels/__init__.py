@@ -25,6 +25,8 @@ from studentmodels.runs.result import Result
 from studentmodels.runs.values import model_values
 from studentmodels.takeaway.model import fit_model, load_model, model_of
 from studentmodels.versions.appending import append_log
+from studentmodels.versions.changes import kc_changes, log_changes
+from studentmodels.versions.scoring import score_on_new_rows
 from studentmodels.warming import warm_up
 
 __all__ = [
@@ -54,8 +56,10 @@ __all__ = [
     "fit_afm",
     "fit_draft",
     "fit_model",
+    "kc_changes",
     "learning_curves",
     "load_model",
+    "log_changes",
     "metric_agreement",
     "model_of",
     "model_values",
@@ -68,6 +72,7 @@ __all__ = [
     "read_log",
     "register",
     "sample_fields",
+    "score_on_new_rows",
     "score_predictions",
     "steps_at_point",
     "take_sample",

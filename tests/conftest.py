@@ -7,6 +7,7 @@ from celery import current_app
 from django.contrib.auth.models import User
 
 from evaluation.datasets import tasks  # noqa: F401  (registers them with Celery)
+from evaluation.versions import importing  # noqa: F401
 from jobs.models import Job
 from jobs.s3_storage import S3Storage
 from studentmodels.models import STUDENT_MODELS

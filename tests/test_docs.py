@@ -20,6 +20,7 @@ DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
 # In the order of running. tests/kcboard/test_client.py runs client.md.
 SHELL_PAGES = ["api.md", "sharing.md", "editor.md", "python.md", "search.md", "search-pages.md", "elo-api.md"]
+CLIENT_PAGES = ["sharing.md", "versions.md"]
 
 
 def examples(page, language="python"):
@@ -81,7 +82,7 @@ def test_shell_and_sharing_examples_run_as_written(laptop, program, monkeypatch)
         assert client.wait(1).set_index("name").aic["Split"] == pytest.approx(demo.aic["True skills"])
         assert set(client.datasets().status) == {"ready"}
         assert len(pd.read_csv("board.csv")) == len(demo) + 1
-        for example in examples(DOCS / "sharing.md", "py"):
+        for example in (each for name in CLIENT_PAGES for each in examples(DOCS / name, "py")):
             exec(example, {"client": client, "dataset": 1})
         assert client.get("datasets/1/sharing/") == {
             "owner": "owner",

@@ -3,8 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
-
 from evaluation.models import Run
 from registry.models import Dataset, Role, Visitor
 from studentmodels import InputError
@@ -93,8 +91,8 @@ def study(user: Visitor, statistical_model: str = AFM.name) -> Study:
             f"The study follows the KC models that AIC and BIC pick, and {traits.label} picks none."
         )
     visible = Dataset.objects.visible_to(user, Role.PUBLIC)
-    rows = _board_rows(visible, statistical_model)
-    listed = list(visible.only("name", "lineage", "checksum").order_by("pk"))
+    listed = list(visible.select_related("version").defer("version__report").order_by("pk"))
+    rows = _board_rows(listed, statistical_model)
     found = [
         (dataset, group)
         for dataset in listed
@@ -120,10 +118,10 @@ def study(user: Visitor, statistical_model: str = AFM.name) -> Study:
     )
 
 
-def _board_rows(datasets: QuerySet[Dataset], statistical_model: str) -> dict[int, list[Row]]:
+def _board_rows(datasets: list[Dataset], statistical_model: str) -> dict[int, list[Row]]:
     """By dataset. Rows that the study leaves out are here too, so groups get the leaderboard's numbers."""
     runs = Run.objects.filter(
-        dataset__in=datasets,
+        version__in=[dataset.version_id for dataset in datasets],
         statistical_model__in=[statistical_model, EXTERNAL],
         observations__gt=TOO_FEW_OBSERVATIONS,
     )

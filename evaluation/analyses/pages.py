@@ -27,7 +27,7 @@ def tab(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
     """A form that starts one, above a list of the earlier ones."""
     dataset, posted = visible_dataset(request, pk, Role.VIEWER), request.method == "POST"
     context: dict[str, Any] = {"dataset": dataset, "analysis_kind": kind}
-    if dataset.can_edit and dataset.status == Dataset.Status.READY:
+    if dataset.can_change and dataset.status == Dataset.Status.READY:
         options = kind.options(dataset)
         form = kind.form(request.POST if posted else None, kind.fields, options)
         context |= {"form": form, "options": options}

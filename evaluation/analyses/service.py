@@ -45,7 +45,7 @@ def queue_analysis(dataset: Dataset, settings: Any) -> Analysis:
     counter.last += 1
     counter.save()
     (job,) = queue.submit(run_analysis, [kind.cost(dataset)])
-    return dataset.analyses.create(
+    return dataset.all_analyses.create(
         kind=kind.name,
         number=counter.last,
         version=version,

@@ -9,6 +9,7 @@ from django.http import QueryDict
 
 from evaluation.boards.service import usual_ordering
 from evaluation.runs.choosing import statistical_model_in
+from registry.access import VERSION
 from studentmodels import Traits
 from studentmodels.fitting.figures import SCORE_FIELDS
 from studentmodels.fitting.schemes import SCHEMES
@@ -42,6 +43,7 @@ class BoardOptions:
     group: int | None = None
     """The board of all student models shows one group at a time, and at first only its leading runs."""
     shows_all: bool = False
+    version: int | None = None
 
     @classmethod
     def from_query(cls, query: QueryDict, board: str = "") -> Self:
@@ -56,6 +58,7 @@ class BoardOptions:
             query.get("intervals") == "1" or board == EVERY_MODEL,
             _number(query, "group"),
             query.get("show") == "all",
+            _number(query, VERSION),
         )
 
     @property
@@ -109,6 +112,7 @@ class BoardOptions:
             "intervals": int(self.intervals and self.board != EVERY_MODEL),
             "group": self.group,
             "show": self.shows_all and "all",
+            VERSION: self.version,
         }
         return urlencode({name: value for name, value in values.items() if value}, doseq=True)
 

@@ -10,14 +10,14 @@ from jobs.models import Job
 from registry.models import Dataset
 from studentmodels.models import AFM, EVERY_MODEL, STUDENT_MODELS, label_of
 
-_UNNAMED = {"import": "the log", "kc-models": "a file of KC models"}
+_UNNAMED = {"import": "the log", "version": "more data", "kc-models": "a file of KC models"}
 
 
 @dataclass(frozen=True)
 class Work:
     """An import or a run that is waiting, running, failed or cancelled."""
 
-    KINDS = ("import", "kc-models", "fit")
+    KINDS = ("import", "version", "kc-models", "fit")
 
     kind: str
     name: str
@@ -57,7 +57,7 @@ def work_of(dataset: Dataset, board: str) -> list[Work]:
 def jobs_of(dataset: Dataset, job_id: int | None = None) -> QuerySet[Job]:
     """All of them, or the one with this id."""
     wanted = Q(pk=dataset.job_id)
-    for parts in (dataset.runs, dataset.kc_model_uploads, dataset.analyses):
+    for parts in (dataset.all_runs, dataset.kc_model_uploads, dataset.all_analyses, dataset.version_uploads):
         wanted |= Q(pk__in=parts.values("job"))
     return Job.objects.filter(wanted) if job_id is None else Job.objects.filter(wanted, pk=job_id)
 
@@ -73,12 +73,25 @@ def cancel(jobs: QuerySet[Job]) -> int:
 def _imports(dataset: Dataset) -> list[Work]:
     job = Job.objects.filter(pk=dataset.job_id).exclude(state=Job.State.DONE).first()
     work = [_work(dataset, "import", dataset.file_name, job)] if job else []
+    work += _new_versions(dataset)
     for upload in dataset.kc_model_uploads.filter(report__isnull=True).select_related("job"):
         if upload.job:
             work.append(_work(dataset, "kc-models", upload.file_name, upload.job, upload_id=upload.pk))
         elif job and job.state in Job.UNFINISHED:
             work.append(Work("kc-models", upload.file_name, None, Job.State.WAITING, 0, "", None, upload.pk))
     return work if dataset.can_edit else [replace(each, name=_UNNAMED[each.kind]) for each in work]
+
+
+def _new_versions(dataset: Dataset) -> list[Work]:
+    """One that arrived after the dataset was read counts as running: the board in hand is not its board."""
+    if dataset.is_earlier or not dataset.version:
+        return []
+    arrived = dataset.visible_versions.filter(number__gt=dataset.version.number)
+    uploads = dataset.version_uploads.filter(Q(version=None) | Q(version__in=arrived)).select_related("job")
+    listed = [_work(dataset, "version", each.file_name, each.job) for each in uploads]
+    return [
+        replace(each, state=Job.State.RUNNING) if each.state == Job.State.DONE else each for each in listed
+    ]
 
 
 def _work(dataset: Dataset, kind: str, name: str, job: Job, **subject: Any) -> Work:

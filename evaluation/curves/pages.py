@@ -46,7 +46,7 @@ _ORDERINGS = {
 @open_if_published
 @require_http_methods(["GET", "HEAD", "POST"])
 def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
-    model = visible_kc_model(request, pk, Role.PUBLIC)
+    model = visible_kc_model(request, pk, Role.PUBLIC, only_reads=True)
     context: dict[str, Any] = {"dataset": model.dataset, "kc_model": model}
     kind = statistical_model_in(request.GET)
     context |= switcher(model.runs.all(), kind) | learning_notice(model)

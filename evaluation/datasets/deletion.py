@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import FileField, QuerySet
+from django.db.models import FileField, Q, QuerySet
 from django.db.models.deletion import Collector
 
 from evaluation.boards.work import jobs_of
 from evaluation.models import Analysis, Run
 from jobs import files, queue
 from jobs.models import Job
-from registry.models import Dataset, KCModel, KCModelUpload
+from registry.models import Dataset, KCModel, KCModelUpload, Version
 from registry.services import lock
 from studentmodels import InputError
 
@@ -33,9 +33,18 @@ class Deletion:
 def dataset_deletion(dataset: Dataset) -> Deletion:
     uploads = [dataset.file_name] if dataset.file else []
     uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
-    uploads += dataset.runs.external().values_list("file_name", flat=True)
+    uploads += dataset.version_uploads.values_list("file_name", flat=True)
+    uploads += dataset.all_runs.external().values_list("file_name", flat=True)
     samples = tuple(dataset.samples.values_list("name", flat=True))
-    return replace(_deletion(dataset.kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
+    return replace(_deletion(dataset.all_kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
+
+
+def version_deletion(version: Version) -> Deletion:
+    uploads = [getattr(version, "upload", version.dataset).file_name]
+    uploads += _kc_model_uploads_of(version).values_list("file_name", flat=True)
+    uploads += version.runs.external().values_list("file_name", flat=True)
+    jobs = Job.objects.filter(Q(run__version=version) | Q(analysis__version=version))
+    return _deletion(version.kc_models.all(), uploads, jobs)
 
 
 def kc_model_deletion(model: KCModel) -> Deletion:
@@ -47,6 +56,36 @@ def kc_model_deletion(model: KCModel) -> Deletion:
 def delete_dataset(dataset: Dataset) -> None:
     lock(dataset.pk)
     _delete(Dataset.objects.filter(pk=dataset.pk))
+
+
+@transaction.atomic
+def delete_version(version: Version) -> None:
+    """With the file that made it. If it is the newest, the one before takes its place."""
+    dataset = lock(version.dataset_id)
+    others = dataset.versions.exclude(pk=version.pk).order_by("number")
+    if not (newest := others.last()):
+        raise InputError("This is the dataset's only version. Delete the dataset instead.")
+    if not others.filter(is_shown=True).exists():
+        if dataset.has_audience:
+            raise InputError(
+                "Viewers or the public would then see a version that differs from this one by only a few "
+                "students. Unpublish the dataset and remove its viewers first."
+            )
+        others.filter(pk=newest.pk).update(is_shown=True)
+    if version.number == 1:
+        files.discard([dataset.file.name])
+        dataset.file = ""
+    dataset.version = newest
+    dataset.save()
+    uploads = list(_kc_model_uploads_of(version).values_list("pk", flat=True))
+    _delete(Version.objects.filter(pk=version.pk))
+    _delete(KCModelUpload.objects.filter(pk__in=uploads))
+
+
+@transaction.atomic
+def delete_unimported_data(dataset: Dataset) -> None:
+    """Withdraws a file that has made no version, because it failed or has yet to be read."""
+    _delete(lock(dataset.pk).version_uploads.filter(version=None))
 
 
 @transaction.atomic
@@ -67,6 +106,9 @@ def delete_kc_model(model: KCModel) -> None:
     """The file that it came in goes too, if no other model came from it."""
     dataset = lock(model.dataset_id)
     uploads = [upload.pk for upload in _uploads_holding_only(model)]
+    if model.column:
+        dataset.ignored_kc_columns.append(model.column)
+        dataset.save(update_fields=["ignored_kc_columns"])
     _delete(model.analyses.all())
     _delete(KCModel.objects.filter(pk=model.pk))
     _delete(KCModelUpload.objects.filter(pk__in=uploads))
@@ -93,11 +135,15 @@ def _delete_lone_runs(dataset: Dataset) -> None:
 
 def _deletion(models: QuerySet[KCModel], uploads: list[str], jobs: QuerySet[Job]) -> Deletion:
     return Deletion(
-        kc_models=list(models.values_list("name", flat=True)),
+        kc_models=list(dict.fromkeys(models.values_list("name", flat=True))),
         results=Run.objects.finished().filter(kc_model__in=models).count(),
         uploads=uploads,
         unfinished_jobs=jobs.filter(state__in=Job.UNFINISHED).count(),
     )
+
+
+def _kc_model_uploads_of(version: Version) -> QuerySet[KCModelUpload]:
+    return KCModelUpload.objects.filter(pk__in=version.kc_models.values("upload"))
 
 
 def _uploads_holding_only(model: KCModel) -> list[KCModelUpload]:

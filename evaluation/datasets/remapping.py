@@ -42,7 +42,12 @@ def import_again(dataset: Dataset, mapping: ColumnMapping) -> None:
 
 def _set_aside(dataset: Dataset) -> None:
     """Stored rows never change, so results and analyses go with them, and every link to those stays true."""
-    if dataset.published or dataset.shares.filter(role=Role.VIEWER).exists():
+    if dataset.versions.count() > 1:
+        raise InputError(
+            "Its later versions were read with this mapping, so it cannot change. Upload the log as a new "
+            "dataset, and copy the KC models there."
+        )
+    if dataset.has_audience:
         raise InputError(
             "Whoever saw both readings could subtract their figures, and learn a few students' answers. "
             "The owner must first unpublish this dataset and remove its viewers."
@@ -53,7 +58,7 @@ def _set_aside(dataset: Dataset) -> None:
         )
     (job,) = queue.submit(tasks.import_log, [cost_of_import(dataset.file_name, dataset.file_size)])
     this = Dataset.objects.filter(pk=dataset.pk)
-    this.update(job=job, earlier_reading=None, version=None)
+    this.update(job=job, earlier_reading=None, version=None, ignored_kc_columns=[])
     earlier = Dataset.objects.create(
         name=dataset.name[: LONGEST_NAME - len(_SUFFIX)] + _SUFFIX,
         **{field: getattr(dataset, field) for field in _INHERITED},

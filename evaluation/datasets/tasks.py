@@ -15,8 +15,9 @@ from jobs.attempts import Attempt, job_task
 from jobs.files import local_path, storing
 from registry import contents, found_models
 from registry import services as registry
-from registry.models import Dataset, KCModelUpload
+from registry.models import Dataset, KCModelUpload, VersionUpload
 from registry.sharing import close_exposures
+from studentmodels import Log
 from studentmodels.elo import EloSettings
 from studentmodels.reading import ColumnMapping, KCModelImport, read_kc_models, read_log
 from studentmodels.simulation import DEMO_DESCRIPTIONS
@@ -27,16 +28,7 @@ _SHARE_OF_READING = 0.9
 @job_task("import_log")
 def import_log(attempt: Attempt) -> None:
     dataset = Dataset.objects.get(job=attempt.job_id)
-    with local_path(dataset.file) as path:
-        with path.open("rb") as upload:
-            checksum = hashlib.file_digest(upload, "sha256").hexdigest()
-        log = read_log(
-            path,
-            name=dataset.file_name,
-            mapping=ColumnMapping.from_dict(dataset.mapping),
-            limits=settings.READING_LIMITS,
-            progress=lambda share: attempt.report(share * _SHARE_OF_READING),
-        )
+    log, checksum = read_upload_as_log(dataset, dataset, attempt)
     models = found_models.recognised(dataset, log.kc_models.values(), log.steps)
     log = replace(log, kc_models={model.name: model for model in models})
     parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
@@ -54,6 +46,23 @@ def import_log(attempt: Attempt) -> None:
         start_early_uploads(dataset)
         if dataset.is_demo:
             queue_analysis(dataset, EloSettings())
+
+
+def read_upload_as_log(
+    upload: Dataset | VersionUpload, dataset: Dataset, attempt: Attempt
+) -> tuple[Log, str]:
+    """Under the dataset's mapping, and with the file's checksum."""
+    with local_path(upload.file) as path:
+        with path.open("rb") as content:
+            checksum = hashlib.file_digest(content, "sha256").hexdigest()
+        log = read_log(
+            path,
+            name=upload.file_name,
+            mapping=ColumnMapping.from_dict(dataset.mapping),
+            limits=settings.READING_LIMITS,
+            progress=lambda share: attempt.report(share * _SHARE_OF_READING),
+        )
+    return log, checksum
 
 
 @job_task("import_kc_models")

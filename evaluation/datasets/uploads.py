@@ -1,7 +1,8 @@
 """Accepting files. When one of these functions returns, the upload survives any crash."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -130,13 +131,13 @@ def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload
 
     The first model's `dataset` must have the user's role, which decides how much of them is copied.
     """
-    if len({model.dataset_id for model in models}) != 1 or models[0].dataset_id == dataset.pk:
+    if len({model.version_id for model in models}) != 1 or models[0].dataset_id == dataset.pk:
         raise InputError("Choose KC models from one other dataset.")
     if not dataset.version:
         raise InputError("This dataset's log is not imported, so it has no steps to give KCs to yet.")
     source, steps = models[0].dataset, contents.load_steps(dataset)
     imported = kc_copy.copy_kc_models(
-        *contents.load_as_shown(source, models),
+        *contents.load_as_shown(source.showing(models[0].version), models),
         steps,
         taken=registry.kc_model_names(dataset),
         name=source.name,
@@ -160,13 +161,18 @@ def load_demo(owner: User) -> Dataset:
     """The owner's demo dataset, which is uploaded if they have none."""
     if existing := Dataset.objects.filter(owner=owner, is_demo=True).first():
         return existing
+    with demo_file("simulated-tutor.txt", week=1) as file:
+        return create_dataset(
+            owner, file, name="Demo (simulated)", description=_DEMO_DESCRIPTION, is_demo=True
+        )
+
+
+@contextmanager
+def demo_file(name: str, week: int) -> Iterator[File]:
     with tempfile.TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
-        path = Path(folder, "simulated-tutor.txt")
-        write_demo_log(path)
+        write_demo_log(path := Path(folder, name), week=week)
         with path.open("rb") as file:
-            return create_dataset(
-                owner, File(file), name="Demo (simulated)", description=_DEMO_DESCRIPTION, is_demo=True
-            )
+            yield File(file)
 
 
 def _has_unknown_layout(file: File, name: str) -> bool:
@@ -179,7 +185,10 @@ def _has_unknown_layout(file: File, name: str) -> bool:
 
 def check_uploaded(dataset: Dataset) -> None:
     if not dataset.file:
-        raise InputError("A sample or an earlier reading has no uploaded file, so no columns to choose.")
+        raise InputError(
+            "A sample, an earlier reading or a dataset whose first version was deleted has no uploaded file, "
+            "so no columns to choose."
+        )
 
 
 def checked_file_name(file: File) -> str:

@@ -9,7 +9,7 @@ from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.web.forms import errors_as_messages
 from registry.access import visible_dataset, visible_kc_model
 from registry.models import Dataset, Role
-from registry.services import download_original
+from registry.services import download_original, upload_behind
 
 
 @require_safe
@@ -20,8 +20,9 @@ def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
         if dataset.status == Dataset.Status.READY
         else []
     )
-    if dataset.file:
-        files.append((reverse("dataset-original", args=[pk]), "Original upload", dataset.file_name))
+    if (upload := upload_behind(dataset)).file:
+        files.append((reverse("dataset-original", args=[pk]), "Original upload", upload.file_name))
+    files = [(url + dataset.at, *words) for url, *words in files]  # type: ignore[misc]
     context = {"dataset": dataset, "files": files, "pending": dataset.status == Dataset.Status.IMPORTING}
     return render(request, "pages/dataset_exports.html", context | _for_datashop(dataset))
 
@@ -59,7 +60,7 @@ def export(request: HttpRequest, pk: int, subject: str, kind: str) -> HttpRespon
 
 
 def _for_datashop(dataset: Dataset) -> dict[str, int]:
-    can_export = dataset.can_edit and dataset.status == Dataset.Status.READY
+    can_export = dataset.can_change and dataset.status == Dataset.Status.READY
     return {"steps_without_id": service.steps_without_real_id(dataset)} if can_export else {}
 
 

@@ -15,7 +15,7 @@ class Analysis(models.Model):
     number = models.PositiveBigIntegerField(
         help_text="Its id in links and the API. Each kind counts its own."
     )
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="analyses")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="all_analyses")
     version = models.ForeignKey(Version, models.CASCADE, related_name="analyses")
     job = models.OneToOneField(Job, models.PROTECT, related_name="analysis")
     created_at = models.DateTimeField(auto_now_add=True)

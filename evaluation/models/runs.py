@@ -48,7 +48,7 @@ class RunQuerySet(models.QuerySet["Run"]):
 class Run(models.Model):
     """A student model on a version of a dataset, or predictions that were made elsewhere and uploaded."""
 
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="runs")
+    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="all_runs")
     version = models.ForeignKey(Version, models.CASCADE, related_name="runs")
     statistical_model = models.CharField(max_length=20)
     kc_model = models.ForeignKey(KCModel, models.CASCADE, null=True, related_name="runs")

@@ -58,6 +58,7 @@ def provenance_of_run(run: Run, dataset: Dataset, link: str) -> Provenance:
             figures,
             estimates,
             dataset=dataset.name,
+            version=run.version.number,
             citation=dataset.citation,
             filters=_filters(dataset),
             rows=run.version.rows,

@@ -35,26 +35,36 @@ def compute_run(attempt: Attempt) -> None:
         this = Run.objects.filter(pk=run.pk)
         # Read afresh, since mapping the log again moves a run to another dataset.
         dataset = lock(this.values_list("dataset", flat=True).first() or run.dataset_id)
+        dataset.showing(run.version)
         files.discard(this.values_list("estimates_file", flat=True))
         this.update(**Run.fields_for(result), estimates_file=file, comparisons={}, finished_at=Now())
-        if model:
-            queue_runs_without_kcs(dataset, among=[result.fingerprint])
+        if run.kc_model:
+            names = [STEP_AVERAGE.name, *_wanted(dataset), *_carried_without_kcs(run.kc_model)]
+            queue_runs_without_kcs(dataset, list(dict.fromkeys(names)), [result.fingerprint])
     # Now, so that the board's next reader finds the comparisons made.
     current_contenders(dataset, kind.name, fingerprint=result.fingerprint)
 
 
 def start_runs(stored: Sequence[KCModel], models: Iterable[studentmodels.KCModel]) -> None:
-    """For new KC models of one dataset, each beside its contents: AFM, then what else the dataset wants."""
+    """For new KC models of one dataset, each beside its contents: AFM, then what else the dataset wants.
+
+    A model that is carried over from an earlier version also gets the student models that it had there.
+    """
     if not stored:
         return
     dataset, version = stored[0].dataset, stored[0].version
     costs = [cost_of_afm(version.rows, model) for model in models]
+    wanted, earlier = [AFM.name, *_wanted(dataset)], [model.carried_from_id for model in stored]
+    had = set(
+        Run.objects.filter(kc_model__in=filter(None, earlier)).values_list("kc_model", "statistical_model")
+    )
     queue_runs(
         [
             (Run(dataset=dataset, version=version, kc_model=model, statistical_model=name), cost)
-            for name in (AFM.name, *_wanted(dataset))
+            for name in dict.fromkeys([*wanted, *STUDENT_MODELS])
             if STUDENT_MODELS[name].traits.kcs != "unused"
             for model, cost in zip(stored, costs, strict=True)
+            if name in wanted or (model.carried_from_id, name) in had
         ]
     )
 
@@ -94,6 +104,15 @@ def queue_runs(wanted: Sequence[tuple[Run, float]]) -> int:
     for (run, _), job in zip(wanted, queue.submit(compute_run, costs), strict=True):
         run.job = job
     return len(Run.objects.bulk_create(run for run, _ in wanted))
+
+
+def _carried_without_kcs(model: KCModel) -> list[str]:
+    """The student models that ran without KCs on its rows in the version before."""
+    if not (earlier := model.carried_from):
+        return []
+    runs = earlier.version.runs.filter(fingerprint__in=earlier.runs.finished().values("fingerprint"))
+    alike = runs.filter(kc_model=None, statistical_model__in=STUDENT_MODELS)
+    return list(alike.values_list("statistical_model", flat=True))
 
 
 def _wanted(dataset: Dataset) -> list[str]:

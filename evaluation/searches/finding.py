@@ -14,7 +14,7 @@ from jobs.attempts import spare_threads
 from registry import contents, found_models
 from registry import services as registry
 from registry.memory import remembered
-from registry.models import Dataset, KCModel
+from registry.models import Dataset, KCModel, Version
 from studentmodels import Log
 from studentmodels.data.kc_sets import step_kc_pairs, steps_without_kc
 from studentmodels.models import AFM
@@ -80,7 +80,7 @@ def _usable_models(running: Running, settings: SearchSettings) -> dict[str, KCMo
 
 
 def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, KCModel]) -> Outcome:
-    rows = _found_earlier(search.dataset, result.found)
+    rows = _found_earlier(search.version, result.found)
     new = [found for found in result.found if found not in rows]
     start = used.get(result.start.name)
     stored = result.summary
@@ -91,11 +91,11 @@ def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, K
         stored["notes"].append("Models that an earlier search had already found were not added again.")
 
     def add_models(files: list[str]) -> None:
-        dataset = registry.lock(search.dataset_id)
+        dataset = registry.lock(search.dataset_id).showing(search.version)
         parent = dataset.kc_models.filter(pk=start.pk).first() if start else None
         names = unused_model_names(registry.kc_model_names(dataset), len(new))
         added = [
-            dataset.kc_models.create(
+            dataset.all_kc_models.create(
                 version=search.version,
                 name=name,
                 file=file,
@@ -122,9 +122,9 @@ def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, K
     return Outcome(stored, {"start": start_file}, _best(result), new_files, add_models)
 
 
-def _found_earlier(dataset: Dataset, found: tuple[Found, ...]) -> dict[Found, KCModel]:
+def _found_earlier(version: Version, found: tuple[Found, ...]) -> dict[Found, KCModel]:
     equal: dict[Found, KCModel] = {}
-    for earlier in dataset.kc_models.filter(found_by_search=True) if found else ():
+    for earlier in version.kc_models.filter(found_by_search=True) if found else ():
         model = contents.load_kc_model(earlier)
         equal |= {each: earlier for each in found if _adds_nothing(each.model, model)}
     return equal

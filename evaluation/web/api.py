@@ -55,8 +55,8 @@ class SubjectView(StrictView):
     def least_role(self) -> Role:
         return self.role
 
-    def dataset(self, pk: int) -> Dataset:
-        return access.visible_dataset(self.request, pk, self.least_role())
+    def dataset(self, pk: int, only_reads: bool = False) -> Dataset:
+        return access.visible_dataset(self.request, pk, self.least_role(), only_reads)
 
     def kc_model(self, pk: int) -> KCModel:
         return access.visible_kc_model(self.request, pk, self.least_role())

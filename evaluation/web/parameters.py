@@ -16,12 +16,14 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from evaluation.runs import afm_only
+from registry.access import READING, VERSION
 from studentmodels import InputError
 from studentmodels.support.wording import quoted
 
 Fields = Mapping[str, serializers.Field]
 
 _METHODS_WITH_A_BODY = ("POST", "PUT", "PATCH")
+_DATASET_ROUTES = "api/datasets/<int:pk>/"
 _CSRF_FIELD = "csrfmiddlewaretoken"
 _REPEATABLE = serializers.ListField | serializers.ListSerializer | serializers.MultipleChoiceField
 
@@ -69,14 +71,30 @@ def refuse_unread(view: APIView, request: Request) -> None:
         _refuse_unknown_within(request.data, declared.body)
 
 
+def declare_version(result: dict[str, Any], **_: Any) -> dict[str, Any]:
+    """Adds to the API's reference the parameter that every address of a dataset takes."""
+    parameter = {
+        "in": "query",
+        "name": VERSION,
+        "schema": {"type": "integer", "minimum": 1},
+        "description": "An earlier version of the dataset. By default, the newest.",
+    }
+    for path, operations in result["paths"].items():
+        if path.startswith("/api/datasets/{id}/") and "get" in operations:
+            operations["get"].setdefault("parameters", []).append(parameter)
+    return result
+
+
 def _declared(view: APIView, method: str) -> _Declared:
     handler = getattr(view, method.lower())
     key = type(view), handler.__name__
     if key not in _declarations:
         schema = getattr(handler, "kwargs", {}).get("schema", AutoSchema)()
         schema.view, schema.method = view, method
+        match = view.request.resolver_match
+        takes_version = method in READING and match and match.route.startswith(_DATASET_ROUTES)
         _declarations[key] = _Declared(
-            _query_fields(schema),
+            {**_query_fields(schema), **({VERSION: serializers.IntegerField()} if takes_version else {})},
             _body_fields(schema) if method in _METHODS_WITH_A_BODY else {},
             _answers_json(schema),
         )

@@ -48,8 +48,9 @@ class BaseClient:
         self._connection.save(path, Path(file), query)
         return Path(file)
 
-    def model_id(self, dataset: int, model: str | int) -> int:
-        ids = {each["name"]: each["id"] for each in self.get(f"datasets/{dataset}/kc-models/")}
+    def model_id(self, dataset: int, model: str | int, version: int | None = None) -> int:
+        listed = self.get(f"datasets/{dataset}/kc-models/", version=version)
+        ids = {each["name"]: each["id"] for each in listed}
         if model in ids:
             return ids[model]
         if model in ids.values():

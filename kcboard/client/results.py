@@ -34,11 +34,17 @@ class Results(BaseClient):
         return frame_of(board, "results")
 
     def leaderboard(
-        self, dataset: int, ordering: str | None = None, statistical_model: str = "afm"
+        self,
+        dataset: int,
+        ordering: str | None = None,
+        statistical_model: str = "afm",
+        version: int | None = None,
     ) -> pd.DataFrame:
-        """The models that have finished so far."""
+        """The models that have finished so far, on the newest version or on this one."""
         path = f"datasets/{dataset}/leaderboard/"
-        return frame_of(self.get(path, ordering=ordering, statistical_model=statistical_model), "results")
+        return frame_of(
+            self.get(path, ordering=ordering, statistical_model=statistical_model, version=version), "results"
+        )
 
     def compare_student_models(
         self, dataset: int, model: str | int | None = None, timeout: float | None = None

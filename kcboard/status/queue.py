@@ -15,8 +15,10 @@ from registry.models import Dataset, Visitor
 from studentmodels.models import label_of
 
 MOST_LISTED = 50
+_UPLOADS = ("kc_model_upload", "version_upload", "dataset")
 _LABELS = {
     "import_log": "Import",
+    "import_version": "New version",
     "import_kc_models": "KC model import",
     "import_sample": "Sample",
 }
@@ -69,7 +71,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
     first = list(
         jobs.filter(is_visible)
         .annotate(
-            name=Coalesce("run__kc_model__name", "kc_model_upload__file_name", "dataset__file_name"),
+            name=Coalesce("run__kc_model__name", *(f"{each}__file_name" for each in _UPLOADS)),
             analysis_kind=F("analysis__kind"),
             statistical_model=F("run__statistical_model"),
         )
@@ -99,7 +101,7 @@ def _jobs(state: str, user: Visitor) -> Jobs:
 
 
 def _dataset_of_job() -> Coalesce:
-    of_parts = [f"{part}__dataset" for part in ("run", "kc_model_upload", "analysis")]
+    of_parts = [f"{part}__dataset" for part in ("run", "kc_model_upload", "version_upload", "analysis")]
     return Coalesce("dataset__pk", *of_parts, output_field=BigIntegerField())
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.data.log import Log
+from studentmodels.data.log import Log, Outcome
 from studentmodels.data.small_groups import FEWEST_SHOWN
 
 Keys = NDArray[np.uint64]
@@ -17,7 +17,7 @@ Keys = NDArray[np.uint64]
 
 @dataclass(frozen=True, eq=False)
 class Footprint:
-    """A log's observations without their outcomes, keyed by name so that two logs can be compared."""
+    """A log's observations, keyed by name so that two logs can be compared."""
 
     steps: Keys
     students: Keys
@@ -33,9 +33,12 @@ class Footprint:
         steps, students = (
             pd.util.hash_array(each.to_numpy(zero_copy_only=False)) for each in (names, log.students)
         )
-        step, student, view = (log.column(name)[log.graded()] for name in ("step", "student", "view"))
+        step, student, view, outcome = (
+            log.column(name)[log.graded()] for name in ("step", "student", "view", "outcome")
+        )
+        answers = steps[step] + 2 * view.astype(np.uint64) + (outcome == Outcome.CORRECT.value)
         # Short enough that a student's sum of them is exact.
-        keys = (pd.util.hash_array(steps[step] + view.astype(np.uint64)) >> np.uint64(40)).astype(np.uint32)
+        keys = (pd.util.hash_array(answers) >> np.uint64(40)).astype(np.uint32)
         return cls(steps, students, step, student, keys + np.uint32(1))
 
     def records(self, steps: Keys | None = None) -> pd.Series:

@@ -20,6 +20,7 @@ def methods_text(
     *,
     dataset: str,
     rows: int,
+    version: int = 1,
     citation: str = "",
     filters: Sequence[Mapping[str, Any]] = (),
     how_found: str = "",
@@ -33,8 +34,9 @@ def methods_text(
     subject = (
         "a student model" if figures.kcs is None else f"the knowledge-component (KC) model “{figures.name}”"
     )
+    of_version = f"version {version} of " * (version > 1)
     sentences = [
-        f"We evaluated {subject} on the dataset “{dataset}” with KCBoard {figures.version}.",
+        f"We evaluated {subject} on {of_version}the dataset “{dataset}” with KCBoard {figures.version}.",
         _sample(filters, _MOST_VALUES_NAMED if names_values else 0),
         *_observations(figures, rows),
         estimates.whole.describe(),

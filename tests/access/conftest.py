@@ -10,6 +10,7 @@ from django.test import Client
 from evaluation.analyses import service as analyses
 from evaluation.datasets import uploads
 from evaluation.samples import service as samples
+from evaluation.versions.importing import add_data
 from registry import sharing
 from registry.models import Dataset, Role
 from studentmodels.elo import EloSettings
@@ -67,11 +68,17 @@ class Lab:
 
 
 @pytest.fixture
-def lab(owner, outsider, run_jobs):
+def lab(owner, outsider, run_jobs, request):
+    """A test that gives it the parameter 2 gets a dataset in its second version."""
     users = {"owner": owner, "outsider": outsider}
     users |= {name: User.objects.create_user(name) for name in ("editor", "viewer")}
     dataset = uploads.create_dataset(owner, marked_log(), name="Fractions")
     run_jobs()
+    if getattr(request, "param", 1) == 2:
+        dataset.refresh_from_db()
+        add_data(dataset, marked_log(), "replace")
+        run_jobs()
+        dataset.refresh_from_db()
     file = kc_file()
     file.name = f"{MARKER}-models.txt"
     upload = uploads.add_kc_models(dataset, file)

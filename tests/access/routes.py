@@ -24,6 +24,7 @@ _LISTED = {
         api/datasets/<int:pk>/leaderboard/json/  api/datasets/<int:pk>/leaderboard/latex/
         api/kc-models/<int:pk>/  api/kc-models/<int:pk>/fits/  api/kc-models/<int:pk>/children/
         api/kc-models/<int:pk>/curves/  api/kc-models/<int:pk>/curves/steps/
+        datasets/<int:pk>/versions/  api/datasets/<int:pk>/versions/
         api/kc-models/<int:pk>/provenance/  api/external-analyses/<int:pk>/
     """,
     Role.VIEWER: """
@@ -53,6 +54,8 @@ _LISTED = {
         runs/<int:pk>/tables/<slug:table>.csv  api/runs/<int:pk>/predictions/
         api/runs/<int:pk>/tables/<slug:table>.csv  api/datasets/<int:pk>/fits/outdated/
         api/datasets/<int:pk>/compare-student-models/
+        datasets/<int:pk>/versions/new/  datasets/<int:pk>/versions/withdraw/  datasets/<int:pk>/changes/
+        api/datasets/<int:pk>/versions/unimported/  api/datasets/<int:pk>/changes/
         kc-model-uploads/<int:pk>/  kc-model-uploads/<int:pk>/delete/
         kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
         kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/
@@ -78,6 +81,7 @@ _LISTED = {
         datasets/<int:pk>/delete/  datasets/<int:pk>/sharing/  datasets/<int:pk>/sharing/remove/
         datasets/<int:pk>/sharing/publish/  datasets/<int:pk>/sharing/dismiss/
         api/datasets/<int:pk>/deletion/  api/datasets/<int:pk>/sharing/
+        datasets/<int:pk>/versions/<int:number>/delete/  api/datasets/<int:pk>/versions/<int:number>/
         api/datasets/<int:pk>/sharing/<str:user>/
     """,
 }

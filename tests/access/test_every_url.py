@@ -42,6 +42,7 @@ def operations():
 def url_of(route, ids):
     subject = route.lstrip("^").removeprefix("api/").split("/")[0]
     values = {"pk": ids.get(subject, 0), "job_id": 1, "extension": "csv", "user": "viewer", "table": "kcs"}
+    values["number"] = 1
     filled = re.sub(
         r"\(\?P<(\w+)>.*?\)|<(?:\w+:)?(\w+)>", lambda at: str(values.get(at[1] or at[2], "x")), route
     )
@@ -87,6 +88,7 @@ def test_every_url_has_a_listed_role():
     assert {route for route, _ in operations()} == LEAST_ROLES.keys()
 
 
+@pytest.mark.parametrize("lab", [2], indirect=True)
 @pytest.mark.parametrize("published", [False, True], ids=["private", "published"])
 @pytest.mark.one_database
 def test_each_visitor_reaches_what_their_role_allows(lab, published):

@@ -49,6 +49,7 @@ def unreferenced_files(server):
     columns = {
         "registry_dataset": ["file"],
         "registry_version": ["rows_file", "steps_file", "students_file"],
+        "registry_versionupload": ["file"],
         "registry_kcmodel": ["file"],
         "evaluation_run": ["estimates_file"],
     }
@@ -60,7 +61,7 @@ def unreferenced_files(server):
 
 
 @pytest.mark.parametrize("broker", [pytest.param("folder", marks=pytest.mark.one_database), "redis"])
-def test_an_upload_survives_sigkill_in_mid_import_and_mid_fit(
+def test_an_upload_survives_sigkill_in_mid_import_mid_fit_and_mid_append(
     broker, own_server, slow_log, undisturbed, request
 ):
     server = own_server
@@ -84,9 +85,17 @@ def test_an_upload_survives_sigkill_in_mid_import_and_mid_fit(
     dataset = server.upload(slow_log)
     kill_during("import", server, workers, dataset)
     kill_during("fit", server, start(), dataset)
-    start()
+    workers = start()
     board = server.finished_board(dataset)
     assert sorted((row["name"], row["aic"]) for row in board["results"]) == undisturbed
+    if broker == "folder":
+        server.api(f"datasets/{dataset}/versions/", "POST", slow_log)
+        kill_during("version", server, workers, dataset)
+        start()
+        second = server.finished_board(dataset)
+        assert sorted((row["name"], row["aic"]) for row in second["results"]) == undisturbed
+        assert [each["number"] for each in server.api(f"datasets/{dataset}/versions/")] == [1, 2]
+        assert server.api(f"datasets/{dataset}/leaderboard/?version=1") == board
     wait_for(lambda: not unreferenced_files(server), seconds=30)
 
 

@@ -1,0 +1,111 @@
+"""Adding a file to a dataset, which makes its next version."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from django.conf import settings
+from django.core.files import File
+
+from evaluation.analyses.service import queue_analysis
+from evaluation.costs import cost_of_import, cost_of_rows
+from evaluation.datasets.deletion import delete_unimported_data
+from evaluation.datasets.tasks import read_upload_as_log
+from evaluation.datasets.uploads import checked_file_name, demo_file
+from evaluation.runs.tasks import start_runs
+from evaluation.versions.carrying import KCModelsChangedError, Lineup
+from evaluation.versions.comparing import ChangesSettings
+from jobs import queue
+from jobs.attempts import Attempt, job_task
+from jobs.files import storing
+from jobs.models import Job
+from registry import contents, shown_versions
+from registry import services as registry
+from registry.models import Dataset, VersionUpload
+from registry.sharing import close_exposures
+from studentmodels import InputError, Log
+from studentmodels.data.overlap import Footprint
+from studentmodels.versions.appending import append_log, needs_overlap
+
+ADD, REPLACE = "add", "replace"
+OVERLAPS = {"none": "No, every row is new", "repeated": "Yes, it repeats some earlier rows"}
+MOST_VERSIONS = 500
+
+_OVERLAP_QUESTION = (
+    "This log has no times or attempt ids, so a row that is already there cannot be told from more practice. "
+    "Set `overlap` to `none` if all the file's rows are new, or to `repeated` if it repeats some."
+)
+
+
+def add_data(dataset: Dataset, file: File, mode: str = ADD, overlap: str = "") -> VersionUpload:
+    """Stores the file and queues its import. It takes the place of any earlier one that failed."""
+    file_name = checked_file_name(file)
+    if objection := objection_to_adding(dataset):
+        raise InputError(objection)
+    if mode == ADD and not overlap and asks_overlap(dataset):
+        raise InputError(_OVERLAP_QUESTION)
+    with storing([file]) as (stored,):
+        dataset = registry.lock(dataset.pk)
+        if objection := objection_to_adding(dataset):
+            raise InputError(objection)
+        delete_unimported_data(dataset)
+        cost = cost_of_import(file_name, file.size) + cost_of_rows(dataset.rows)
+        (job,) = queue.submit(import_version, [cost])
+        return dataset.version_uploads.create(
+            file=stored, file_name=file_name, mode=mode, overlap=overlap, job=job
+        )
+
+
+def add_demo_week(dataset: Dataset) -> None:
+    with demo_file("simulated-week-2.txt", week=2) as file:
+        add_data(dataset, file)
+
+
+def objection_to_adding(dataset: Dataset) -> str:
+    """Why the dataset cannot take a file now. Empty if it can."""
+    if dataset.filters:
+        return "A sample takes no data of its own. Add the file to its parent, and make a sample of that."
+    if not dataset.version:
+        return "Data can be added once the first log is imported."
+    if dataset.version_uploads.filter(job__state__in=Job.UNFINISHED).exists():
+        return "Another file is still being added. Wait for it, or cancel it."
+    if dataset.versions.count() >= MOST_VERSIONS:
+        return f"A dataset can have {MOST_VERSIONS} versions. Delete an old one first."
+    return ""
+
+
+def asks_overlap(dataset: Dataset) -> bool:
+    return needs_overlap(contents.row_columns(dataset))
+
+
+@job_task("import_version")
+def import_version(attempt: Attempt) -> None:
+    upload = VersionUpload.objects.select_related("dataset").get(job=attempt.job_id)
+    more, checksum = read_upload_as_log(upload, upload.dataset, attempt)
+    while True:
+        with suppress(KCModelsChangedError):
+            return _make_version(upload, more, checksum, attempt)
+
+
+def _make_version(upload: VersionUpload, more: Log, checksum: str, attempt: Attempt) -> None:
+    dataset = Dataset.objects.select_related("version").get(pk=upload.dataset_id)
+    lineup = Lineup(dataset)
+    log = append_log(
+        replace(contents.load_log(dataset), kc_models=lineup.load()),
+        replace(more, kc_models=lineup.still_wanted(more)),
+        mode=upload.mode,
+        overlap=upload.overlap or None,
+    )
+    if len(log.rows) > (most := settings.READING_LIMITS.rows):
+        raise InputError(f"With this file the log would have {len(log.rows):,} rows. The limit is {most:,}.")
+    close = shown_versions.too_close(Footprint.of(log), dataset.versions.filter(is_shown=True))
+    parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
+    with storing(parts, attempt) as files:
+        dataset = registry.lock(dataset.pk)
+        lineup.check_unchanged(dataset)
+        before, number = contents.version_of(dataset), dataset.last_version_number + 1
+        upload.version = registry.record_version(dataset, log, files[: contents.LOG_FILES], number, checksum)
+        upload.save(update_fields=["version"])
+        shown_versions.show_or_hold_back(dataset, upload.version, close)
+        start_runs(lineup.record(dataset, log, files[contents.LOG_FILES :]), log.kc_models.values())
+        queue_analysis(dataset, ChangesSettings(since=before.number))
+        close_exposures(dataset)
