@@ -21,16 +21,19 @@ from registry.models import Role
 from studentmodels import InputError
 from studentmodels.models import AFM
 
-_MODES = {
-    importing.ADD: "More rows. Any that are already there count once",
-    importing.REPLACE: "A cumulative export, which replaces the last",
-}
+_MODES = {importing.ADD: "More rows", importing.REPLACE: "Everything so far"}
 _LEADING_ROWS = 12
 
 
 class DataForm(forms.Form):
     file = file_field("Log", "In the same layout as the first")
-    mode = forms.ChoiceField(label="The file holds", choices=_MODES, initial=importing.ADD)
+    mode = forms.ChoiceField(
+        label="The file holds",
+        choices=_MODES,
+        initial=importing.ADD,
+        help_text="More rows are added, and any that are already there count once. "
+        "Everything so far replaces the old rows.",
+    )
 
 
 class UntimedDataForm(DataForm):

@@ -63,7 +63,7 @@ def _about(result: Result) -> Row:
     return {
         "name": result.model.name if result.model else None,
         "statistical_model": result.student_model.name,
-        "expected_rmse": result.rmse_next_answer,
+        "earlier_rmse": result.rmse_next_answer,
     }
 
 
