@@ -20,6 +20,7 @@ SUITES = (
     "knowledge_tracing",
     "boosted",
     "mixed_models",
+    "one_answer",
     "search",
     "reading",
     "features",

@@ -27,6 +27,7 @@ urlpatterns = [
     path("", include("evaluation.samples.api")),
     path("", include("evaluation.sharing.api")),
     path("", include("evaluation.runs.api")),
+    path("", include("evaluation.takeaway.api")),
     path("", include("evaluation.external.api")),
     path("", include("evaluation.analyses.api")),
     path("", include("evaluation.searches.api")),

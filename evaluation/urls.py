@@ -37,6 +37,7 @@ urlpatterns = [
     path("", include("evaluation.samples.pages")),
     path("", include("evaluation.sharing.pages")),
     path("", include("evaluation.runs.pages")),
+    path("", include("evaluation.takeaway.pages")),
     path("", include("evaluation.external.pages")),
     path("", include("evaluation.analyses.pages")),
     path("", include("evaluation.elo.pages")),

@@ -53,6 +53,11 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
         "tables": tables,
         "files": [
             (
+                reverse("run-model", args=[pk]),
+                "Fitted model",
+                "For your own tutor, with studentmodels.load_model. No student is in it.",
+            ),
+            (
                 reverse("run-predictions", args=[pk]),
                 "Predictions",
                 "Every row, with its folds and held-out error rates.",

@@ -26,14 +26,14 @@ from studentmodels.runs.values import examined
 from studentmodels.support.wording import quoted
 
 
-def visible_run(request: HttpRequest, pk: int, least: Role = Role.EDITOR) -> Run:
+def visible_run(request: HttpRequest, pk: int, least: Role = Role.EDITOR, only_reads: bool = False) -> Run:
     """A finished one of KCBoard's own."""
     runs = (
         Run.objects.finished()
         .filter(statistical_model__in=STUDENT_MODELS)
         .select_related("kc_model", "version")
     )
-    run = visible_part(request, runs, pk, least)
+    run = visible_part(request, runs, pk, least, only_reads)
     require_students(run.dataset, run.students or 0, "This run covers")
     return run
 
@@ -85,16 +85,16 @@ def download_table(run: Run, name: str) -> StreamingHttpResponse:
     if name not in tables:
         raise Http404(f"This run has no table {quoted(name)}. It has: {', '.join(tables)}.")
     rows = pa.Table.from_pandas(tables[name].filter(regex="(?<!_se)$"), preserve_index=False)
-    return streamed(delimited(rows.column_names, [rows], ","), _file_stem(run), f"{name}.csv")
+    return streamed(delimited(rows.column_names, [rows], ","), file_stem(run), f"{name}.csv")
 
 
 def download_predictions(run: Run) -> StreamingHttpResponse:
     result = load_run(run)
     design = replace(result.design, log=contents.load_log(run.dataset))
     return streamed(
-        predictions_of_design(design, result.estimates, result.seed), _file_stem(run), "student-steps.txt"
+        predictions_of_design(design, result.estimates, result.seed), file_stem(run), "student-steps.txt"
     )
 
 
-def _file_stem(run: Run) -> str:
+def file_stem(run: Run) -> str:
     return f"{run.label} {run.kc_model.file_stem}" if run.kc_model else f"{run.label} {run.dataset.name}"

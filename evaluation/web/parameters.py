@@ -156,13 +156,18 @@ def _refuse_repeats(given: dict[str, list[Any]], fields: Fields) -> None:
 def _refuse_objects(names: Iterable[str], fields: Fields) -> None:
     """DRF reads an object in a form as empty, whatever it holds."""
     for name in names:
-        if isinstance(fields[name], serializers.DictField | serializers.Serializer):
+        if isinstance(fields[name], serializers.DictField | serializers.BaseSerializer):
             raise InputError(f"{quoted(name)} is an object, so send the body as JSON.")
 
 
 def _refuse_unknown_within(body: Mapping[str, Any], fields: Fields) -> None:
     for name, value in body.items():
-        if isinstance(fields.get(name), serializers.Serializer) and isinstance(value, dict):
-            inner = _writable(fields[name])
-            _refuse_unknown("field", value, inner)
-            _refuse_unknown_within(value, inner)
+        field, members = fields.get(name), [value]
+        if isinstance(field, serializers.ListSerializer) and isinstance(value, list):
+            field, members = field.child, value[: getattr(field, "max_length", None)]
+        if isinstance(field, serializers.Serializer):
+            inner = _writable(field)
+            for member in members:
+                if isinstance(member, dict):
+                    _refuse_unknown("field", member, inner)
+                    _refuse_unknown_within(member, inner)

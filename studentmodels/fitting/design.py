@@ -140,14 +140,21 @@ def _count(
     if any(Outcome.STUDY in each for each in counts):
         studied = (outcome == Outcome.STUDY.value) & (sets != NO_KC)
         counted_rows, counted = _arrange(log, model, sets, covered | studied, bounds)
-    increments = np.array([[each in wanted for wanted in counts] for each in Outcome], np.int32)
     _count_earlier(
-        counted, outcome.take(counted_rows), increments, np.full((data.kcs, len(bounds)), -1, np.int32)
+        counted,
+        outcome.take(counted_rows),
+        increments_of(counts),
+        np.full((data.kcs, len(bounds)), -1, np.int32),
     )
     if counted is not data:
         sizes = np.diff(model.set_starts)[counted.row_sets] * len(counts)
         data.counts[:] = counted.counts[np.repeat(covered[counted_rows], sizes)]
     return rows, data
+
+
+def increments_of(counts: Counts) -> NDArray[np.int32]:
+    """By outcome: what a row adds to each count of its KCs."""
+    return np.array([[each in wanted for wanted in counts] for each in Outcome], np.int32)
 
 
 def _arrange(

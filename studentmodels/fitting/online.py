@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import add
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import pyarrow as pa
 
 from studentmodels.data.log import Outcome
+from studentmodels.fitting.design import Counts, increments_of
 
 DETAILS = ("duration", "first_duration", "incorrects", "hints", "corrects", "skipped")
 """The optional columns of a log that an answer may bring, besides its times."""
@@ -85,3 +87,19 @@ class OnlineFit(Protocol):
         else could take a kernel out of bounds or into an endless loop, this or `load` must raise
         `ValueError`. A missing table or column may raise `KeyError`.
         """
+
+
+class Tally:
+    """One student's counts of earlier rows by KC, as `Design.counting` has them."""
+
+    def __init__(self, counts: Counts) -> None:
+        self._increments, self._zeros = increments_of(counts).tolist(), [0] * len(counts)
+        self._by_kc: dict[int, list[int]] = {}
+
+    def counts(self, task: Task) -> list[int]:
+        """Those of each of its KCs, end to end."""
+        return [count for kc in task.kcs for count in self._by_kc.get(kc, self._zeros)]
+
+    def add(self, task: Task, outcome: Outcome) -> None:
+        for kc in task.kcs:
+            self._by_kc[kc] = [*map(add, self._by_kc.get(kc, self._zeros), self._increments[outcome])]

@@ -1,6 +1,7 @@
 """From the names of steps and KCs to the positions that a fit knows them by."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import pyarrow as pa
 
@@ -54,7 +55,7 @@ class Catalogue:
 def kc_names(kcs: KCNames) -> list[str]:
     if isinstance(kcs, str):
         return kcs.split(KC_SEPARATOR) if kcs else []
-    names = list(kcs) if isinstance(kcs, Iterable) else [kcs]
+    names: list[Any] = list(kcs) if isinstance(kcs, Iterable) and not isinstance(kcs, dict) else [kcs]
     if not all(isinstance(name, str) for name in names):
         raise InputError("KCs are named by text, as in `model.kcs`.")
     return names

@@ -48,14 +48,17 @@ class Student:
 
     def mastery(self, kcs: KCNames | None = None, time: Time = None) -> dict[str, float]:
         """By KC: the model's own chance that it is known, or else the mean chance of success on its steps."""
-        catalogue, moment, own = self._catalogue, moment_of(time, None), getattr(self._state, "mastery", None)
+        moment, found = moment_of(time, None), self._own_mastery(kcs)
         chance = cache(lambda task: self._chance(task, moment))
+        return {
+            name: fmean(map(chance, self._catalogue.tasks_of(name))) if math.isnan(own) else own
+            for name, own in found.items()
+        }
 
-        def of_kc(name: str) -> float:
-            known = own(catalogue.kcs[name]) if own and name in catalogue.kcs else math.nan
-            return fmean(map(chance, catalogue.tasks_of(name))) if math.isnan(known) else known
-
-        return {name: of_kc(name) for name in (catalogue.kcs if kcs is None else kc_names(kcs))}
+    def steps_for_mastery(self, kcs: KCNames | None = None) -> int:
+        """How many predictions `mastery` would average, which is what its time depends on."""
+        found = self._own_mastery(kcs)
+        return sum(len(self._catalogue.tasks_of(name)) for name, own in found.items() if math.isnan(own))
 
     def next_step(self, candidates: Iterable[str], target: float = USUAL_TARGET, time: Time = None) -> str:
         """The candidate whose chance of success is nearest to `target`. Of equals, the first."""
@@ -68,6 +71,12 @@ class Student:
         ):
             raise InputError("`candidates` must be a list of at least one step.")
         return min(steps, key=lambda step: abs(self.predict(step, time) - target))
+
+    def _own_mastery(self, kcs: KCNames | None) -> dict[str, float]:
+        """NaN where the model has none."""
+        known, own = self._catalogue.kcs, getattr(self._state, "mastery", None)
+        names = known if kcs is None else kc_names(kcs)
+        return {name: own(known[name]) if own and name in known else math.nan for name in names}
 
     def _chance(self, task: Task, moment: Moment) -> float:
         chance = float(self._state.predict(task, moment))

@@ -56,6 +56,7 @@ _LISTED = {
         api/datasets/<int:pk>/compare-student-models/
         datasets/<int:pk>/versions/new/  datasets/<int:pk>/versions/withdraw/  datasets/<int:pk>/changes/
         api/datasets/<int:pk>/versions/unimported/  api/datasets/<int:pk>/changes/
+        runs/<int:pk>/model/  api/runs/<int:pk>/model/  api/runs/<int:pk>/predict/
         kc-model-uploads/<int:pk>/  kc-model-uploads/<int:pk>/delete/
         kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
         kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/

@@ -7,6 +7,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from kcboard.client import Client, KCBoardError
@@ -57,6 +58,12 @@ def test_the_examples_run_as_written(client, server, program, monkeypatch, capsy
     assert got["pfa"].attrs["statistical_model"] == "pfa"
     assert got["by_bic"].query("group == group.min()").bic.is_monotonic_increasing
     assert set(got["curves"].kc) == set(got["values"].kc)
+    assert got["advice"]["next_step"] in got["steps"][:10]
+    assert set(got["advice"]["mastery"]) == set(got["values"].kc)
+    frame = pd.DataFrame(
+        {"step": got["steps"][:1], "correct": 0, "time": pd.Timestamp(0), "hints": float("nan")}
+    )
+    assert client.predict(got["run"], frame, got["steps"][:10], time=frame.time[0]) == got["advice"]
     assert got["curves"].opportunity.max() == 10
     aic = got["board"].set_index("name").aic
     assert got["comparison"].difference["aic"] == pytest.approx(aic["True skills"] - aic["Too coarse"])
@@ -80,7 +87,7 @@ def test_the_examples_run_as_written(client, server, program, monkeypatch, capsy
 
     model, other = (client.model_id(dataset, name) for name in ("True skills", "Too coarse"))
     ids = {"DATASET": dataset, "MODEL": model, "OTHER": other, "STUDY": got["study"], "SEARCH": got["search"]}
-    for name, value in ids.items():
+    for name, value in (ids | {"RUN": got["run"]}).items():
         monkeypatch.setenv(name, str(value))
     strict = f'curl() {{ {program("curl")} --fail-with-body -sS "$@"; }}\n'
     shell = subprocess.run(["sh", "-ec", strict + "".join(blocks("sh"))], capture_output=True, text=True)

@@ -1,6 +1,6 @@
 """Bayesian Knowledge Tracing as a student model, with or without forgetting."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,12 @@ from numpy.typing import NDArray
 from studentmodels.errors import InputError
 from studentmodels.fitting.contract import Likelihood, Mask, Tables, Traits, Work
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Course, OnlineStudent
 from studentmodels.models.bkt import statuses
 from studentmodels.models.bkt.parameters import FORGET, LEAST, MOST_GUESS_OR_SLIP, NAMES, starting_points
 from studentmodels.models.bkt.search import Maxima, best_maxima
 from studentmodels.models.bkt.sequences import training_sequences
-from studentmodels.models.bkt.tracing import chances
+from studentmodels.models.bkt.tracing import chances, student_starter
 from studentmodels.support.grouping import Integers
 
 
@@ -95,6 +96,9 @@ class TracingFit:
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
         return chances(data, rows, self.parameters, self.success_rate)
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        return student_starter(self.parameters, self.success_rate)
 
     def tables(self) -> Tables:
         return {

@@ -1,15 +1,22 @@
 """Follows each student's knowledge row by row, to predict answers and to see what they tell of the fit."""
 
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Answer, Moment, Task
 from studentmodels.models.bkt.parameters import FORGET, GUESS, LEARN, LEAST_BELIEF, NAMES, PRIOR, SLIP
 from studentmodels.solver import Observations
-from studentmodels.support.compiled import kernel, subroutine
+from studentmodels.support.compiled import formula, kernel
 from studentmodels.support.grouping import Integers
 
 _NUDGE = 1e-8
+_UNANSWERED = -1
+"""In place of an outcome, to predict and take nothing in."""
 
 
 def chances(
@@ -22,6 +29,38 @@ def chances(
         data.data, rows.astype(np.int64), _in_full(parameters), fallback, beliefs, last_students, predicted
     )
     return predicted
+
+
+@dataclass(frozen=True, eq=False)
+class TracedStudent:
+    """It is student 0, and `last_students` has that for the KCs that it has met."""
+
+    parameters: NDArray[np.float64]
+    fallback: float
+    beliefs: NDArray[np.float64]
+    last_students: NDArray[np.int64]
+
+    def predict(self, task: Task, moment: Moment) -> float:
+        return self._trace(task, _UNANSWERED)
+
+    def observe(self, task: Task, answer: Answer) -> None:
+        self._trace(task, answer.correct)
+
+    def mastery(self, kc: int) -> float:
+        known = self.beliefs[kc, 1] if self.last_students[kc] == 0 else self.parameters[kc, PRIOR]
+        return min(float(known), 1.0)
+
+    def _trace(self, task: Task, correct: int) -> float:
+        state = self.parameters, self.beliefs, self.last_students
+        return _observe_row(*state, self.fallback, task.kcs, 0, len(task.kcs), 0, correct)
+
+
+def student_starter(parameters: NDArray[np.float64], fallback: float) -> Callable[[], TracedStudent]:
+    full, kcs = _in_full(parameters), len(parameters)
+    fitted = full[~np.isnan(full[:, PRIOR])]
+    if not (np.all((fitted >= 0) & (fitted < 1)) and fitted[:, :FORGET].all()):
+        raise ValueError("BKT's parameters must be between 0 and 1")
+    return lambda: TracedStudent(full, fallback, np.empty((kcs, 2)), np.full(kcs, -1))
 
 
 def gradient_and_information(
@@ -46,7 +85,7 @@ def _in_full(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
     return full
 
 
-@subroutine
+@formula
 def _observe(
     parameters: NDArray[np.float64],
     beliefs: NDArray[np.float64],
@@ -56,18 +95,41 @@ def _observe(
     correct: int,
 ) -> float:
     """Gives the chance of success before this outcome, and then takes the outcome in."""
-    learn, forget = parameters[kc, LEARN], parameters[kc, FORGET]
     guess, slip = parameters[kc, GUESS], parameters[kc, SLIP]
     # Both are carried, since 1 minus the chance of knowing rounds to 0 on a long run of successes.
     unknown, known = beliefs[kc, 0], beliefs[kc, 1]
     if last_students[kc] != student:
-        unknown, known, last_students[kc] = 1 - parameters[kc, PRIOR], parameters[kc, PRIOR], student
+        unknown, known = 1 - parameters[kc, PRIOR], parameters[kc, PRIOR]
     chance = unknown * guess + known * (1 - slip)
+    if correct == _UNANSWERED:
+        return chance
+    learn, forget, last_students[kc] = parameters[kc, LEARN], parameters[kc, FORGET], student
     unknown, known = unknown * (guess if correct else 1 - guess), known * (1 - slip if correct else slip)
     scaling = 1 / (unknown + known)
     beliefs[kc, 0] = max((unknown * (1 - learn) + known * forget) * scaling, LEAST_BELIEF)
     beliefs[kc, 1] = (unknown * learn + known * (1 - forget)) * scaling
     return chance
+
+
+@formula
+def _observe_row(
+    parameters: NDArray[np.float64],
+    beliefs: NDArray[np.float64],
+    last_students: NDArray[np.int64],
+    fallback: float,
+    kcs: NDArray[np.uint32] | Sequence[int],
+    first: int,
+    end: int,
+    student: int,
+    correct: int,
+) -> float:
+    """Likewise for a row with `kcs[first:end]`, whose chance is the mean over those that were fitted."""
+    total, fitted = 0.0, 0
+    for place in range(first, end):
+        if not math.isnan(parameters[kcs[place], PRIOR]):
+            total += _observe(parameters, beliefs, last_students, kcs[place], student, correct)
+            fitted += 1
+    return total / fitted if fitted else fallback
 
 
 @kernel
@@ -87,13 +149,10 @@ def _predict(
             student += 1
             row = student_starts[student]
         while row <= wanted:
-            total, fitted = 0.0, 0
-            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
-                kc = set_kcs[place]
-                if not np.isnan(parameters[kc, PRIOR]):
-                    total += _observe(parameters, beliefs, last_students, kc, student, correct[row])
-                    fitted += 1
-            predicted[at] = total / fitted if fitted else fallback
+            first, end = set_starts[row_sets[row]], set_starts[row_sets[row] + 1]
+            predicted[at] = _observe_row(
+                parameters, beliefs, last_students, fallback, set_kcs, first, end, student, correct[row]
+            )
             row += 1
 
 

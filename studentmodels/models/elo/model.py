@@ -1,6 +1,6 @@
 """Elo as a student model: one skill for each student or, with a KC model, one for each student and KC."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from studentmodels.fitting.contract import Mask, Table, Tables, Traits, Work
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.folds import shuffled
+from studentmodels.fitting.online import Course, OnlineStudent
 from studentmodels.models.elo.answers import Answers, answers_of, in_time_order
-from studentmodels.models.elo.passes import USUAL_RATES, Start, run_pass
+from studentmodels.models.elo.passes import USUAL_RATES, EloStudent, Start, run_pass
 from studentmodels.models.elo.skills import Domain, build_domain
 from studentmodels.models.elo.tuning import ALPHAS, BETAS, Grid, tuned_rates
 from studentmodels.support.grouping import Integers
@@ -77,6 +78,12 @@ class EloFit:
             practice.answers, practice.domain, practice.answer_of_row[rows], len(rows), rates, start=start
         )
         return done.predicted[:, _PLAIN].copy()
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        if not all(0 <= rate < np.inf for rate in (self.alpha, self.beta)):
+            raise ValueError("Elo's rates must be finite and not negative")
+        domain, difficulties = "concept" if course.has_kc_model else "basic", np.nan_to_num(self.difficulties)
+        return lambda: EloStudent(domain, difficulties, course.kcs, self.alpha, self.beta)
 
     def tables(self) -> Tables:
         rates = {"alpha": np.array([self.alpha]), "beta": np.array([self.beta])}

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from studentmodels.fitting.online import Answer, Moment, Task
 from studentmodels.models.elo.answers import Answers, Stream
 from studentmodels.models.elo.skills import Domain, Paths
 from studentmodels.models.elo.variants import DOMAINS, TIME_MODELS
@@ -143,6 +144,38 @@ def _run_lanes(
         state.skills[:, used],
         state.skill_updates,
     )
+
+
+class EloStudent:
+    """A student of the plain variant, with a pass for each answer. The difficulties stay fixed."""
+
+    def __init__(
+        self, domain: str, difficulties: NDArray[np.float64], skills: int, alpha: float, beta: float
+    ) -> None:
+        self._difficulties, self._masks, self._sequence = difficulties, _masks([0]), np.zeros(1, np.uint32)
+        zeros = (np.zeros(1, kind) for kind in (np.uint32, np.uint32, np.uint8, np.uint8))
+        self._stream = Stream._make((*zeros, np.zeros((1, 3)), np.zeros(1), np.zeros(1)))
+        self._paths = Paths(DOMAINS.index(domain), np.zeros(2, np.uint32), np.zeros(skills, np.uint32))
+        counters = (np.zeros(shape, np.uint32) for shape in (skills, 1, 1, (1, 2)))
+        self._learning = _State._make((*lane_arrays(skills, 1, 3, 1, 1), *counters))
+        self._learning.rates[:2, 0] = alpha, beta
+        # With rates of 0 and counters of its own, a pass leaves the student as they were.
+        self._looking = self._learning._replace(
+            rates=lane_arrays(3)[0], skill_updates=np.zeros(skills, np.uint32)
+        )
+
+    def predict(self, task: Task, moment: Moment) -> float:
+        self._run(task, self._looking)
+        return float(self._looking.predicted[0, 0])
+
+    def observe(self, task: Task, answer: Answer) -> None:
+        self._stream.correct[0] = answer.correct
+        self._run(task, self._learning)
+
+    def _run(self, task: Task, state: _State) -> None:
+        self._paths.starts[1], self._paths.skills[: len(task.kcs)] = len(task.kcs), task.kcs
+        state.difficulties[0, 0] = self._difficulties[task.step]
+        _learn(self._stream, self._paths, self._masks, state, self._sequence)
 
 
 def _masks(variants: Sequence[int]) -> _Masks:

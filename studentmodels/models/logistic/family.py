@@ -2,7 +2,7 @@
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 from studentmodels.data.log import Outcome
 from studentmodels.fitting.contract import Likelihood, Mask, Tables, Traits, Work
 from studentmodels.fitting.design import OPPORTUNITIES, Design
+from studentmodels.fitting.online import Course, OnlineStudent, Tally
 from studentmodels.models.logistic import statuses
-from studentmodels.models.logistic.predicting import chances
+from studentmodels.models.logistic.predicting import LogisticStudent, chances
 from studentmodels.solver import WIDTH, Fit, Observations, Solver
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import Integers
@@ -145,6 +146,10 @@ class LogisticFit:
             self.fallback,
             adapt and has_proficiencies,
         )
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        counts, has_proficiency = [_COUNTS[slope] for slope in self.slopes], self.model.has_proficiencies
+        return lambda: LogisticStudent(self.coefficients, self.fallback, has_proficiency, Tally(counts))
 
     def tables(self) -> Tables:
         tables = {

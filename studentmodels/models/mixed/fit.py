@@ -1,6 +1,6 @@
 """A fitted mixed model, which is all in its tables."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from studentmodels.fitting.contract import Exhibit, Likelihood, Mask, Tables
 from studentmodels.fitting.design import Design
+from studentmodels.fitting.online import Course, OnlineStudent
 from studentmodels.models.mixed.conditions import contrast_names
 from studentmodels.models.mixed.exhibits import student_exhibits
-from studentmodels.models.mixed.predicting import chances
+from studentmodels.models.mixed.predicting import MixedStudent, chances, effects_in, typical_belief
 from studentmodels.models.mixed.regression import Floats
 from studentmodels.support.grouping import Integers
 
@@ -29,6 +30,11 @@ class MixedFit:
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> Floats:
         return chances(self.parameters, data, rows, adapt)
+
+    def online(self, course: Course) -> Callable[[], OnlineStudent]:
+        effects = effects_in(self.parameters, len(course.steps), course.kcs)
+        belief = typical_belief(self.parameters["overall"])
+        return lambda: MixedStudent(effects, belief)
 
     def tables(self) -> Tables:
         return self.parameters
