@@ -97,4 +97,5 @@ CHANGES = Kind(
     ChangesSettings,
     run,
     cost=lambda dataset: cost_of_rows(dataset.rows) * dataset.runs.count() / 5,
+    goes_last=True,
 )

@@ -32,7 +32,7 @@ MOST_VERSIONS = 500
 
 _OVERLAP_QUESTION = (
     "This log has no times or attempt ids, so a row that is already there cannot be told from more practice. "
-    "Set `overlap` to `none` if all the file's rows are new, or to `repeated` if it repeats some."
+    "Say whether the file repeats earlier rows. In a script, set `overlap` to `none` or `repeated`."
 )
 
 

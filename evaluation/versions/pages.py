@@ -41,13 +41,8 @@ class UntimedDataForm(DataForm):
         label="If it holds more rows, are some already there?",
         choices={"": "Choose"} | importing.OVERLAPS,
         required=False,
-        help_text="This log has no times or attempt ids to tell that by.",
+        help_text="Needed where the log or the file has no times or attempt ids to tell that by.",
     )
-
-    def clean(self) -> dict[str, Any] | None:
-        if self.cleaned_data.get("mode") == importing.ADD and not self.cleaned_data.get("overlap"):
-            self.add_error("overlap", "Choose an answer.")
-        return super().clean()
 
 
 @open_if_published
@@ -64,9 +59,11 @@ def add_data(request: HttpRequest, pk: int) -> HttpResponse:
         with errors_as_messages(request):
             importing.add_demo_week(dataset)
         return redirect("dataset-changes", pk)
-    form = form_for(
-        request, UntimedDataForm if dataset.version and importing.asks_overlap(dataset) else DataForm
+    # A file that failed may have lacked the times that the log has.
+    may_ask = dataset.version and (
+        importing.asks_overlap(dataset) or dataset.version_uploads.filter(version=None)
     )
+    form = form_for(request, UntimedDataForm if may_ask else DataForm)
     if form.is_valid():
         with errors_on(form, "file"):
             rates.count_upload(request.user)
