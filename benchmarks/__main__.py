@@ -25,6 +25,7 @@ SUITES = (
     "reading",
     "features",
     "curves",
+    "practice",
     "editing",
     "elo",
     "commands",

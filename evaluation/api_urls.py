@@ -33,6 +33,7 @@ urlpatterns = [
     path("", include("evaluation.searches.api")),
     path("", include("evaluation.elo.api")),
     path("", include("evaluation.values.api")),
+    path("", include("evaluation.practice.api")),
     path("", include("evaluation.agreement.api")),
     path("", include("evaluation.editor.api")),
     path("", include("evaluation.comparisons.api")),

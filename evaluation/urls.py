@@ -42,6 +42,7 @@ urlpatterns = [
     path("", include("evaluation.analyses.pages")),
     path("", include("evaluation.elo.pages")),
     path("", include("evaluation.values.pages")),
+    path("", include("evaluation.practice.pages")),
     path("", include("evaluation.agreement.pages")),
     path("", include("evaluation.editor.pages")),
     path("", include("evaluation.comparisons.pages")),

@@ -25,6 +25,11 @@ def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value],
     return value
 
 
+def is_remembered(key: Hashable) -> bool:
+    with _lock:
+        return key in _values
+
+
 def forget_all() -> None:
     with _lock:
         _values.clear()

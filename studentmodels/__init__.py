@@ -13,6 +13,7 @@ from studentmodels.errors import InputError
 from studentmodels.external import observations_file, score_predictions
 from studentmodels.fitting.contract import Fitted, Likelihood, StudentModel, Traits
 from studentmodels.models import register
+from studentmodels.practice.report import practice_report
 from studentmodels.ranking.agreement import agreement_table, metric_agreement
 from studentmodels.ranking.agreement_averages import average_agreement, average_picks, pick_matches
 from studentmodels.ranking.batch import compare_student_models, evaluate_models
@@ -67,6 +68,7 @@ __all__ = [
     "overall_curve",
     "paired_difference",
     "pick_matches",
+    "practice_report",
     "preview_log",
     "rank_models",
     "read_log",

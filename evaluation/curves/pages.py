@@ -8,14 +8,13 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_http_methods
-from rest_framework.serializers import Serializer
 
 from evaluation.boards.work import WorkSummary, work_of
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, fitted_of, splits_for, steps_of
 from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.runs.learning import learning_notice
 from evaluation.runs.results import run_of
-from evaluation.web.forms import errors_as_messages
+from evaluation.web.forms import errors_as_messages, valid_query
 from evaluation.web.public import open_if_published
 from registry.access import require, visible_kc_model
 from registry.models import KCModel, Role
@@ -85,7 +84,7 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         if not (number.isdecimal() and len(number) < 10 and 1 <= int(number) <= len(log.students)):
             raise InputError(f"Students are numbered from 1 to {len(log.students):,}.")
         given["student"] = log.students[int(number) - 1].as_py()
-    query = _valid(CurvesQuery(data=given))
+    query = valid_query(CurvesQuery(data=given))
     curves, found = curves_of(model, query)
     context = {
         "query": query,
@@ -107,7 +106,7 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
     }
     drawn |= {"groups": [group.name for group in overall.groups], "one_student": "student" in query}
     if given.get("opportunity"):
-        point = _valid(PointQuery(data=given))
+        point = valid_query(PointQuery(data=given))
         steps = steps_of(model, point)
         page = Paginator(range(len(steps)), _STEPS_A_PAGE).get_page(given.get("page"))
         rows = steps.slice((page.number - 1) * _STEPS_A_PAGE, _STEPS_A_PAGE).to_pylist()
@@ -124,14 +123,6 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
             "verdicts": curves.verdict_counts(query["search"]),
         }
     return context | {"main": main, "drawn": drawn}
-
-
-def _valid(query: Serializer) -> dict[str, Any]:
-    if not query.is_valid():
-        name, problems = next(iter(query.errors.items()))
-        first = next(iter(problems.values())) if isinstance(problems, dict) else problems
-        raise InputError(f"{name}: {first[0]}")
-    return dict(query.validated_data)
 
 
 def _in_percent(step: dict[str, Any]) -> dict[str, Any]:

@@ -17,6 +17,17 @@ def thousands(count: int | None) -> str:
 
 
 @register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def points(difference: float) -> str:
+    """Of two shares, in percentage points."""
+    return f"{round(100 * difference):+d}".replace("-", "−")
+
+
+@register.filter
 def some_names(names: list[str], most: int = 12) -> str:
     return first_of(names[:most], len(names))
 

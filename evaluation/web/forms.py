@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.forms import Form
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from rest_framework.serializers import Serializer
 
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME
 from studentmodels import InputError
@@ -33,6 +34,15 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def valid_query(query: Serializer) -> dict[str, Any]:
+    """For a page that shares its query with the API. Raises `InputError` with the first fault."""
+    if not query.is_valid():
+        name, problems = next(iter(query.errors.items()))
+        first = next(iter(problems.values())) if isinstance(problems, dict) else problems
+        raise InputError(f"{name}: {first[0]}")
+    return dict(query.validated_data)
 
 
 def file_field(label: str, help_text: str) -> forms.FileField:

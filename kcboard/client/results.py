@@ -9,6 +9,15 @@ from kcboard.client.base import BaseClient, frame_of
 from kcboard.client.connection import KCBoardError
 from kcboard.client.waiting import Answer, board_share, poll
 
+_PRACTICE_TABLES = {
+    "kcs": "",
+    "advice": "",
+    "steps": "steps/",
+    "students": "students/",
+    "mastery": "mastery/",
+    "wheel_spinning": "wheel-spinning/",
+}
+
 
 class Results(BaseClient):
     def fit(self, dataset: int, statistical_model: str) -> int:
@@ -81,6 +90,17 @@ class Results(BaseClient):
     def proficiencies(self, dataset: int, model: str | int) -> pd.DataFrame:
         """Each student's proficiency, with its standard error."""
         return frame_of(self.get(f"{self._model_path(dataset, model)}proficiencies/"), "results")
+
+    def practice(self, dataset: int, model: str | int, table: str = "kcs", **query: Any) -> pd.DataFrame:
+        """The practice report's `kcs`, `advice`, `steps`, `students`, `mastery` or `wheel_spinning`."""
+        if table not in _PRACTICE_TABLES:
+            raise KCBoardError(f"The practice report's tables are: {', '.join(_PRACTICE_TABLES)}.")
+        answer = self.get(f"{self._model_path(dataset, model)}practice/{_PRACTICE_TABLES[table]}", **query)
+        if table == "advice":
+            return frame_of(answer, "advice").reindex(columns=["action", "kc", "text"])
+        if table == "kcs":
+            _warn_if_all_withheld(answer)
+        return frame_of(answer, "results")
 
     def provenance(self, dataset: int, model: str | int) -> pd.DataFrame:
         """A row for each of the model's results, with its link and a paragraph of `methods` for a paper."""

@@ -42,6 +42,11 @@ _LISTED = {
         api/elo-studies/<int:pk>/retry/  api/searches/<int:pk>/retry/
         api/kc-models/<int:pk>/values/  api/kc-models/<int:pk>/steps-without-kc/
         api/kc-models/<int:pk>/export/q-matrix/
+        kc-models/<int:pk>/practice/  kc-models/<int:pk>/practice/steps/
+        kc-models/<int:pk>/practice/advice.csv  kc-models/<int:pk>/practice/kcs.csv
+        kc-models/<int:pk>/practice/steps.csv  api/kc-models/<int:pk>/practice/
+        api/kc-models/<int:pk>/practice/steps/  api/kc-models/<int:pk>/practice/advice.csv
+        api/kc-models/<int:pk>/practice/kcs.csv  api/kc-models/<int:pk>/practice/steps.csv
     """,
     Role.EDITOR: """
         datasets/<int:pk>/retry/  datasets/<int:pk>/retry/<int:job_id>/  datasets/<int:pk>/cancel/
@@ -61,6 +66,12 @@ _LISTED = {
         kc-models/<int:pk>/edit/  kc-models/<int:pk>/delete/  kc-models/<int:pk>/editor/
         kc-models/<int:pk>/export/kc-model/  kc-models/<int:pk>/export/student-steps/
         kc-models/<int:pk>/proficiencies/  kc-models/<int:pk>/proficiencies.csv
+        kc-models/<int:pk>/practice/students/  kc-models/<int:pk>/practice/students/<int:student_number>/
+        kc-models/<int:pk>/practice/wheel-spinning/  kc-models/<int:pk>/practice/students.csv
+        kc-models/<int:pk>/practice/mastery.csv  kc-models/<int:pk>/practice/wheel-spinning.csv
+        api/kc-models/<int:pk>/practice/students/  api/kc-models/<int:pk>/practice/mastery/
+        api/kc-models/<int:pk>/practice/wheel-spinning/  api/kc-models/<int:pk>/practice/students.csv
+        api/kc-models/<int:pk>/practice/mastery.csv  api/kc-models/<int:pk>/practice/wheel-spinning.csv
         external-analyses/<int:pk>/edit/  external-analyses/<int:pk>/delete/
         searches/<int:pk>/stop/  searches/<int:pk>/delete/
         elo-studies/<int:pk>/stop/  elo-studies/<int:pk>/delete/  elo-studies/<int:pk>/skills.csv

@@ -42,7 +42,7 @@ def operations():
 def url_of(route, ids):
     subject = route.lstrip("^").removeprefix("api/").split("/")[0]
     values = {"pk": ids.get(subject, 0), "job_id": 1, "extension": "csv", "user": "viewer", "table": "kcs"}
-    values["number"] = 1
+    values["number"] = values["student_number"] = 1
     filled = re.sub(
         r"\(\?P<(\w+)>.*?\)|<(?:\w+:)?(\w+)>", lambda at: str(values.get(at[1] or at[2], "x")), route
     )

@@ -65,6 +65,8 @@ def test_the_examples_run_as_written(client, server, program, monkeypatch, capsy
     )
     assert client.predict(got["run"], frame, got["steps"][:10], time=frame.time[0]) == got["advice"]
     assert got["curves"].opportunity.max() == 10
+    assert (set(got["practice"].kc), got["practice"].attrs["threshold"]) == (set(got["values"].kc), 0.85)
+    assert got["stuck"].student.nunique() == got["stuck"].attrs["students"] > 0
     aic = got["board"].set_index("name").aic
     assert got["comparison"].difference["aic"] == pytest.approx(aic["True skills"] - aic["Too coarse"])
     assert got["variants"].auc.is_monotonic_decreasing

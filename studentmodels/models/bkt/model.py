@@ -14,7 +14,7 @@ from studentmodels.models.bkt import statuses
 from studentmodels.models.bkt.parameters import FORGET, LEAST, MOST_GUESS_OR_SLIP, NAMES, starting_points
 from studentmodels.models.bkt.search import Maxima, best_maxima
 from studentmodels.models.bkt.sequences import training_sequences
-from studentmodels.models.bkt.tracing import chances, student_starter
+from studentmodels.models.bkt.tracing import chances, known_before_and_after, student_starter
 from studentmodels.support.grouping import Integers
 
 
@@ -99,6 +99,9 @@ class TracingFit:
 
     def online(self, course: Course) -> Callable[[], OnlineStudent]:
         return student_starter(self.parameters, self.success_rate)
+
+    def knowledge(self, data: Design) -> NDArray[np.float64]:
+        return known_before_and_after(data, self.parameters)
 
     def tables(self) -> Tables:
         return {

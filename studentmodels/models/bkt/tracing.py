@@ -31,6 +31,13 @@ def chances(
     return predicted
 
 
+def known_before_and_after(data: Design, parameters: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each KC of each row in turn: the chances before the answer, and then those after it."""
+    kcs, known = len(parameters), np.empty((2, len(data.data.counts)))
+    _follow_knowledge(data.data, _in_full(parameters), np.empty((kcs, 2)), np.full(kcs, -1), known)
+    return known
+
+
 @dataclass(frozen=True, eq=False)
 class TracedStudent:
     """It is student 0, and `last_students` has that for the KCs that it has met."""
@@ -47,8 +54,7 @@ class TracedStudent:
         self._trace(task, answer.correct)
 
     def mastery(self, kc: int) -> float:
-        known = self.beliefs[kc, 1] if self.last_students[kc] == 0 else self.parameters[kc, PRIOR]
-        return min(float(known), 1.0)
+        return float(_known(self.parameters, self.beliefs, self.last_students, kc, 0))
 
     def _trace(self, task: Task, correct: int) -> float:
         state = self.parameters, self.beliefs, self.last_students
@@ -83,6 +89,17 @@ def _in_full(parameters: NDArray[np.float64]) -> NDArray[np.float64]:
     full = np.zeros((len(parameters), len(NAMES)))
     full[:, : parameters.shape[1]] = parameters
     return full
+
+
+@formula
+def _known(
+    parameters: NDArray[np.float64],
+    beliefs: NDArray[np.float64],
+    last_students: NDArray[np.int64],
+    kc: int,
+    student: int,
+) -> float:
+    return min(beliefs[kc, 1] if last_students[kc] == student else parameters[kc, PRIOR], 1.0)
 
 
 @formula
@@ -154,6 +171,26 @@ def _predict(
                 parameters, beliefs, last_students, fallback, set_kcs, first, end, student, correct[row]
             )
             row += 1
+
+
+@kernel
+def _follow_knowledge(
+    data: Observations,
+    parameters: NDArray[np.float64],
+    beliefs: NDArray[np.float64],
+    last_students: NDArray[np.int64],
+    known: NDArray[np.float64],
+) -> None:
+    student_starts, row_sets, set_starts, set_kcs, correct, _, _, _ = data
+    entry = 0
+    for student in range(len(student_starts) - 1):
+        for row in range(student_starts[student], student_starts[student + 1]):
+            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
+                kc = set_kcs[place]
+                known[0, entry] = _known(parameters, beliefs, last_students, kc, student)
+                _observe(parameters, beliefs, last_students, kc, student, correct[row])
+                known[1, entry] = _known(parameters, beliefs, last_students, kc, student)
+                entry += 1
 
 
 @kernel
