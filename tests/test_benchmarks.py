@@ -1,5 +1,7 @@
-from benchmarks import features, table
+from benchmarks import features, one_answer, table
 from benchmarks.harness import Bench, Timing
+from studentmodels.models import STUDENT_MODELS
+from studentmodels.simulation import TRUE_MODEL, simulate_log
 
 
 def test_a_line_has_ratios_of_time_and_memory():
@@ -16,3 +18,10 @@ def test_the_features_suite_runs_on_a_tiny_log(server, tmp_path):
         (timing.feature, timing.interface) for timing in timings
     }
     assert {table.line(timing).count("|") for timing in timings} == {table.HEADING.splitlines()[0].count("|")}
+
+
+def test_the_one_answer_suite_times_every_student_model():
+    log = simulate_log(students=8, steps=8, kcs=2, rows=200).log
+    timings = list(one_answer.time_log("tiny", log, TRUE_MODEL, long_history=10))
+    assert len(timings) == len(STUDENT_MODELS)
+    assert all(timing.seconds > 0 and timing.reference_seconds > 0 for timing in timings)

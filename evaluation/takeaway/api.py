@@ -12,7 +12,10 @@ from evaluation.takeaway import service
 from evaluation.web.api import ANY_FILE, SubjectView, responds_with, validated
 from evaluation.web.fields import texts
 from studentmodels.takeaway.answers import OUTCOMES
+from studentmodels.takeaway.catalogue import kc_names
 from studentmodels.takeaway.student import USUAL_TARGET
+
+MOST_ANSWERS, MOST_NAMES, MOST_KCS_OF_AN_ANSWER = 5_000, 1_000, 50
 
 _OPTIONAL: dict[str, Any] = {"required": False, "allow_null": True}
 _TIME = "ISO 8601 text, or seconds since 1970."
@@ -22,12 +25,29 @@ def _name(**options: Any) -> serializers.CharField:
     return serializers.CharField(trim_whitespace=False, **options)
 
 
+class _Names(serializers.ListField):
+    child = _name()
+
+    def to_internal_value(self, data: Any) -> Any:
+        # DRF checks every member of a list before it looks at the length.
+        if isinstance(data, list) and self.max_length and len(data) > self.max_length:
+            self.fail("max_length", max_length=self.max_length)
+        return super().to_internal_value(data)
+
+
+class _KCNames(_Names):
+    def to_internal_value(self, data: Any) -> Any:
+        return super().to_internal_value(kc_names(data) if isinstance(data, str) else data)
+
+
 class AnswerSerializer(serializers.Serializer):
     """A first attempt. Each model reads only what it was fitted with."""
 
     step = _name(help_text="Its hierarchy, problem and name, joined by semicolons.")
     correct = serializers.JSONField(help_text=f"True or false, 1 or 0, or one of: {', '.join(OUTCOMES)}.")
-    kcs = serializers.JSONField(help_text="A list of names, in place of the step's usual KCs.", **_OPTIONAL)
+    kcs = _KCNames(
+        max_length=MOST_KCS_OF_AN_ANSWER, help_text="In place of the step's usual KCs.", **_OPTIONAL
+    )
     time = serializers.JSONField(help_text=_TIME, **_OPTIONAL)
     start_time = serializers.JSONField(help_text=_TIME, **_OPTIONAL)
     duration = serializers.FloatField(help_text="Seconds.", **_OPTIONAL)
@@ -41,28 +61,14 @@ class AnswerSerializer(serializers.Serializer):
 class HistorySerializer(serializers.Serializer):
     history: serializers.ListSerializer = serializers.ListSerializer(
         child=AnswerSerializer(),
-        max_length=service.MOST_ANSWERS,
+        max_length=MOST_ANSWERS,
         default=list,
         help_text="One student's answers, oldest first.",
     )
-    candidates = serializers.ListField(
-        child=_name(), max_length=service.MOST_CANDIDATES, default=list, help_text="Steps that may come next."
-    )
+    candidates = _Names(max_length=MOST_NAMES, default=list, help_text="Steps that may come next.")
     target = serializers.FloatField(min_value=0, max_value=1, default=USUAL_TARGET)
     time = serializers.JSONField(help_text=f"Of the next answer. {_TIME}", **_OPTIONAL)
-    kcs = serializers.ListField(
-        child=_name(),
-        max_length=service.MOST_CANDIDATES,
-        help_text="Those whose mastery is wanted. By default, all.",
-        **_OPTIONAL,
-    )
-
-    def to_internal_value(self, data: Any) -> Any:
-        # DRF checks every member of a list before it looks at the length.
-        for name in ("candidates", "kcs"):
-            if isinstance(data.get(name), list) and len(data[name]) > service.MOST_CANDIDATES:
-                raise serializers.ValidationError({name: [f"Give at most {service.MOST_CANDIDATES:,}."]})
-        return super().to_internal_value(data)
+    kcs = _KCNames(max_length=MOST_NAMES, help_text="Whose mastery is wanted. By default, all.", **_OPTIONAL)
 
 
 class PredictionSerializer(serializers.Serializer):

@@ -14,11 +14,9 @@ from registry.memory import remembered
 from studentmodels import InputError, model_of
 from studentmodels.data.log import Outcome
 from studentmodels.takeaway.answers import Time, outcome_of
-from studentmodels.takeaway.catalogue import KCNames, kc_names
 from studentmodels.takeaway.model import Model
 from studentmodels.takeaway.student import Student
 
-MOST_ANSWERS, MOST_CANDIDATES, MOST_KCS_OF_AN_ANSWER = 5_000, 1_000, 50
 MOST_STEPS_FOR_MASTERY = 20_000
 
 _BYTES_PER_STEP = 2_000
@@ -46,8 +44,8 @@ def predict(
     model = _model(run)
     student, earlier, named_kcs = model.new_student(), [], [*(kcs or ())]
     for number, answer in enumerate(history, 1):
+        named_kcs += answer.get("kcs") or ()
         try:
-            named_kcs += _own_kcs(answer.get("kcs"))
             earlier.append(_take_in(student, answer))
         except InputError as error:
             raise InputError(f"Answer {number:,} of the history: {error}") from error
@@ -62,13 +60,6 @@ def predict(
         "unknown_kcs": sorted({*named_kcs}.difference(model.kcs)),
         "notes": [] if is_bounded else [_TOO_MANY_STEPS],
     }
-
-
-def _own_kcs(kcs: KCNames | None) -> list[str]:
-    names = [] if kcs is None else kc_names(kcs)
-    if len(names) > MOST_KCS_OF_AN_ANSWER:
-        raise InputError(f"It may have at most {MOST_KCS_OF_AN_ANSWER} KCs.")
-    return names
 
 
 def _take_in(student: Student, answer: Mapping[str, Any]) -> float | None:

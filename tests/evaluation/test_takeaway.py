@@ -1,3 +1,4 @@
+import json
 from io import BytesIO
 
 import pytest
@@ -70,17 +71,18 @@ def test_a_bad_request_is_refused_in_words(api, run):
     good = {"step": "s", "correct": True}
     for body, cause in [
         ({"history": [good] * 5001}, "no more than 5000"),
-        ({"candidates": ["s"] * 1001}, "at most 1,000"),
+        ({"candidates": ["s"] * 1001}, "no more than 1000"),
         ({"history": [good, good | {"correct": 0.5}]}, "Answer 2 of the history: `correct`"),
         ({"history": [good | {"time": [1]}]}, "A time is"),
-        ({"history": [good | {"kcs": ["k"] * 51}]}, "at most 50 KCs"),
-        ({"history": [good | {"kcs": {"k": 1}}]}, "KCs are named"),
+        ({"history": [good | {"kcs": ["k"] * 51}]}, "no more than 50"),
+        ({"history": [good | {"kcs": {"k": 1}}]}, "Expected a list"),
+        ({"history": [good | {"kcs": "k~~\ud800"}]}, "Surrogate"),
         ({"history": [good | {"seconds": 3}]}, "no field “seconds”"),
         ({"history": [good, {"step": "s"}]}, "[correct] This field is required"),
         ({"history": "s"}, "Expected a list"),
         ({"target": 75}, "target"),
         ({"time": "Monday"}, "A time is"),
     ]:
-        response = api.post(f"/api/runs/{run}/predict/", body, format="json")
+        response = api.post(f"/api/runs/{run}/predict/", json.dumps(body), content_type="application/json")
         assert response.status_code == 400
         assert cause in response.json()["detail"]

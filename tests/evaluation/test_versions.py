@@ -15,6 +15,7 @@ from evaluation.editor import service as editor
 from evaluation.runs import asking
 from evaluation.versions import carrying
 from registry import services, sharing
+from registry.memory import forget_all
 from registry.models import Dataset, Role
 from tests.small_files import text_file
 
@@ -265,3 +266,17 @@ def test_a_version_that_nobody_has_seen_gives_way(dataset, add):
     add(ROWS.query("day == 4 and student < 3"))
     sharing.publish(dataset, True)
     assert [each["number"] for each in get(Client(), dataset, "versions/")] == [2]
+
+
+def test_an_earlier_versions_model_predicts_as_it_did(api, dataset, add):
+    run = dataset.runs.filter(statistical_model="afm").first().pk
+
+    def model_and_prediction():
+        answer = api.post(f"/api/runs/{run}/predict/", {"candidates": ["new"]}, "application/json")
+        assert answer.status_code == 200, answer.text
+        return api.get(f"/api/runs/{run}/model/").getvalue(), answer.json()
+
+    before = model_and_prediction()
+    add(ROWS.query("day >= 4"), mode="add")
+    forget_all()
+    assert model_and_prediction() == before
