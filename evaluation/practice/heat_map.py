@@ -34,9 +34,8 @@ def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, An
         """Its text and its classes."""
         if np.isnan(mastery):
             return "", ""
-        return str(
-            int(100 * mastery)
-        ), f"shade-{shade} spins" if spinning and not has_bands else f"shade-{shade}"
+        outline = " spins" if spinning and not has_bands else ""  # Nearly every band would have one.
+        return f"{100 * mastery:.0f}", f"shade-{shade}{outline}"
 
     return {
         "columns": _headings(drawn.kcs, address, "kcs", "KCs", MOST_KCS),
