@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from math import inf
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from studentmodels import append_log, read_log
 from tests.processes import wait_for
 
 _FEATURE = "add 10% more rows"
-_PATIENCE_SECONDS, _PAUSE_SECONDS = 600, 0.05
+_RUNS, _PATIENCE_SECONDS = 3, 600
 
 
 def run(bench: Bench) -> Iterator[Timing]:
@@ -30,9 +31,11 @@ def timings(bench: Bench, server: Any, whole: Path) -> Iterator[Timing]:
     adding = best_time(lambda: append_log(log, read_log(rest)))
     yield Timing(_FEATURE, "Python", label, adding, "reading the whole", best_time(partial(read_log, whole)))
 
-    dataset, _ = uploaded(server, first)
-    adding = first_time(partial(_add, server, dataset, rest))
-    fresh = first_time(partial(uploaded, server, whole))
+    datasets, adding, fresh = [uploaded(server, first)[0] for _ in range(_RUNS)], inf, inf
+    for dataset in datasets:
+        adding = min(adding, first_time(partial(_add, server, dataset, rest)))
+        _wait_for_the_comparison(server, dataset)
+        fresh = min(fresh, first_time(partial(uploaded, server, whole)))
     yield Timing(f"{_FEATURE}, to finished board", "API", label, adding, "a fresh upload of the whole", fresh)
 
 
@@ -48,6 +51,9 @@ def _cut_by_time(whole: Path, folder: Path) -> tuple[Path, Path]:
 
 def _add(server: Any, dataset: int, path: Path) -> None:
     server.api(f"datasets/{dataset}/versions/", "POST", path, mode="add")
-    # Until the file is read, the finished board is still that of version 1.
-    wait_for(lambda: server.api(f"datasets/{dataset}/")["version"] == 2, _PATIENCE_SECONDS, _PAUSE_SECONDS)
     whole_board(server, dataset)
+
+
+def _wait_for_the_comparison(server: Any, dataset: int) -> None:
+    """It follows the board, and would slow whatever is timed next."""
+    wait_for(lambda: not server.api(f"datasets/{dataset}/changes/")["pending"], _PATIENCE_SECONDS)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
@@ -17,6 +18,7 @@ SIGNIFICANCE = 0.05
 
 _RESAMPLES = 2000
 _MOST_POOLS = 1000
+_BYTES_OF_DRAWS = 64_000_000
 _SAME_RMSE = 1e-7
 _SOLVER_ERROR = 1e-5
 _FROZEN_BY_PYTHON = 1000
@@ -123,14 +125,12 @@ def _deal(units: int, pools: int, seed: int) -> NDArray[np.intp]:
     return _generator(seed, 0).permutation(units) % pools
 
 
-@lru_cache(maxsize=2)
+@cached(LRUCache(_BYTES_OF_DRAWS, lambda draws: draws.nbytes), lock=threading.Lock())
 def _draws(pools: int, seed: int) -> NDArray[np.float64]:
-    """How often each pool is drawn, by pool and resample."""
-    generator = _generator(seed, 1)
-    draws = np.empty((_RESAMPLES, pools))
-    for resample in draws:
-        resample[:] = np.bincount(generator.integers(pools, size=pools), minlength=pools)
-    return draws.T
+    """How often each pool is drawn, by pool and resample. A board needs one for each count of units."""
+    drawn = _generator(seed, 1).integers(pools, size=(_RESAMPLES, pools))
+    drawn += pools * np.arange(_RESAMPLES)[:, None]
+    return np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(np.float64).T
 
 
 def _generator(seed: int, stream: int) -> np.random.Generator:
