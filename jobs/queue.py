@@ -14,16 +14,14 @@ from jobs.outages import log_once
 _LAST_PRIORITY = 9  # Kombu has ten, and serves 0 first.
 
 
-def submit(task: Task, costs: Sequence[float], last: bool = False) -> list[Job]:
+def submit(task: Task, costs: Sequence[float]) -> list[Job]:
     """Makes a job for each cost, which is an estimate in seconds on one core and chooses the job's queue.
 
-    Call this in the transaction that creates the rows which point to the jobs. With `last`, they let other
-    waiting jobs go first.
+    Call this in the transaction that creates the rows which point to the jobs.
     """
     batch = uuid.uuid4()
     jobs = Job.objects.bulk_create(
-        Job(task=task.name, cost=cost, batch=batch, place_in_batch=place)
-        for place, cost in enumerate(costs, 2**_LAST_PRIORITY if last else 0)
+        Job(task=task.name, cost=cost, batch=batch, place_in_batch=place) for place, cost in enumerate(costs)
     )
     send_on_commit(jobs)
     return jobs

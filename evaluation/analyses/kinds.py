@@ -38,8 +38,6 @@ class Kind:
 
     cost: Callable[[Dataset], float] = lambda dataset: cost_of_rows(dataset.rows)
     """Estimated seconds, which choose the queue."""
-    goes_last: bool = False
-    """Whether it lets waiting fits go first."""
     stops_early: bool = False
     """Whether `run` asks `should_stop` and keeps what it has. If not, stopping cancels it."""
     most: Mapping[str, float] = field(default_factory=dict)

@@ -44,7 +44,7 @@ def queue_analysis(dataset: Dataset, settings: Any) -> Analysis:
     counter, _ = AnalysisCounter.objects.select_for_update().get_or_create(kind=kind.name)
     counter.last += 1
     counter.save()
-    (job,) = queue.submit(run_analysis, [kind.cost(dataset)], kind.goes_last)
+    (job,) = queue.submit(run_analysis, [kind.cost(dataset)])
     return dataset.all_analyses.create(
         kind=kind.name,
         number=counter.last,

@@ -34,11 +34,10 @@ def schemes_compared(board: str) -> list[str]:
     return [scheme.name for scheme in STUDENT_MODEL_SCHEMES] if board == EVERY_MODEL else list(SCHEMES)
 
 
-def current_contenders(dataset: Dataset, board: str, fingerprint: str | None = None) -> list[Contender]:
-    """The lines of a board, or of one of its groups, compared with their best. Rows say whose they are."""
+def current_contenders(dataset: Dataset, board: str) -> list[Contender]:
+    """The lines of a board, compared with the best of their groups. Rows say whose they are."""
     names = [*(STUDENT_MODELS if board == EVERY_MODEL else [board]), EXTERNAL]
     runs = dataset.runs.finished().filter(statistical_model__in=names).select_related("kc_model")
-    runs = runs.filter(fingerprint=fingerprint) if fingerprint else runs
     while True:
         contenders = [_contender(run, board) for run in runs.all()]
         try:

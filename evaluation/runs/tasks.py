@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 
+from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
 
 import studentmodels
@@ -10,13 +11,17 @@ from evaluation.boards.leads import current_contenders
 from evaluation.costs import cost_of_afm, cost_of_rows
 from evaluation.models import Run
 from evaluation.runs.results import kc_models_of
+from evaluation.versions.comparing import compare_once_ranked
 from jobs import files, queue
 from jobs.attempts import Attempt, job_task, spare_threads
+from jobs.models import Job
 from registry import contents
 from registry.models import Dataset, KCModel
 from registry.services import lock
 from studentmodels.models import AFM, STEP_AVERAGE, STUDENT_MODELS, student_model
 from studentmodels.runs.estimates import write_estimates
+
+_RUNS_BETWEEN_COMPARISONS = 10
 
 
 @job_task("fit")
@@ -41,8 +46,10 @@ def compute_run(attempt: Attempt) -> None:
         if run.kc_model:
             names = [STEP_AVERAGE.name, *_wanted(dataset), *_carried_without_kcs(run.kc_model)]
             queue_runs_without_kcs(dataset, list(dict.fromkeys(names)), [result.fingerprint])
-    # Now, so that the board's next reader finds the comparisons made.
-    current_contenders(dataset, kind.name, fingerprint=result.fingerprint)
+        compare_once_ranked(dataset, run)
+        is_last = not dataset.runs.filter(statistical_model=kind.name, job__state=Job.State.WAITING).exists()
+    if is_last or run.pk % _RUNS_BETWEEN_COMPARISONS == 0:  # So that a reader finds few left to make.
+        current_contenders(dataset, kind.name)
 
 
 def start_runs(stored: Sequence[KCModel], models: Iterable[studentmodels.KCModel]) -> None:
@@ -108,11 +115,13 @@ def queue_runs(wanted: Sequence[tuple[Run, float]]) -> int:
 
 def _carried_without_kcs(model: KCModel) -> list[str]:
     """The student models that ran without KCs on its rows in the version before."""
-    if not (earlier := model.carried_from):
+    if not model.carried_from_id:
         return []
-    runs = earlier.version.runs.filter(fingerprint__in=earlier.runs.finished().values("fingerprint"))
-    alike = runs.filter(kc_model=None, statistical_model__in=STUDENT_MODELS)
-    return list(alike.values_list("statistical_model", flat=True))
+    its_own = Run.objects.filter(
+        kc_model=model.carried_from_id, version=OuterRef("version"), fingerprint=OuterRef("fingerprint")
+    )
+    alike = Run.objects.without_kcs().filter(Exists(its_own), dataset=model.dataset_id)
+    return [name for name in alike.values_list("statistical_model", flat=True) if name in STUDENT_MODELS]
 
 
 def _wanted(dataset: Dataset) -> list[str]:

@@ -57,6 +57,8 @@ def earlier_version(dataset: Dataset, since: int | str | None = None) -> Version
 
 def changes_of(dataset: Dataset, earlier: Version, kc_model: int | None = None) -> Changes:
     """The KCs are those of `kc_model`, or else of the best one."""
+    # The runs come first, since the last of them queues the comparison.
+    fitting = dataset.runs.filter(job__state__in=Job.UNFINISHED).count()
     version, comparison = contents.version_of(dataset), _comparison(dataset, earlier)
     board, old = leaderboard(dataset), predecessors(version, earlier)
     models = dataset.kc_models.in_bulk()
@@ -71,7 +73,7 @@ def changes_of(dataset: Dataset, earlier: Version, kc_model: int | None = None) 
     return Changes(
         version=version.number,
         since=earlier.number,
-        pending=board.pending + bool(comparison and comparison.job.state in Job.UNFINISHED),
+        pending=max(fitting, board.pending) + bool(comparison and comparison.job.state in Job.UNFINISHED),
         status=comparison.job.state if comparison else None,
         error=comparison.error if comparison else "",
         counts=summary.get("counts"),

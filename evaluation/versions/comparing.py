@@ -6,17 +6,20 @@ from typing import Any
 
 from evaluation.analyses.kinds import Kind
 from evaluation.analyses.running import Outcome, Running
+from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_rows
 from evaluation.models import Run
 from evaluation.runs.results import load_run
+from jobs.models import Job
 from registry import contents
-from registry.models import KCModel, Version
+from registry.models import Dataset, KCModel, Version
 from studentmodels import InputError, Log, Result
-from studentmodels.models import STUDENT_MODELS
+from studentmodels.models import AFM, STEP_AVERAGE, STUDENT_MODELS
 from studentmodels.versions.changes import log_changes, new_steps_without_kc
 from studentmodels.versions.scoring import score_on_new_rows
 
 MOST_STEPS_NAMED = 50
+_OF_EVERY_UPLOAD = (AFM.name, STEP_AVERAGE.name)
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,19 @@ def predecessors(later: Version, earlier: Version) -> dict[int, KCModel]:
         if model := old.get(ancestor) or by_name.get(name):
             found[pk] = model
     return found
+
+
+def compare_once_ranked(dataset: Dataset, ending: Run) -> None:
+    """Queues a new version's comparison when its leaderboard is whole, so as not to delay that.
+
+    Call it with the dataset's lock, as each run ends.
+    """
+    number, usual = ending.version.number, dataset.runs.filter(statistical_model__in=_OF_EVERY_UPLOAD)
+    if number == 1 or usual.filter(job__state__in=Job.UNFINISHED).exclude(pk=ending.pk).exists():
+        return
+    before = dataset.versions.filter(number__lt=number).order_by("number").last()
+    if before and not dataset.analyses.filter(kind=CHANGES.name).exists():
+        queue_analysis(dataset, ChangesSettings(since=before.number))
 
 
 def run(running: Running, settings: ChangesSettings) -> Outcome:
@@ -97,5 +113,4 @@ CHANGES = Kind(
     ChangesSettings,
     run,
     cost=lambda dataset: cost_of_rows(dataset.rows) * dataset.runs.count() / 5,
-    goes_last=True,
 )

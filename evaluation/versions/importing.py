@@ -6,14 +6,12 @@ from dataclasses import replace
 from django.conf import settings
 from django.core.files import File
 
-from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_import, cost_of_rows
 from evaluation.datasets.deletion import delete_unimported_data
 from evaluation.datasets.tasks import read_upload_as_log
 from evaluation.datasets.uploads import checked_file_name, demo_file
 from evaluation.runs.tasks import start_runs
 from evaluation.versions.carrying import KCModelsChangedError, Lineup
-from evaluation.versions.comparing import ChangesSettings
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import storing
@@ -102,10 +100,9 @@ def _make_version(upload: VersionUpload, more: Log, checksum: str, attempt: Atte
     with storing(parts, attempt) as files:
         dataset = registry.lock(dataset.pk)
         lineup.check_unchanged(dataset)
-        before, number = contents.version_of(dataset), dataset.last_version_number + 1
+        number = dataset.last_version_number + 1
         upload.version = registry.record_version(dataset, log, files[: contents.LOG_FILES], number, checksum)
         upload.save(update_fields=["version"])
         shown_versions.show_or_hold_back(dataset, upload.version, close)
         start_runs(lineup.record(dataset, log, files[contents.LOG_FILES :]), log.kc_models.values())
-        queue_analysis(dataset, ChangesSettings(since=before.number))
         close_exposures(dataset)

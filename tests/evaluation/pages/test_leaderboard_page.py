@@ -107,4 +107,5 @@ def test_queries_do_not_grow_with_the_models(signed_in, dataset, add_models, run
     before = queries()
     add_models(*"ABCDEFGH")
     run_jobs(5)
+    queries()  # The first reader makes the last few comparisons.
     assert queries() == before
