@@ -53,7 +53,8 @@ class Log:
     """Sorted by its text columns `hierarchy`, `problem` and `name`.
 
     `levels` lists the `title` and `name` of each level of the hierarchy. `step_id` is there when the
-    file has DataShop's Step IDs.
+    file has DataShop's Step IDs. `text` (plain text) and `embedding` (a list of float32) are there when
+    some step has one, and null for the others.
     """
     kc_models: Mapping[str, KCModel]
     report: ImportReport
