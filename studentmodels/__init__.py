@@ -18,6 +18,7 @@ from studentmodels.ranking.agreement import agreement_table, metric_agreement
 from studentmodels.ranking.agreement_averages import average_agreement, average_picks, pick_matches
 from studentmodels.ranking.batch import compare_student_models, evaluate_models
 from studentmodels.ranking.leaderboard import rank_models
+from studentmodels.ranking.proposing import propose_kc_models
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
 from studentmodels.runs.evaluation import evaluate
@@ -25,6 +26,7 @@ from studentmodels.runs.full_fit import fit_afm
 from studentmodels.runs.result import Result
 from studentmodels.runs.values import model_values
 from studentmodels.takeaway.model import fit_model, load_model, model_of
+from studentmodels.text.grouping import group_texts
 from studentmodels.versions.appending import append_log
 from studentmodels.versions.changes import kc_changes, log_changes
 from studentmodels.versions.scoring import score_on_new_rows
@@ -57,6 +59,7 @@ __all__ = [
     "fit_afm",
     "fit_draft",
     "fit_model",
+    "group_texts",
     "kc_changes",
     "learning_curves",
     "load_model",
@@ -70,6 +73,7 @@ __all__ = [
     "pick_matches",
     "practice_report",
     "preview_log",
+    "propose_kc_models",
     "rank_models",
     "read_log",
     "register",

@@ -1,0 +1,1 @@
+"""Groups steps by what their texts say. Nothing here looks at an outcome."""

@@ -1,0 +1,99 @@
+"""Texts as unit vectors, which are close where texts share parts of words."""
+
+from array import array
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import linalg, sparse
+
+from studentmodels.errors import InputError
+from studentmodels.text.words import terms_of
+
+Vectors = NDArray[np.float32]
+
+DIMENSIONS = 100
+GRAM_LENGTHS = (3, 4, 5)
+_MOST_EXACT = 1_500
+"""Texts. With more, the dimensions are found by a randomised method."""
+_GRAMS_AT_ONCE = 10_000_000
+"""Bounds the memory. The dimensions come from a sample of texts that has about this many n-grams."""
+_MOST_GRAMS = 100_000
+
+
+def text_vectors(texts: Sequence[str]) -> Vectors:
+    """A row for each text, whatever their order. It is all zeros for a text with nothing to read."""
+    distinct = sorted(set(texts))
+    places = {text: place for place, text in enumerate(distinct)}
+    return _vectors_of_distinct(distinct)[[places[text] for text in texts]]
+
+
+def embedding_vectors(embeddings: ArrayLike, texts: int) -> Vectors:
+    try:
+        vectors = np.asarray(embeddings, np.float64)
+    except (TypeError, ValueError):
+        raise InputError("Embeddings must be rows of numbers, all of one length.") from None
+    if vectors.ndim != 2 or len(vectors) != texts or not vectors.shape[1]:
+        raise InputError(f"Embeddings must have a row of numbers for each of the {texts:,} texts.")
+    if not np.isfinite(vectors).all():
+        raise InputError("Embeddings must have no missing or infinite number.")
+    return unit_rows(vectors)
+
+
+def unit_rows(vectors: NDArray[np.floating]) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
+
+
+def count_matrix(lists: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
+    """How often each list has each item, and the items in the order of the columns."""
+    columns: dict[str, int] = {}
+    items, ends = array("i"), array("i", [0])
+    for each in lists:
+        items.extend([columns.setdefault(item, len(columns)) for item in each])
+        ends.append(len(items))
+    counts = sparse.csr_array(
+        (np.ones(len(items), np.float32), np.array(items), np.array(ends)), (len(ends) - 1, len(columns))
+    )
+    counts.sum_duplicates()
+    return counts, list(columns)
+
+
+def _vectors_of_distinct(texts: Sequence[str]) -> Vectors:
+    # A word's n-grams are listed once, however many texts have it.
+    terms, vocabulary = count_matrix(map(terms_of, texts))
+    if not vocabulary:
+        return np.zeros((len(texts), 1), np.float32)
+    grams, _ = count_matrix(map(_grams, vocabulary))
+    batches = int((terms @ np.diff(grams.indptr)).sum() // _GRAMS_AT_ONCE) + 1
+    sample = terms[np.sort(np.random.default_rng(0).permutation(len(texts))[::batches])] @ grams
+    texts_with = np.bincount(sample.indices, minlength=grams.shape[1])
+    kept = np.argsort(-texts_with, kind="stable")[:_MOST_GRAMS]
+    rarity = (1 + np.log((1 + sample.shape[0]) / (1 + texts_with[kept]))).astype(np.float32)
+    axes, grams = _main_axes(_weighted(sample[:, kept], rarity)), grams[:, kept]
+    parts = np.array_split(np.arange(len(texts)), batches)
+    return unit_rows(np.vstack([_weighted(terms[part] @ grams, rarity) @ axes for part in parts]))
+
+
+def _grams(term: str) -> list[str]:
+    padded = f" {term} "
+    return [padded[start : start + n] for n in GRAM_LENGTHS for start in range(len(padded) - n + 1)]
+
+
+def _weighted(counts: sparse.csr_array, rarity: Vectors) -> sparse.csr_array:
+    """TF-IDF, in rows of unit length."""
+    counts.sort_indices()
+    counts.data = (1 + np.log(counts.data)) * rarity[counts.indices]
+    counts.data /= np.repeat(np.sqrt(counts.power(2).sum(axis=1)), np.diff(counts.indptr))
+    return counts
+
+
+def _main_axes(weights: sparse.csr_array) -> Vectors:
+    """The leading right singular vectors, as columns."""
+    if weights.shape[0] > _MOST_EXACT:
+        from sklearn.utils.extmath import randomized_svd  # noqa: PLC0415 (slow to import)
+
+        return np.ascontiguousarray(randomized_svd(weights, DIMENSIONS, n_iter=4, random_state=0)[2].T)
+    values, vectors = linalg.eigh((weights @ weights.T).toarray().astype(np.float64), driver="evd")
+    kept = np.flatnonzero(values > 1e-5)[-DIMENSIONS:]
+    return weights.T @ (vectors[:, kept] / np.sqrt(values[kept])).astype(np.float32)
