@@ -22,9 +22,7 @@ from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.data.kc_model import NO_KC
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.data.small_groups import StepStudents, without_rare_names
-
-LOG_FILES = 3
-"""How many `log_contents` there are."""
+from studentmodels.data.texts import EMBEDDING, TEXT, has_texts, without_texts
 
 
 def version_of(source: Dataset | Version) -> Version:
@@ -37,8 +35,9 @@ def version_of(source: Dataset | Version) -> Version:
 
 
 def log_contents(log: Log) -> list[Content]:
-    """For `rows_file`, `steps_file` and `students_file`."""
-    writers = (storage.write_rows, storage.write_steps, storage.write_students)
+    """For `rows_file`, `steps_file` and `students_file`, and for `texts_file` if the steps have texts."""
+    writers = [storage.write_rows, storage.write_steps, storage.write_students]
+    writers += [storage.write_texts] * has_texts(log.steps)
     return [partial(write, log) for write in writers]
 
 
@@ -47,7 +46,10 @@ def kc_model_contents(models: Iterable[studentmodels.KCModel]) -> list[Content]:
 
 
 def shared_log(source: Dataset | Version, columns: Iterable[str] | None = ()) -> Log:
-    """A log with no KC models, kept in memory with its folds. It has the optional columns named, or all."""
+    """A log with no KC models, kept in memory with its folds. It has the optional columns named, or all.
+
+    Its steps have their texts, which the public may not see. `embedding` counts as an optional column.
+    """
     version = version_of(source)
     wanted = None if columns is None else frozenset(columns)
 
@@ -57,9 +59,17 @@ def shared_log(source: Dataset | Version, columns: Iterable[str] | None = ()) ->
             open_stored(version.steps_file) as steps,
             open_stored(version.students_file) as students,
         ):
-            return storage.load_log(rows, steps, students, columns=wanted)
+            log = storage.load_log(rows, steps, students, columns=wanted)
+        of_texts = (TEXT, EMBEDDING) if wanted is None or EMBEDDING in wanted else (TEXT,)
+        return replace(log, steps=_with_texts(version, log.steps, of_texts))
 
-    return remembered((version.rows_file.name, wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
+    return remembered((log_key(version), wanted), load, lambda log: log.rows.nbytes + log.steps.nbytes)
+
+
+def log_key(source: Dataset | Version) -> tuple[str | None, ...]:
+    """For remembering what is worked out from a log with its texts."""
+    version = version_of(source)
+    return version.rows_file.name, version.texts_file.name
 
 
 def row_columns(source: Dataset | Version) -> list[str]:
@@ -82,7 +92,7 @@ def load_log(source: Dataset | Version, columns: Iterable[str] | None = None) ->
 def load_steps(source: Dataset | Version) -> pa.Table:
     version = version_of(source)
     with open_stored(version.steps_file) as file:
-        return _with_retained_ids(version, storage.load_steps(file))
+        return _with_retained_ids(version, _with_texts(version, storage.load_steps(file), (TEXT,)))
 
 
 def load_kc_model(model: KCModel) -> studentmodels.KCModel:
@@ -93,6 +103,8 @@ def load_kc_model(model: KCModel) -> studentmodels.KCModel:
 def load_as_shown(dataset: Dataset, models: Iterable[KCModel]) -> tuple[Log, list[studentmodels.KCModel]]:
     """For listing steps with their KCs. Below editor, without the steps and KCs that few students met."""
     log, loaded = load_log(dataset, columns=()), list(map(load_kc_model, models))
+    if not dataset.can_view:
+        log = replace(log, steps=without_texts(log.steps))
     return (log, loaded) if dataset.can_edit else without_rare_names(log, loaded, dataset.fewest_students)
 
 
@@ -110,6 +122,13 @@ def load_steps_without_kc(model: KCModel) -> pa.Table:
 
 def open_stored(file: FieldFile) -> IO[bytes]:
     return file.storage.open(str(file.name), "rb")
+
+
+def _with_texts(version: Version, steps: pa.Table, columns: Iterable[str]) -> pa.Table:
+    if not version.texts_file:
+        return steps
+    with open_stored(version.texts_file) as file:
+        return storage.load_texts(file, steps, columns)
 
 
 def _with_retained_ids(version: Version, steps: pa.Table) -> pa.Table:

@@ -285,13 +285,15 @@ class Dataset(models.Model):
 
 
 class Version(models.Model):
-    """A dataset's rows as one import stored them. It never changes, so whatever rests on it stays true."""
+    """A dataset's rows as one import stored them. They never change, so whatever rests on them stays true."""
 
     dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField(help_text="From 1, within the dataset.")
     rows_file = models.FileField()
     steps_file = models.FileField()
     students_file = models.FileField()
+    texts_file = models.FileField(blank=True, help_text="Of the steps. Adding texts stores a new file.")
+    texts_report = models.JSONField(null=True, help_text="The `ImportReport` of the texts last added.")
     rows = models.PositiveBigIntegerField(help_text="Student-step rows, graded or not.")
     students = models.PositiveIntegerField()
     steps = models.PositiveIntegerField()
@@ -420,6 +422,7 @@ class KCModel(models.Model):
     search_record = models.JSONField(
         null=True, help_text="From the search that added it: its `id`, the `moves` in words, and `methods`."
     )
+    text_methods = models.TextField(blank=True, help_text="How it was made from the steps' text, if it was.")
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -431,6 +434,10 @@ class KCModel(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def made_from_text(self) -> bool:
+        return bool(self.text_methods)
 
     @property
     def shown_description(self) -> str:

@@ -9,7 +9,7 @@ from django.http import FileResponse, Http404
 
 import studentmodels
 from registry import found_models
-from registry.contents import LOG_FILES, load_steps, open_stored, version_of
+from registry.contents import load_steps, log_contents, open_stored, version_of
 from registry.models import LONGEST_NAME, Dataset, KCModel, KCModelUpload, StepIds, Version, VersionUpload
 from studentmodels import InputError, Log
 from studentmodels.data.hierarchy import with_step_ids
@@ -35,7 +35,8 @@ def record_log(
 
     `files` are the stored `log_contents`, then those of the log's KC models.
     """
-    version, model_files = record_version(dataset, log, files[:LOG_FILES], number=1), files[LOG_FILES:]
+    own = len(log_contents(log))
+    version, model_files = record_version(dataset, log, files[:own], number=1), files[own:]
     found_models.remember(dataset, log.kc_models.values(), log.steps)
     return KCModel.objects.bulk_create(
         KCModel(
@@ -55,12 +56,13 @@ def record_version(
     dataset: Dataset, log: Log, files: Sequence[str], number: int, checksum: str = ""
 ) -> Version:
     """Makes the log, with its stored `log_contents`, the current version. Needs the lock."""
-    rows_file, steps_file, students_file = files
+    rows_file, steps_file, students_file, *texts_files = files
     dataset.version = version = dataset.versions.create(
         number=number,
         rows_file=rows_file,
         steps_file=steps_file,
         students_file=students_file,
+        texts_file=texts_files[0] if texts_files else "",
         rows=len(log.rows),
         students=len(log.students),
         steps=len(log.steps),

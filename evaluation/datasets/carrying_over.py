@@ -45,6 +45,7 @@ def record_carried(dataset: Dataset, carried: Carried, files: Sequence[str]) -> 
             file=file,
             description=old.description,
             author=old.author,
+            text_methods=old.text_methods,
             matched_steps=old.matched_steps,
             version=contents.version_of(dataset),
             found_by_search=model.found_by_search,

@@ -92,8 +92,8 @@ def import_sample(attempt: Attempt) -> None:
             dataset, log, files, {name: each.description for name, each in sources.items()}
         )
         for model in inherited:
-            model.author = sources[model.name].author
-        KCModel.objects.bulk_update(inherited, ["author"])
+            model.author, model.text_methods = sources[model.name].author, sources[model.name].text_methods
+        KCModel.objects.bulk_update(inherited, ["author", "text_methods"])
         start_runs(inherited, log.kc_models.values())
         close_exposures(dataset)
         tasks.start_early_uploads(dataset)

@@ -36,7 +36,7 @@ _OTHER_FOLDS = (
 def options(dataset: Dataset) -> dict[str, Any]:
     """The `kc_models` that settings may name, the usable `custom_fields`, and the fields left out."""
     of_log = remembered(
-        (contents.version_of(dataset).rows_file.name, "search options"),
+        (contents.log_key(dataset), "search options"),
         lambda: search_options(contents.shared_log(dataset, None)),
         lambda _: 0,
     )

@@ -13,7 +13,7 @@ from studentmodels.reading import unique_name
 
 
 class KCModelsChangedError(Exception):
-    """Someone added or deleted one, or deleted the version, while the next version was being made."""
+    """While the next version was being made, someone changed them or the texts, or deleted the version."""
 
 
 class Lineup:
@@ -38,7 +38,7 @@ class Lineup:
     def check_unchanged(self, locked: Dataset) -> None:
         """Also reads their names and descriptions afresh."""
         now = locked.kc_models.in_bulk()
-        if locked.version_id != self._dataset.version_id or now.keys() != {
+        if contents.log_key(locked) != contents.log_key(self._dataset) or now.keys() != {
             model.pk for model in self._by_key.values()
         }:
             raise KCModelsChangedError
@@ -53,7 +53,7 @@ class Lineup:
             )
             if old := self._by_key.get(key):
                 new.carried_from, new.is_carried = old, True
-                for field in ("name", "column", "description", "author", "search_record"):
+                for field in ("name", "column", "description", "author", "search_record", "text_methods"):
                     setattr(new, field, getattr(old, field))
                 if old.matched_steps is not None:
                     new.matched_steps = len(log.steps) - len(steps_without_kc(model, log))

@@ -96,13 +96,13 @@ def _make_version(upload: VersionUpload, more: Log, checksum: str, attempt: Atte
     if len(log.rows) > (most := settings.READING_LIMITS.rows):
         raise InputError(f"With this file the log would have {len(log.rows):,} rows. The limit is {most:,}.")
     close = shown_versions.too_close(Footprint.of(log), dataset.versions.filter(is_shown=True))
-    parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
-    with storing(parts, attempt) as files:
+    own = contents.log_contents(log)
+    with storing(own + contents.kc_model_contents(log.kc_models.values()), attempt) as files:
         dataset = registry.lock(dataset.pk)
         lineup.check_unchanged(dataset)
         number = dataset.last_version_number + 1
-        upload.version = registry.record_version(dataset, log, files[: contents.LOG_FILES], number, checksum)
+        upload.version = registry.record_version(dataset, log, files[: len(own)], number, checksum)
         upload.save(update_fields=["version"])
         shown_versions.show_or_hold_back(dataset, upload.version, close)
-        start_runs(lineup.record(dataset, log, files[contents.LOG_FILES :]), log.kc_models.values())
+        start_runs(lineup.record(dataset, log, files[len(own) :]), log.kc_models.values())
         close_exposures(dataset)

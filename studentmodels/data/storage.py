@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from studentmodels.data.kc_model import KCModel, NestedPredictions
 from studentmodels.data.log import REQUIRED_COLUMNS, Log
 from studentmodels.data.report import ImportReport
+from studentmodels.data.texts import TEXT_COLUMNS, without_texts
 from studentmodels.errors import InputError
 
 FORMAT_VERSION = 1
@@ -26,7 +27,12 @@ def write_rows(log: Log, file: IO[bytes]) -> None:
 
 
 def write_steps(log: Log, file: IO[bytes]) -> None:
-    _write(log.steps, file, "steps")
+    _write(without_texts(log.steps), file, "steps")
+
+
+def write_texts(log: Log, file: IO[bytes]) -> None:
+    """Apart from the steps, since they may come later."""
+    _write(log.steps.select([name for name in TEXT_COLUMNS if name in log.steps.column_names]), file, "texts")
 
 
 def write_students(log: Log, file: IO[bytes]) -> None:
@@ -59,6 +65,14 @@ def load_in_parts(file: IO[bytes], kind: str) -> Iterator[pa.RecordBatch]:
 
 def load_steps(file: IO[bytes]) -> pa.Table:
     return _load(file, "steps")[0]
+
+
+def load_texts(file: IO[bytes], steps: pa.Table, columns: Iterable[str] = TEXT_COLUMNS) -> pa.Table:
+    """`steps` with those of `columns` that the file has."""
+    texts = _load(file, "texts", set(columns))[0]
+    for name in texts.column_names:
+        steps = steps.append_column(name, texts[name])
+    return steps
 
 
 def load_kc_model(file: IO[bytes], name: str) -> KCModel:

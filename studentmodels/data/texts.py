@@ -47,6 +47,11 @@ def with_texts(
     return replace(log, steps=steps)
 
 
+def has_texts(steps: pa.Table) -> bool:
+    """Or embeddings."""
+    return any(name in steps.column_names for name in TEXT_COLUMNS)
+
+
 def without_texts(steps: pa.Table) -> pa.Table:
     return steps.select([name for name in steps.column_names if name not in TEXT_COLUMNS])
 
