@@ -10,6 +10,7 @@ from studentmodels.data.log import step_keys
 from studentmodels.errors import InputError
 from studentmodels.fitting.online import Course, Task
 from studentmodels.support.caching import cached_property
+from studentmodels.support.wording import quoted
 from studentmodels.takeaway.contents import STEP_SCHEMA, Contents
 
 KCNames = str | Iterable[str]
@@ -32,6 +33,10 @@ class Catalogue:
         if not isinstance(step, str):
             raise InputError("A step is named by text, as in `model.steps`.")
         task = self.steps.get(step, self._other_step)
+        if task is self._other_step and (whole := self._whole_names.get(step)):
+            raise InputError(
+                f"Name the step in full, as in `model.steps`: {quoted(whole)}, not {quoted(step)}."
+            )
         if kcs is None:
             return task
         positions = {self.kcs.get(name, self._other_kc) for name in kc_names(kcs)}
@@ -41,6 +46,11 @@ class Catalogue:
         """The KC's steps, or else an unknown step that has it."""
         position = self.kcs.get(kc, self._other_kc)
         return self._tasks_by_kc.get(position) or [Task(self._other_step.step, (position,))]
+
+    @cached_property
+    def _whole_names(self) -> dict[str, str]:
+        """By an item's or step's own name, which would otherwise pass for an unknown step."""
+        return {part: whole for whole in self.steps for part in whole.split(";")[1:] if part}
 
     @cached_property
     def _tasks_by_kc(self) -> dict[int, list[Task]]:

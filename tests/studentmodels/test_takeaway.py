@@ -66,6 +66,14 @@ def test_a_file_has_no_student_and_its_model_takes_unknown_names(name):
     assert all(0 < each < 1 for each in student.mastery(["other", *loaded(name).kcs]).values())
 
 
+def test_an_items_bare_name_is_not_taken_for_an_unknown_step():
+    rows = pd.DataFrame({"student": [*"aabbcc"], "item": [*"xyxyxy"], "correct": [1, 0] * 3})
+    student = fit_model(read_log(rows), "Unique-step").new_student()
+    with pytest.raises(InputError, match="“;x;”, not “x”"):
+        student.observe("x", True)
+    assert student.predict(";x;") > student.predict("z") > student.predict(";y;")
+
+
 def test_steps_are_named_as_in_the_predictions():
     result, model = result_of("bkt"), loaded("bkt")
     for _, rows in result.predictions.groupby("student"):
