@@ -35,6 +35,8 @@ class Changes:
     status: str | None
     """Of the comparison's job, if it has been asked for."""
     error: str
+    notes: list[str]
+    """Of the import that made the version."""
     counts: dict[str, dict[str, int]] | None
     steps_without_kc: list[Row]
     new_rows: list[Row]
@@ -76,6 +78,7 @@ def changes_of(dataset: Dataset, earlier: Version, kc_model: int | None = None) 
         pending=max(fitting, board.pending) + bool(comparison and comparison.job.state in Job.UNFINISHED),
         status=comparison.job.state if comparison else None,
         error=comparison.error if comparison else "",
+        notes=version.report["notes"],
         counts=summary.get("counts"),
         steps_without_kc=_named(summary.get("steps_without_kc", []), models),
         new_rows=[

@@ -22,6 +22,7 @@ from registry.models import Dataset, VersionUpload
 from registry.sharing import close_exposures
 from studentmodels import InputError, Log
 from studentmodels.data.overlap import Footprint
+from studentmodels.reading.logs.mapping import MappingNeededError
 from studentmodels.versions.appending import append_log, needs_overlap
 
 ADD, REPLACE = "add", "replace"
@@ -31,6 +32,10 @@ MOST_VERSIONS = 500
 _OVERLAP_QUESTION = (
     "This log has no times or attempt ids, so a row that is already there cannot be told from more practice. "
     "Say whether the file repeats earlier rows. In a script, set `overlap` to `none` or `repeated`."
+)
+_NO_MAPPING_OF_ITS_OWN = (
+    "An added file is read with the dataset's mapping, and cannot have its own. Give it the headings and "
+    "values of the first file, or upload it as a new dataset."
 )
 
 
@@ -78,7 +83,12 @@ def asks_overlap(dataset: Dataset) -> bool:
 @job_task("import_version")
 def import_version(attempt: Attempt) -> None:
     upload = VersionUpload.objects.select_related("dataset").get(job=attempt.job_id)
-    more, checksum = read_upload_as_log(upload, upload.dataset, attempt)
+    try:
+        more, checksum = read_upload_as_log(upload, upload.dataset, attempt)
+    except MappingNeededError as error:
+        raise InputError(
+            f"{_NO_MAPPING_OF_ITS_OWN} Read alone, it would raise this question: {error}"
+        ) from error
     while True:
         with suppress(KCModelsChangedError):
             return _make_version(upload, more, checksum, attempt)

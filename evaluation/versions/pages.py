@@ -41,7 +41,8 @@ class UntimedDataForm(DataForm):
         label="If it holds more rows, are some already there?",
         choices={"": "Choose"} | importing.OVERLAPS,
         required=False,
-        help_text="Needed where the log or the file has no times or attempt ids to tell that by.",
+        help_text="Needed where the log or the file has no times or attempt ids to tell that by, "
+        "or where the times have changed. Scripts call this “overlap”.",
     )
 
 

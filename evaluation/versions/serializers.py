@@ -45,6 +45,7 @@ class ChangesSerializer(serializers.Serializer):
         allow_null=True, help_text="Of the job behind `counts`, `steps_without_kc` and `new_rows`, if any."
     )
     error = serializers.CharField(allow_blank=True)
+    notes = serializers.ListField(child=serializers.CharField(), help_text="Of the import of `version`.")
     counts = serializers.DictField(
         allow_null=True, help_text="For students, steps and rows: `before`, `after`, `new` and `gone`."
     )

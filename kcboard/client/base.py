@@ -61,8 +61,8 @@ class BaseClient:
     def _id_of(self, dataset: int, model: str | int | None) -> int | None:
         return None if model is None else self.model_id(dataset, model)
 
-    def _model_path(self, dataset: int, model: str | int) -> str:
-        return f"kc-models/{self.model_id(dataset, model)}/"
+    def _model_path(self, dataset: int, model: str | int, version: int | None = None) -> str:
+        return f"kc-models/{self.model_id(dataset, model, version)}/"
 
     def _send(self, path: str, file: str | Path, fields: dict[str, Any]) -> Answer:
         """Uploads a file, with the fields that are not None."""

@@ -67,9 +67,11 @@ class Results(BaseClient):
         """Every run by next-answer RMSE, once all have finished. `finding` says what wins."""
         return self.wait(dataset, "all", timeout)
 
-    def curves(self, dataset: int, model: str | int, overall: bool = False, **query: Any) -> pd.DataFrame:
+    def curves(
+        self, dataset: int, model: str | int, overall: bool = False, version: int | None = None, **query: Any
+    ) -> pd.DataFrame:
         """A row for each point of each KC's curve, or of the overall one. A `split` adds `group`."""
-        answer = self.get(f"{self._model_path(dataset, model)}curves/", **query)
+        answer = self.get(f"{self._model_path(dataset, model, version)}curves/", **query)
         _warn_if_all_withheld(answer)
         rows = []
         for curve in [answer["overall"]] if overall else answer["results"]:
@@ -81,30 +83,34 @@ class Results(BaseClient):
                 rows += [about | point for point in curve["points"]]
         return pd.DataFrame(rows)
 
-    def model_values(self, dataset: int, model: str | int) -> pd.DataFrame:
+    def model_values(self, dataset: int, model: str | int, version: int | None = None) -> pd.DataFrame:
         """Each KC's intercept and slope."""
-        answer = self.get(f"{self._model_path(dataset, model)}values/")
+        answer = self.get(f"{self._model_path(dataset, model, version)}values/")
         _warn_if_all_withheld(answer)
         return frame_of(answer, "results")
 
-    def proficiencies(self, dataset: int, model: str | int) -> pd.DataFrame:
+    def proficiencies(self, dataset: int, model: str | int, version: int | None = None) -> pd.DataFrame:
         """Each student's proficiency, with its standard error."""
-        return frame_of(self.get(f"{self._model_path(dataset, model)}proficiencies/"), "results")
+        return frame_of(self.get(f"{self._model_path(dataset, model, version)}proficiencies/"), "results")
 
-    def practice(self, dataset: int, model: str | int, table: str = "kcs", **query: Any) -> pd.DataFrame:
+    def practice(
+        self, dataset: int, model: str | int, table: str = "kcs", version: int | None = None, **query: Any
+    ) -> pd.DataFrame:
         """The practice report's `kcs`, `advice`, `steps`, `students`, `mastery` or `wheel_spinning`."""
         if table not in _PRACTICE_TABLES:
             raise KCBoardError(f"The practice report's tables are: {', '.join(_PRACTICE_TABLES)}.")
-        answer = self.get(f"{self._model_path(dataset, model)}practice/{_PRACTICE_TABLES[table]}", **query)
+        answer = self.get(
+            f"{self._model_path(dataset, model, version)}practice/{_PRACTICE_TABLES[table]}", **query
+        )
         if table == "advice":
             return frame_of(answer, "advice").reindex(columns=["action", "kc", "text"])
         if table == "kcs":
             _warn_if_all_withheld(answer)
         return frame_of(answer, "results")
 
-    def provenance(self, dataset: int, model: str | int) -> pd.DataFrame:
+    def provenance(self, dataset: int, model: str | int, version: int | None = None) -> pd.DataFrame:
         """A row for each of the model's results, with its link and a paragraph of `methods` for a paper."""
-        return pd.DataFrame(self.get(f"{self._model_path(dataset, model)}provenance/"))
+        return pd.DataFrame(self.get(f"{self._model_path(dataset, model, version)}provenance/"))
 
     def agreement(self, average: bool = False) -> pd.DataFrame:
         """A row for each pair of metrics in each group of models, or on average over the groups."""

@@ -13,7 +13,14 @@ from studentmodels.support.wording import counted, quoted
 from studentmodels.versions.carrying import Source, carried_models
 from studentmodels.versions.names import places_of
 from studentmodels.versions.pair import LogPair
-from studentmodels.versions.repeats import Repeats, repeats_by_count, repeats_by_sequence, repeats_by_stamps
+from studentmodels.versions.repeats import (
+    Repeats,
+    in_sequence,
+    repeats_by_count,
+    repeats_by_sequence,
+    repeats_by_stamps,
+)
+from studentmodels.versions.retimed import with_retimed
 from studentmodels.versions.union import unite_rows
 
 MODES = ("add", "replace")
@@ -34,14 +41,14 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
 
     `add` gives the rows of both, where a row that both have counts once. `replace` gives those of `more`.
     Without times or attempt ids, `add` needs `overlap`: `none` if all rows of `more` are new, or `repeated`
-    if a student's rows may start with some that `log` has.
+    if a student's rows may start with some that `log` has. So does a file that repeats rows at other times.
     """
     if mode not in MODES:
         raise InputError(f"The mode must be “add” or “replace”, not {quoted(str(mode))}.")
     if overlap not in (None, *OVERLAPS):
         raise InputError(f"The overlap must be “none” or “repeated”, not {quoted(str(overlap))}.")
     pair = LogPair(log, more)
-    repeats = repeats_by_stamps(pair) or _repeats_without_stamps(pair, mode, overlap)
+    repeats = _repeats(pair, mode, overlap)
     numbers = pair.step_numbers
     earlier_step = places_of(numbers.of_earlier, numbers.count)
     if mode == "add":
@@ -72,8 +79,23 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
 
 def new_rows(earlier: Log, later: Log) -> NDArray[np.bool_]:
     """Which rows of a later version have a first attempt that the earlier version lacks."""
-    pair = LogPair(earlier, later)
-    return (repeats_by_stamps(pair) or repeats_by_count(pair)).is_new
+    return _repeats(LogPair(earlier, later), "replace", None).is_new
+
+
+def _repeats(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
+    if not (stamped := repeats_by_stamps(pair)):
+        return _repeats_without_stamps(pair, mode, overlap)
+    found = stamped.earlier_row if overlap == "none" else with_retimed(pair, stamped)
+    if not (retimed := np.count_nonzero(found != stamped.earlier_row)):
+        return stamped
+    if mode == "add" and overlap is None:
+        raise OverlapNeededError(
+            f"About {retimed:,} of this file's rows look like earlier ones at other times, so they would "
+            "count twice. Was it exported in another time zone, or did a spreadsheet cut its times? "
+            "Export it as before, or add it again with overlap set to “repeated” to count them once, "
+            "or to “none” if they are new."
+        )
+    return in_sequence(pair, found)
 
 
 def _repeats_without_stamps(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
@@ -99,8 +121,19 @@ def _notes(pair: LogPair, repeats: Repeats, mode: str) -> list[str]:
             f"Replaced the earlier rows: {counted(new, 'new row')}, {repeated:,} repeated "
             f"and {pair.split - repeated:,} gone."
         ]
+    outcome = pair.column("outcome")
+    before, after = outcome[repeats.earlier_row[~repeats.is_new]], outcome[pair.split :][~repeats.is_new]
+    # The rest of a visit that a file's end cut has another outcome, which the union does not use.
+    if (regraded := np.count_nonzero(before != after)) and (mode == "replace" or not pair.rolled_up):
+        notes.append(f"The file changed the outcome of {counted(int(regraded), 'earlier row')}.")
+    if mode == "replace" and 2 * repeated < pair.split:
+        notes.append("Most earlier rows are gone. If the file holds only the latest rows, add it instead.")
     if not pair.student_numbers.shared and not pair.step_numbers.shared:
         notes.append(
             "The file shares no student and no step with the earlier rows. Is it of the same course?"
         )
+    elif not pair.student_numbers.shared:
+        notes.append("Every student in the file is new. If they are not, the export has changed their ids.")
+    elif not pair.step_numbers.shared:
+        notes.append("Every step in the file is new. If they are not, the export has changed their names.")
     return notes

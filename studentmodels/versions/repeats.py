@@ -96,7 +96,13 @@ def repeats_by_sequence(pair: LogPair, *, repeated: bool) -> Repeats:
         of_pair = np.full(pair.size, ABSENT, np.int64)
         _find_overlaps(answers, bounds, np.zeros(pair.size, np.int64), of_pair)
         found = of_pair[pair.split :]
-    if counted:
+    return in_sequence(pair, found)
+
+
+def in_sequence(pair: LogPair, found: Integers) -> Repeats:
+    """With these repeats, and each student's new rows after the earlier ones, whatever their times."""
+    view = pair.column("view")
+    if pair.later.report.counted_views:
         turn = np.append(
             np.arange(pair.split), np.where(found == ABSENT, np.arange(pair.split, pair.size), found)
         )

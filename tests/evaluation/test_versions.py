@@ -129,7 +129,10 @@ def test_models_and_choices_carry_over_and_changes_are_listed(api, dataset, add,
     assert scored.keys() >= {("Renamed", "AFM"), ("Renamed", "Elo"), (None, "Step average")}
     assert set(scored.values()) == {len(new)}
     assert [changes["ranks"][0][key] for key in ("name", "rank_before", "rank_after")] == ["Renamed", 1, 1]
-    assert "Give them KCs in the editor" in api.get(f"/datasets/{dataset.pk}/changes/").text
+    page = api.get(f"/datasets/{dataset.pk}/changes/").text
+    assert "Give them KCs in the editor" in page
+    assert changes["notes"][-1].startswith("Added")
+    assert changes["notes"][-1] in page
 
 
 def test_a_model_that_is_added_during_the_import_carries_over_too(dataset, add, monkeypatch):
@@ -152,6 +155,8 @@ def test_a_bad_file_changes_nothing(api, dataset, add, stored_files, django_capt
     add(text_file("what,is\nthis,file\n", "bad.csv"))
     after = get(api, dataset, "leaderboard/")
     assert [(job["kind"], job["state"]) for job in after["jobs"]] == [("version", "failed")]
+    assert "Add a file again" in api.get(f"/datasets/{dataset.pk}/changes/").text
+    assert "cannot have its own" in after["jobs"][0]["error"]
     assert (after["results"], get(api, dataset)["status"]) == (before["results"], "ready")
     with django_capture_on_commit_callbacks(execute=True):
         api.delete(f"/api/datasets/{dataset.pk}/versions/unimported/")

@@ -170,7 +170,10 @@ def test_a_repeated_row_has_the_later_values_and_the_columns_of_both():
         "hints": [1, 2, None],
         "class": [None, "7b", "7b"],
     }
-    assert joined.report.notes == ("Added 1 new row, and counted 1 repeated row once.",)
+    assert joined.report.notes == (
+        "Added 1 new row, and counted 1 repeated row once.",
+        "The file changed the outcome of 1 earlier row.",
+    )
 
 
 @pytest.mark.parametrize(("mode", "kept"), [("add", slice(None)), ("replace", slice(1, None))])
@@ -235,6 +238,64 @@ def test_an_unrelated_file_is_noted_and_bad_arguments_are_refused():
     for arguments in ({"mode": "merge"}, {"overlap": "some"}):
         with pytest.raises(InputError, match="must be"):
             append_log(earlier, later, **arguments)
+
+
+def drill(seed=0, success=0.6, size=600):
+    """Five students meet twenty items again and again, over three days."""
+    random = np.random.default_rng(seed)
+    ticks = 1_700_000_000_000 + np.cumsum(random.integers(60_000, 800_000, size))
+    return pd.DataFrame(
+        {
+            "student": random.choice(list("abcde"), size),
+            "item": random.choice([f"q{item}" for item in range(20)], size),
+            "correct": (random.random(size) < success).astype(int),
+            "time": pd.to_datetime(ticks, unit="ms"),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda time: time + pd.Timedelta("1h"),
+        lambda time: time - pd.Timedelta("330min"),
+        lambda time: time.dt.round("s"),
+        lambda time: time.dt.floor("min"),
+        lambda time: time.dt.floor("D"),
+    ],
+    ids=["summer time", "another zone", "whole seconds", "no seconds", "dates alone"],
+)
+def test_rows_that_recur_at_other_times_never_count_twice_unasked(change):
+    table = drill()
+    retimed = table.assign(time=change(table["time"]))
+    earlier, later = read_log(table[:400]), read_log(retimed[200:])
+    with pytest.raises(InputError, match="would count twice"):
+        append_log(earlier, later)
+    assert len(append_log(earlier, later, overlap="none").rows) == 800
+    for joined in (
+        append_log(earlier, later, overlap="repeated"),
+        append_log(earlier, read_log(retimed), mode="replace"),
+    ):
+        assert (len(joined.rows), new_rows(earlier, joined).sum()) == (600, 200)
+
+
+@pytest.mark.parametrize("success", [0.05, 0.6, 0.97])
+def test_more_practice_on_the_same_day_is_not_taken_for_a_copy(success):
+    for seed in range(5):
+        table = drill(seed, success)
+        assert len(append_log(read_log(table[:300]), read_log(table[300:])).rows) == 600
+
+
+@pytest.mark.parametrize(
+    ("later", "mode", "note"),
+    [
+        (("S", "a", 2), "add", "Every student"),
+        (("s", "A", 2), "add", "Every step"),
+        (("s", "a", 2), "replace", "Most earlier rows"),
+    ],
+)
+def test_signs_of_a_wrong_file_are_noted(later, mode, note):
+    assert append_log(steps(("s", "a", 1)), steps(later), mode=mode).report.notes[-1].startswith(note)
 
 
 def test_the_demos_second_week_follows_its_first():
