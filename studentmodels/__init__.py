@@ -8,6 +8,7 @@ from studentmodels.data.log import Log
 from studentmodels.data.samples import sample_fields, take_sample
 from studentmodels.editing.drafts import fit_draft
 from studentmodels.editing.edits import apply_edits
+from studentmodels.editing.new_steps import edit_accepting, suggest_kcs
 from studentmodels.elo import EloSettings, elo_study
 from studentmodels.errors import InputError
 from studentmodels.external import observations_file, score_predictions
@@ -53,6 +54,7 @@ __all__ = [
     "check_student_model",
     "compare",
     "compare_student_models",
+    "edit_accepting",
     "elo_study",
     "evaluate",
     "evaluate_models",
@@ -81,6 +83,7 @@ __all__ = [
     "score_on_new_rows",
     "score_predictions",
     "steps_at_point",
+    "suggest_kcs",
     "take_sample",
     "warm_up",
 ]

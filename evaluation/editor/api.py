@@ -6,7 +6,7 @@ from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from evaluation.editor import service
+from evaluation.editor import new_steps, service
 from evaluation.editor.draft_lists import KC_ORDERINGS, PAGE_SIZE, STEP_ORDERINGS
 from evaluation.kc_models.serializers import KCModelSerializer
 from evaluation.web.api import SubjectView, responds_with, validated
@@ -24,7 +24,7 @@ class DraftSerializer(serializers.Serializer):
         child=serializers.JSONField(),
         default=list,
         help_text="Objects with an `op`: `split` (kc, steps, name), `merge` (kcs, name), `rename` "
-        "(kc, name), or `set`, `add` or `remove` (kc, steps). Steps are positions. "
+        "(kc, name), `set`, `add` or `remove` (kc, steps), or `assign` (steps_by_kc). Steps are positions. "
         "`found_by_search`, which a suggested split has, marks the model.",
     )
 
@@ -71,6 +71,7 @@ class DraftPreviewSerializer(serializers.Serializer):
     kc = serializers.CharField(allow_null=True, help_text="The KC asked for, if the draft has it.")
     kcs = DraftPageSerializer()
     steps = DraftStepPageSerializer()
+    steps_without_kc = serializers.IntegerField(help_text="In the whole draft.")
     changed_kcs = serializers.IntegerField(help_text="How many KCs gained or lost steps.")
     max_opportunity = serializers.IntegerField(help_text="Where the curves stop.")
     curves = serializers.DictField(help_text="`before` and `after`: curves of the chosen and changed KCs.")
@@ -88,10 +89,47 @@ class SuggestionQuerySerializer(DraftSerializer):
 
 class SuggestionSerializer(serializers.Serializer):
     sentence = serializers.CharField()
-    factor = serializers.CharField(help_text="The KC or custom field's value that it splits by.")
+    factor = serializers.CharField(
+        help_text="The KC, field's value, word, shape or text group that it splits by."
+    )
     edit = serializers.DictField(help_text="Append this to the draft's edits to apply it.")
     aic_change = serializers.FloatField(help_text="From the draft, by a full fit. Below 0 is better.")
     bic_change = serializers.FloatField()
+
+
+class KCSuggestionQuerySerializer(DraftSerializer):
+    offset = offset_field()
+    limit = limit_field(new_steps.MOST_STEPS, most=new_steps.MOST_STEPS)
+
+
+class SimilarStepSerializer(serializers.Serializer):
+    position = serializers.IntegerField()
+    hierarchy = serializers.CharField(allow_blank=True)
+    problem = serializers.CharField(allow_blank=True)
+    name = serializers.CharField(allow_blank=True)
+    text = serializers.CharField(allow_null=True)
+    kcs = serializers.ListField(child=serializers.CharField())
+    similarity = serializers.FloatField(help_text="Up to 1.")
+
+
+class KCSuggestionSerializer(SimilarStepSerializer):
+    agreement = serializers.FloatField(help_text="These KCs' share of the similar steps' votes.")
+    similar = SimilarStepSerializer(many=True)
+    edit = serializers.DictField(help_text="Append this to the draft's edits to accept it.")
+
+
+class KCSuggestionPageSerializer(serializers.Serializer):
+    steps_without_kc = serializers.IntegerField(help_text="`offset` and `limit` count these.")
+    next_offset = serializers.IntegerField(allow_null=True)
+    results = KCSuggestionSerializer(many=True, help_text="A step that is like no other is left out.")
+
+
+class KCSuggestions(SubjectView):
+    @responds_with(KCSuggestionPageSerializer, request=KCSuggestionQuerySerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Suggest KCs for the steps that have none in this model with some edits, and store nothing."""
+        parent = self.kc_model(pk)
+        return Response(new_steps.suggest(parent, **validated(KCSuggestionQuerySerializer, request.data)))
 
 
 class Suggestions(SubjectView):
@@ -138,5 +176,6 @@ class Children(SubjectView):
 urlpatterns = [
     path("kc-models/<int:pk>/draft/", DraftPreview.as_view(), name="api-kc-model-draft"),
     path("kc-models/<int:pk>/suggested-splits/", Suggestions.as_view(), name="api-kc-model-suggestions"),
+    path("kc-models/<int:pk>/suggested-kcs/", KCSuggestions.as_view(), name="api-kc-model-suggested-kcs"),
     path("kc-models/<int:pk>/children/", Children.as_view(), name="api-kc-model-children"),
 ]

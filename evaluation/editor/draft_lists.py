@@ -19,6 +19,7 @@ from studentmodels.support.wording import quoted
 KC_ORDERINGS = ("name", "steps", "observations", "misfit")
 STEP_ORDERINGS = ("position", "name", "problem", "observations", "error_rate", "predicted", "residual")
 PAGE_SIZE = 50
+_LONGEST_TEXT = 1000
 
 
 def kc_page(
@@ -30,6 +31,7 @@ def kc_page(
 def step_page(
     draft: Draft,
     fields: Mapping[str, Coded],
+    step_texts: pa.Array,
     kc: str | None,
     *,
     search: str = "",
@@ -43,7 +45,8 @@ def step_page(
     """With `positions`, the answer also lists those of all the matching steps."""
     model, table = draft.fitted.kc_model, draft.steps
     texts = {name: field.texts() for name, field in fields.items()}
-    kept = _containing(search, [table["name"], table["problem"], table["hierarchy"], *texts.values()])
+    names = (table[column] for column in ("name", "problem", "hierarchy"))
+    kept = _containing(search, [*names, step_texts.fill_null(""), *texts.values()])
     for name, value in (values or {}).items():
         if name not in fields:
             raise InputError(
@@ -57,8 +60,13 @@ def step_page(
         kept &= np.isin(np.arange(len(table)), steps[kcs == model.kcs.index(kc)])
     page = _page(table.filter(kept), ordering, offset, limit)
     for row in page["results"]:
+        row["text"] = shortened(step_texts[row["position"]].as_py())
         row["values"] = {name: column[row["position"]].as_py() for name, column in texts.items()}
     return page | {"positions": np.flatnonzero(kept).tolist() if positions else None}
+
+
+def shortened(text: str | None) -> str | None:
+    return text if text is None or len(text) <= _LONGEST_TEXT else f"{text[: _LONGEST_TEXT - 1]}…"
 
 
 def _containing(search: str, columns: Sequence[pa.Array | pa.ChunkedArray]) -> NDArray[np.bool_]:

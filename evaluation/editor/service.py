@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import studentmodels
@@ -17,17 +18,19 @@ from studentmodels import InputError, Log
 from studentmodels.curves import learning_curves
 from studentmodels.data.kc_sets import by_step, steps_without_kc
 from studentmodels.data.labels import step_fields
+from studentmodels.data.texts import given_texts
 from studentmodels.editing.drafts import Draft, fit_draft
 from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
 from studentmodels.fitting.design import build_design
 from studentmodels.runs.full_fit import FullFit, fit_afm
 from studentmodels.runs.learning import untested
 from studentmodels.search import Suggestion, suggest_splits
-from studentmodels.search.factors import suits_by_default
+from studentmodels.search.factor_sets import Factors
+from studentmodels.search.text_factors import text_factors
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import counted
 
-_BYTES_PER_ROW, _BYTES_PER_STEP = 40, 200
+_BYTES_PER_ROW, _BYTES_PER_STEP, _BYTES_PER_PAIR = 40, 200, 9
 _MOST_CURVES, _MOST_OPPORTUNITIES = 6, 100
 
 
@@ -37,6 +40,8 @@ def preview(
     """`kc` narrows the steps and leads the curves, if the draft has it. `kcs` and `steps` are queries."""
     draft, start, ranked = _draft(parent, edits), _draft(parent, []), _as_on_the_board(parent)
     kc = kc if kc in draft.fitted.kc_model.kcs else None
+    # Not the draft's own, since a remembered draft may be older than the texts.
+    step_texts = given_texts(contents.shared_log(parent.dataset).steps)
     changed = changed_kcs(start.fitted.kc_model, draft.fitted.kc_model)
     return {
         "figures": draft.figures,
@@ -45,7 +50,8 @@ def preview(
         "last_edit": _last_edit(parent, edits, draft) if edits else None,
         "kc": kc,
         "kcs": draft_lists.kc_page(draft, **kcs),
-        "steps": draft_lists.step_page(draft, fields_of(parent), kc, **steps),
+        "steps": draft_lists.step_page(draft, fields_of(parent), step_texts, kc, **steps),
+        "steps_without_kc": len(steps_without_kc(draft.fitted.kc_model, draft.fitted.log)),
         "changed_kcs": len(changed),
         "max_opportunity": _MOST_OPPORTUNITIES,
         "curves": {
@@ -76,11 +82,16 @@ def save(
 
 
 def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]:
-    """The best single splits of a draft's KC, by the KCs of the dataset's models and by its custom fields."""
+    """The best single splits of a draft's KC, by the dataset's KC models, custom fields and texts."""
     log = contents.shared_log(parent.dataset, None)
     draft = apply_edits(log, contents.load_kc_model(parent), edits)
-    models = map(contents.load_kc_model, parent.dataset.kc_models.all())
-    return suggest_splits(log, draft, kc, [model for model in models if suits_by_default(log, model)])
+    models = {model.name: contents.load_kc_model(model) for model in parent.dataset.kc_models.all()}
+    key = "text factors", contents.log_key(parent.dataset)
+
+    def read_text(log: Log) -> Factors:
+        return remembered(key, lambda: text_factors(log), lambda made: made.of_steps.nnz * _BYTES_PER_PAIR)
+
+    return suggest_splits(replace(log, kc_models=models), draft, kc, read_text=read_text)
 
 
 def curves_of(fitted: FullFit, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
@@ -139,7 +150,9 @@ def _last_edit(parent: KCModel, edits: Sequence[Edit], draft: Draft) -> dict[str
 def _curve_order(draft: Draft, kc: str | None, edits: Sequence[Edit], changed: list[str]) -> list[str]:
     """The chosen KC, then the changed ones, those of the latest edits first."""
     named = [
-        name for edit in reversed(edits) for name in (edit.get("kc"), edit.get("name"), *edit.get("kcs", ()))
+        name
+        for edit in reversed(edits)
+        for name in (edit.get("kc"), edit.get("name"), *edit.get("kcs", ()), *edit.get("steps_by_kc", ()))
     ]
     differing, present = set(changed), set(draft.fitted.kc_model.kcs)
     wanted = dict.fromkeys([kc, *(name for name in named if name in differing), *changed])

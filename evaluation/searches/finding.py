@@ -17,6 +17,7 @@ from registry.memory import remembered
 from registry.models import Dataset, KCModel, Version
 from studentmodels import Log
 from studentmodels.data.kc_sets import step_kc_pairs, steps_without_kc
+from studentmodels.data.texts import EMBEDDING
 from studentmodels.models import AFM
 from studentmodels.search import Found, SearchResult, SearchSettings, search_options
 from studentmodels.search import search as find_models
@@ -50,7 +51,8 @@ def options(dataset: Dataset) -> dict[str, Any]:
 
 def run(running: Running, settings: SearchSettings) -> Outcome:
     search, stored = running.analysis, _usable_models(running, settings)
-    log = contents.shared_log(search.version, () if settings.field_factors is False else None)
+    without_fields = [] if settings.text_factors is False else [EMBEDDING]
+    log = contents.shared_log(search.version, without_fields if settings.field_factors is False else None)
     log = replace(log, kc_models={name: contents.load_kc_model(model) for name, model in stored.items()})
     fitted = search.version.runs.finished().filter(statistical_model=AFM.name)
     scores = {each.kc_model_id: each.other_figures[settings.criterion] for each in fitted}

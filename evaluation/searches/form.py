@@ -18,7 +18,16 @@ class SearchForm(SettingsForm):
         ],
         help_text="A factor is one KC of a model, or one value of a field.",
     )
-    field_order = ["start", "split_by", "moves", "criterion", "seconds", "honest_gain", "seed"]
+    field_order = [
+        "start",
+        "split_by",
+        "text_factors",
+        "moves",
+        "criterion",
+        "seconds",
+        "honest_gain",
+        "seed",
+    ]
 
     def adapt(self, options: dict[str, Any]) -> None:
         del self.fields["field_factors"]
@@ -32,4 +41,6 @@ class SearchForm(SettingsForm):
             raise InputError(
                 "You chose custom fields only, but also ticked KC models. Change one of the two."
             )
+        if split_by:
+            chosen.setdefault("text_factors", False)
         return chosen | {"field_factors": split_by != "models"}

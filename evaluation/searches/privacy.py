@@ -10,6 +10,7 @@ from registry.memory import remembered
 from studentmodels.data import storage
 from studentmodels.data.kc_sets import step_kc_pairs
 from studentmodels.data.small_groups import StepStudents
+from studentmodels.search.text_factors import TEXT_SOURCE
 
 _WITHHELD_MOVE: dict[str, Any] = {
     "sentence": "A move on a KC that few students met.",
@@ -28,7 +29,7 @@ def for_viewers(search: Analysis, summary: dict[str, Any]) -> dict[str, Any]:
     models = set(search.kc_model_ids) | set(search.dataset.kc_models.values_list("name", flat=True))
     return summary | {
         "found": [whole | shown for whole, shown in zip(summary["found"], found, strict=True)],
-        "factors": [name for name in summary["factors"] if name in models],
+        "factors": [name for name in summary["factors"] if name in models or name == TEXT_SOURCE],
         "notes": [],
     }
 

@@ -80,6 +80,23 @@ class KCModels(BaseClient):
         columns = ["sentence", "factor", "edit", "aic_change", "bic_change"]
         return pd.DataFrame(self.post(path, kc=kc, edits=list(edits)), columns=columns)
 
+    def suggest_kcs(self, dataset: int, model: str | int, edits: Edits = ()) -> pd.DataFrame:
+        """KCs for the steps that have none, each with the `similar` steps and the `edit` that accepts it."""
+        path, edits = f"{self._model_path(dataset, model)}suggested-kcs/", list(edits)
+        rows: list[Answer] = []
+        offset = 0
+        while offset is not None:
+            answer = self.post(path, edits=edits, offset=offset)
+            rows += answer["results"]
+            offset = answer["next_offset"]
+        step = ["position", "hierarchy", "problem", "name", "text"]
+        return pd.DataFrame(rows, columns=[*step, "kcs", "similarity", "agreement", "similar", "edit"])
+
+    def edit_accepting(self, suggestions: pd.DataFrame) -> Answer:
+        """One edit that accepts these rows of `suggest_kcs`. It sends nothing: pass it to `save_edits`."""
+        steps = suggestions.explode("kcs").groupby("kcs")["position"]
+        return {"op": "assign", "steps_by_kc": {kc: positions.tolist() for kc, positions in steps}}
+
     def save_edits(self, dataset: int, model: str | int, edits: Edits, name: str, **fields: str) -> int:
         """Adds the edited model, with any `description` and `author`, and queues its fits. Gives its id."""
         path = f"{self._model_path(dataset, model)}children/"

@@ -30,6 +30,7 @@ _FIELDS = {
     "set": ("kc", "steps"),
     "add": ("kc", "steps"),
     "remove": ("kc", "steps"),
+    "assign": ("steps_by_kc",),
 }
 _LISTS = {"steps": (int, "step positions"), "kcs": (str, "KC names")}
 
@@ -54,10 +55,12 @@ def apply_edits(log: Log, model: KCModel, edits: Sequence[Edit]) -> KCModel:
 
 def describe_edit(edit: Edit) -> str:
     """One that `apply_edits` has accepted, in words."""
+    if edit["op"] == "assign":
+        given = edit["steps_by_kc"]
+        return f"Assigned {_listed(list(given))} to {counted(len(set().union(*given.values())), 'step')}"
     kc, name = quoted(edit.get("kc", "").strip()), quoted(edit.get("name", "").strip())
     steps = counted(len(set(edit.get("steps", ()))), "step")
-    kcs = list(dict.fromkeys(edit.get("kcs", ())))
-    merged = ", ".join(map(quoted, kcs)) if len(kcs) <= _MOST_NAMES_DESCRIBED else counted(len(kcs), "KC")
+    merged = _listed(list(dict.fromkeys(edit.get("kcs", ()))))
     return {
         "split": f"Split {steps} out of {kc} into {name}",
         "merge": f"Merged {merged} into {name}",
@@ -66,6 +69,10 @@ def describe_edit(edit: Edit) -> str:
         "add": f"Added {kc} to {steps}",
         "remove": f"Removed {kc} from {steps}",
     }[edit["op"]]
+
+
+def _listed(kcs: Sequence[str]) -> str:
+    return ", ".join(map(quoted, kcs)) if len(kcs) <= _MOST_NAMES_DESCRIBED else counted(len(kcs), "KC")
 
 
 def changed_kcs(before: KCModel, after: KCModel) -> list[str]:
@@ -131,6 +138,13 @@ class _Assignment:
             raise InputError("This would leave no step with a KC.")
         self._drop(removed)
 
+    def assign(self, steps_by_kc: Mapping[str, Sequence[int]]) -> None:
+        steps = [step for listed in steps_by_kc.values() for step in listed]
+        self._drop(self._marked(steps)[self.steps])
+        codes = np.array(list(map(self._code, steps_by_kc)), np.int32)
+        self.steps = np.append(self.steps, steps)
+        self.kcs = np.append(self.kcs, np.repeat(codes, list(map(len, steps_by_kc.values()))))
+
     def _drop(self, pairs: NDArray[np.bool_]) -> None:
         self.steps, self.kcs = self.steps[~pairs], self.kcs[~pairs]
 
@@ -171,11 +185,20 @@ def _checked_arguments(edit: Any) -> list[Any]:
         value = edit[field]
         if field in _LISTS:
             kind, words = _LISTS[field]
-            if not isinstance(value, list | tuple) or set(map(type, value)) - {kind}:
+            if not _is_list_of(kind, value):
                 raise InputError(f"“{field}” must be a list of {words}.")
+        elif field == "steps_by_kc":
+            if not isinstance(value, Mapping) or not all(
+                isinstance(kc, str) and _is_list_of(int, steps) for kc, steps in value.items()
+            ):
+                raise InputError(f"“{field}” must have a list of step positions for each KC name.")
         elif not isinstance(value, str):
             raise InputError(f"“{field}” must be text.")
     return [edit[field] for field in _FIELDS[op]]
+
+
+def _is_list_of(kind: type, value: Any) -> bool:
+    return isinstance(value, list | tuple) and set(map(type, value)) <= {kind}
 
 
 def _checked_kc_name(name: str) -> str:

@@ -12,8 +12,11 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import UNIQUE_STEP, by_step, step_kc_pairs, steps_without_kc
 from studentmodels.data.labels import step_fields
 from studentmodels.data.log import Log
+from studentmodels.data.texts import has_texts
 from studentmodels.errors import InputError
+from studentmodels.search.factor_sets import Factor, Factors
 from studentmodels.search.settings import SearchSettings
+from studentmodels.search.text_factors import text_factors
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import quoted
 
@@ -28,24 +31,6 @@ class SearchOptions:
     """The custom fields that can be factors."""
     varying_fields: tuple[str, ...]
     """Those left out because they vary within a step."""
-
-
-@dataclass(frozen=True)
-class Factor:
-    label: str
-    """What it adds to a KC's name."""
-    description: str
-
-
-@dataclass(frozen=True, eq=False)
-class Factors:
-    listed: list[Factor]
-    of_steps: csr_array
-    """A row for each step of the log, and a column for each factor."""
-    sources: tuple[str, ...]
-    """The models, fields and levels that they come from."""
-    found_by_search: tuple[str, ...]
-    """Those of the models that a search found."""
 
 
 def search_options(log: Log) -> SearchOptions:
@@ -87,23 +72,41 @@ def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Fact
         fields = step_fields(log)
         if varying := search_options(log).varying_fields:
             notes.append(f"Left out, since they vary within a step: {', '.join(map(quoted, varying))}.")
-    if not models and not fields:
+    has_others = bool(models or fields)
+    by_default = settings.factors is None and splits_by_text(log, has_others)
+    by_text = by_default if settings.text_factors is None else settings.text_factors
+    of_text = text_factors(log) if by_text else gather_factors(log, [], {})
+    if by_text and not of_text.listed:
+        notes.append("No word, shape or text group tells the steps apart.")
+    if not has_others and settings.factors is None:
+        # Texts say more than problems do, and reach the steps of new problems too.
+        fields = _levels(log) or ({} if has_texts(log.steps) and of_text.listed else _problems(log))
+    factors = gather_factors(log, models, fields).followed_by(of_text)
+    if not factors.listed:
         only_merges = ", so the search can only merge KCs" if settings.moves == "both" else ""
-        fields = _places(log) if settings.factors is None else {}
         notes.append(
-            f"With no other KC model or custom field, the factors are: {', '.join(map(quoted, fields))}."
-            if fields
-            else f"There is no factor to split by{only_merges}. "
+            f"There is no factor to split by{only_merges}. "
             f"To split off single steps, choose {quoted(UNIQUE_STEP)} as a factor."
         )
-    return gather_factors(log, models, fields), notes
+    elif not has_others and settings.factors is None:
+        sources = [*map(quoted, fields), *of_text.sources]
+        notes.append(f"With no other KC model or custom field, the factors are: {', '.join(sources)}.")
+    return factors, notes
 
 
-def _places(log: Log) -> dict[str, Coded]:
-    """The levels of the hierarchy that tell steps apart, or else the problems, if they group steps."""
+def splits_by_text(log: Log, has_other_factors: bool) -> bool:
+    """The default. Without texts there are only the steps' names, which are a last resort."""
+    return has_texts(log.steps) or not has_other_factors
+
+
+def _levels(log: Log) -> dict[str, Coded]:
+    """The levels of the hierarchy that tell steps apart."""
     levels = {name: Coded.of(texts).sorted() for name, texts in level_names(log.steps).items()}
-    if telling := {name: level for name, level in levels.items() if len(level.values) > 1}:
-        return telling
+    return {name: level for name, level in levels.items() if len(level.values) > 1}
+
+
+def _problems(log: Log) -> dict[str, Coded]:
+    """None, unless they group steps."""
     problems = Coded.of(log.steps["problem"].combine_chunks()).sorted()
     return {"problem": problems} if 1 < len(problems.values) < _NEARLY_EVERY_STEP * len(log.steps) else {}
 

@@ -65,7 +65,8 @@ def _make_move(space: Space, child: Partition, origins: dict[str, Origin], crite
         name = _unused(_joined(stem, "×", factor.label), names)
         origins |= {before[0]: rest, name: moved}
         edit = {"op": "split", "kc": before[0], "steps": steps.tolist(), "name": name}
-        sentence, after = f"{describe_edit(edit)}, by {factor.description}.", [before[0], name]
+        how = f": {factor.steps_in_words}" if factor.steps_in_words else f", by {factor.description}"
+        sentence, after = f"{describe_edit(edit)}{how}.", [before[0], name]
     else:
         merged = taken[0].merge(taken[1])
         name = _merged_name(space, child, before, merged, names)

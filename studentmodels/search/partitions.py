@@ -16,7 +16,7 @@ from studentmodels.data.small_groups import StepStudents
 from studentmodels.fitting.design import build_design
 from studentmodels.models.logistic.family import FIT_TOLERANCE
 from studentmodels.runs.full_fit import read_afm
-from studentmodels.search.factors import Factors
+from studentmodels.search.factor_sets import Factors
 from studentmodels.solver import Observations, Solver
 from studentmodels.support.caching import cached_property
 from studentmodels.support.compiled import kernel

@@ -130,7 +130,7 @@ class SearchResult:
     """The model that unseen steps chose or, with no honest gain asked for, the best few. It may be empty."""
     honest_gain: HonestGain
     factors: tuple[str, ...]
-    """The models, fields and levels that gave the factors."""
+    """The models, fields, levels and text that gave the factors."""
     notes: tuple[str, ...]
     ended: Ending
     evaluated: int

@@ -54,6 +54,12 @@ class SearchSettings:
     moves: str = setting(
         "both", "A split cuts a KC by a factor, and a merge joins two KCs.", noun="The moves", choices=MOVES
     )
+    text_factors: bool | None = setting(
+        None,
+        "Whether the steps' words, formula shapes and text groups are factors too. By default they are "
+        "if the steps have texts or there is nothing else to split by, unless the factors are given.",
+        label="Split by text",
+    )
 
     def __post_init__(self) -> None:
         if fault := first_fault(self):

@@ -1,6 +1,6 @@
 """The best single splits of one KC, for a person who is editing a model."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from studentmodels.data.kc_model import KCModel
@@ -9,10 +9,12 @@ from studentmodels.data.labels import step_fields
 from studentmodels.data.log import Log
 from studentmodels.editing.edits import Edit
 from studentmodels.errors import InputError
-from studentmodels.search.factors import gather_factors, suits_by_default
+from studentmodels.search.factor_sets import Factors
+from studentmodels.search.factors import gather_factors, splits_by_text, suits_by_default
 from studentmodels.search.naming import name_partition
 from studentmodels.search.partitions import Change, Space
 from studentmodels.search.screening import Screen
+from studentmodels.search.text_factors import text_factors
 from studentmodels.support.wording import quoted
 
 _MOST_FITS, _MOST_ROWS_FITTED = 40, 1_000_000
@@ -35,16 +37,25 @@ def suggest_splits(
     factor_models: Iterable[str | KCModel] | None = None,
     *,
     fields: bool = True,
+    text: bool | None = None,
     most: int = 5,
+    read_text: Callable[[Log], Factors] = text_factors,
 ) -> list[Suggestion]:
-    """Best first, whether or not they beat the model. By default the log's KC models give the factors."""
+    """Best first, whether or not they beat the model. By default the log's KC models give the factors.
+
+    `text` is as a search's `text_factors`. A caller that keeps a log's text factors gives `read_text`.
+    """
     start = by_step(_model(log, model), log)[0]
     if kc not in start.kcs:
         raise InputError(f"There is no KC named {quoted(kc)}.")
+    named = factor_models is not None
     if factor_models is None:
         factor_models = [each for each in log.kc_models.values() if suits_by_default(log, each)]
     models = [_model(log, each) for each in factor_models]
-    space = Space(log, start, gather_factors(log, models, step_fields(log) if fields else {}))
+    factors = gather_factors(log, models, step_fields(log) if fields else {})
+    if text is None:
+        text = not named and splits_by_text(log, any(name != start.name for name in factors.sources))
+    space = Space(log, start, factors.followed_by(read_text(log)) if text else factors)
     parent, data = space.fit_start(_go_on)
     screen, at = Screen(space, "aic"), start.kcs.index(kc)
     fits = max(most, min(_MOST_FITS, _MOST_ROWS_FITTED // len(space.row_steps)))

@@ -86,6 +86,7 @@ _LISTED = {
         api/kc-models/<int:pk>/deletion/  api/kc-models/<int:pk>/proficiencies/
         api/kc-models/<int:pk>/export/kc-model/  api/kc-models/<int:pk>/export/student-steps/
         api/kc-models/<int:pk>/draft/  api/kc-models/<int:pk>/suggested-splits/
+        api/kc-models/<int:pk>/suggested-kcs/
         api/kc-model-uploads/<int:pk>/  api/kc-model-uploads/<int:pk>/original/
         api/external-analyses/<int:pk>/original/  api/elo-studies/<int:pk>/skills.csv
     """,

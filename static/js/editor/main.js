@@ -2,6 +2,7 @@
 import "./curves.js";
 import "./dialogs.js";
 import "./kc-list.js";
+import "./new-steps.js";
 import "./step-list.js";
 import "./suggestions.js";
 import "./summary.js";

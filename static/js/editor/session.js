@@ -3,7 +3,7 @@ import { byId } from "../dom.js";
 import { History } from "./history.js";
 
 export const PAGE_SIZE = 50;
-const { draftKey, csrf, previewUrl, saveUrl, suggestUrl } = byId("editor").dataset;
+const { draftKey, csrf, previewUrl, saveUrl, suggestUrl, newStepsUrl } = byId("editor").dataset;
 
 async function post(url, body) {
   const headers = { "Content-Type": "application/json", "X-CSRFToken": csrf };
@@ -12,6 +12,12 @@ async function post(url, body) {
   if (response?.ok && answer) return answer;
   const cause = response ? `The server answered with status ${response.status}.` : "The server is not answering.";
   throw new Error(answer?.detail ?? `${cause} Your draft is unchanged.`);
+}
+
+// The KC to keep open when an edit is undone or redone, since that may take the open one's name away.
+function successor(open, { op, kc, kcs = [kc], name }, undone) {
+  if (undone) return open === name?.trim() && !kcs.includes(open) ? kcs[0] : open;
+  return ["merge", "rename"].includes(op) && kcs.includes(open) ? name.trim() : open;
 }
 
 class Session extends EventTarget {
@@ -64,7 +70,10 @@ class Session extends EventTarget {
   }
 
   move(by) {
-    if (this.history.move(by)) this.draftChanged();
+    if (!this.history.move(by)) return;
+    const { entries, applied } = this.history;
+    this.query.kc = successor(this.query.kc, entries[by < 0 ? applied : applied - 1].edit, by < 0);
+    this.draftChanged();
   }
 
   draftChanged() {
@@ -82,6 +91,10 @@ class Session extends EventTarget {
 
   suggest() {
     return post(suggestUrl, { edits: this.history.edits, kc: this.query.kc });
+  }
+
+  suggestKcs(edits, offset) {
+    return post(newStepsUrl, { edits, offset });
   }
 
   async save(details) {

@@ -35,6 +35,7 @@ function makeRow(step) {
       { scope: "row" },
       isolated(step.name),
       element("small", { className: "narrow-only" }, isolated(step.problem)),
+      step.text && element("small", { className: "step-text", dir: "auto", title: step.text }, step.text),
       saysMore && element("small", {}, isolated(step.kcs.join(" + ") || "No KC")),
     ),
     element("td", { className: "wide-only" }, isolated(step.problem)),
@@ -49,11 +50,29 @@ function makeRow(step) {
 
 const { body, requery } = pagedTable("steps", makeRow, "No step matches.");
 
+const chosenFields = () => fields.filter((field) => field.selectedIndex > 0);
+
 function filter() {
   if (withoutKc.checked) session.query.kc = null;
-  const chosen = fields.filter((field) => field.selectedIndex > 0);
-  const values = Object.fromEntries(chosen.map((field) => [field.dataset.field, field.value]));
+  const values = Object.fromEntries(chosenFields().map((field) => [field.dataset.field, field.value]));
   requery({ search: search.value, values, without_kc: withoutKc.checked });
+}
+
+export function resetFilters({ onlyWithoutKc = false } = {}) {
+  for (const field of fields) field.selectedIndex = 0;
+  [search.value, withoutKc.checked] = ["", onlyWithoutKc];
+  filter();
+}
+
+function markFilters() {
+  const chosen = chosenFields();
+  for (const field of fields) field.classList.toggle("in-use", chosen.includes(field));
+  search.classList.toggle("in-use", search.value !== "");
+  byId("clear-filters").hidden = !(chosen.length || search.value || withoutKc.checked);
+  if (!fields.length) return;
+  // It stays in sight while the menus are folded away.
+  const inUse = chosen.map((field) => `${field.labels[0].textContent}: ${field.selectedOptions[0].text}`);
+  Object.assign(byId("fields-in-use"), { textContent: inUse.join(", "), hidden: !chosen.length });
 }
 
 function select(positions, on) {
@@ -63,6 +82,10 @@ function select(positions, on) {
 
 onTyping(search, filter);
 for (const control of [...fields, withoutKc]) control.addEventListener("change", filter);
+byId("clear-filters").addEventListener("click", () => {
+  resetFilters();
+  search.focus();
+});
 byId("all-steps").addEventListener("click", () => session.open(null));
 byId("clear-selection").addEventListener("click", () => select([...selected], false));
 
@@ -99,6 +122,7 @@ session.addEventListener("answer", () => {
 });
 
 session.addEventListener("change", () => {
+  markFilters();
   const rows = [...body.querySelectorAll("[data-key]")];
   for (const row of rows) row.querySelector("input").checked = selected.has(Number(row.dataset.key));
   const shown = body.querySelectorAll(":checked").length;

@@ -37,8 +37,8 @@ opener.addEventListener("click", async () => {
   }
   list.replaceChildren(...answer.map(item));
   note.textContent = answer.length
-    ? "The best splits by another model's KC or a custom field. Lower is better. These rows chose them, so the gains are optimistic: a model saved with one is marked as found by search, and is not ranked. The Search tab tests its splits on unseen steps."
-    : "No other model's KC and no custom field tells this KC's steps apart.";
+    ? "The best splits by another model's KC, a custom field or the steps' text. Lower is better. These rows chose them, so the gains are optimistic: a model saved with one is marked as found by search, and is not ranked. The Search tab tests its splits on unseen steps."
+    : "No other model's KC, no custom field and no word tells this KC's steps apart.";
 });
 
 session.addEventListener("change", () => {
