@@ -33,7 +33,12 @@ class Lineup:
 
     def still_wanted(self, more: Log) -> dict[str, studentmodels.KCModel]:
         """The file's KC models, without those that were deleted here."""
-        return {name: model for name, model in more.kc_models.items() if name not in self._ignored}
+        ignored = {name.casefold() for name in self._ignored}
+        return {
+            name: model
+            for name, model in more.kc_models.items()
+            if name in self._by_key or name.casefold() not in ignored
+        }
 
     def check_unchanged(self, locked: Dataset) -> None:
         """Also reads their names and descriptions afresh."""

@@ -10,7 +10,7 @@ from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.support.wording import counted, quoted
-from studentmodels.versions.carrying import Source, carried_models
+from studentmodels.versions.carrying import Source, carried_models, spelled_as_in
 from studentmodels.versions.names import places_of
 from studentmodels.versions.pair import LogPair
 from studentmodels.versions.repeats import (
@@ -47,6 +47,7 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
         raise InputError(f"The mode must be “add” or “replace”, not {quoted(str(mode))}.")
     if overlap not in (None, *OVERLAPS):
         raise InputError(f"The overlap must be “none” or “repeated”, not {quoted(str(overlap))}.")
+    more = replace(more, kc_models=spelled_as_in(log, more.kc_models))
     pair = LogPair(log, more)
     repeats = _repeats(pair, mode, overlap)
     numbers = pair.step_numbers

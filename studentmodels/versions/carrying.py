@@ -1,5 +1,6 @@
 """Carries the KC models of two logs over to the log that is made from them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,6 +19,13 @@ class Source:
     step: Integers
     row: Integers
     """Where each step and row of the new log stands in this one, or -1."""
+
+
+def spelled_as_in(log: Log, models: Mapping[str, KCModel]) -> dict[str, KCModel]:
+    """Where a heading changed only its letter case, its model takes the name that it has in the log."""
+    unclaimed = {name.casefold(): name for name in log.kc_models if name not in models}
+    names = [name if name in log.kc_models else unclaimed.pop(name.casefold(), name) for name in models]
+    return {name: replace(model, name=name) for name, model in zip(names, models.values(), strict=True)}
 
 
 def carried_models(made: Log, earlier: Source, later: Source) -> dict[str, KCModel]:

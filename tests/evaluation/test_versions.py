@@ -101,7 +101,7 @@ def test_models_and_choices_carry_over_and_changes_are_listed(api, dataset, add,
     asking.fit_board(dataset, "pfa")
     asking.fit_kc_model(kc, "elo")
     run_jobs()
-    add(ROWS.query("day >= 4"))
+    add(ROWS.query("day >= 4").rename(columns={"kc": "KC"}))
 
     renamed, edited = (dataset.kc_models.get(name=name) for name in ("Renamed", "Edited"))
     assert set(dataset.kc_models.values_list("name", flat=True)) == {"Renamed", "Edited", "Single-KC"}
