@@ -22,6 +22,7 @@ SUITES = (
     "mixed_models",
     "one_answer",
     "search",
+    "texts",
     "reading",
     "features",
     "curves",

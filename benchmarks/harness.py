@@ -1,9 +1,10 @@
 """What every benchmark shares: inputs, timing, and the shape of a line in the table."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
@@ -71,6 +72,14 @@ def best_time(work: Callable[[], object]) -> float:
     while len(times) < _MOST_RUNS and sum(times) < _ENOUGH_SECONDS:
         times.append(first_time(work))
     return min(times)
+
+
+def peak_bytes(process: int) -> int | None:
+    """The most resident memory that a process has had. Only Linux tells."""
+    with suppress(OSError):
+        if found := re.search(r"VmHWM:\s+(\d+) kB", Path(f"/proc/{process}/status").read_text()):
+            return int(found[1]) * 1024
+    return None
 
 
 def own_cores() -> list[int]:

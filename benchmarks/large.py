@@ -1,15 +1,13 @@
 """Logs shaped like KDD Cup 2010's largest, through the API to a finished board, on a fresh server each."""
 
-import re
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
-from contextlib import suppress
 from dataclasses import replace
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
-from benchmarks.harness import Bench, Timing, first_time
+from benchmarks.harness import Bench, Timing, first_time, peak_bytes
 from benchmarks.serving import running_server, whole_board
 from studentmodels.simulation import simulate_log, write_student_steps
 
@@ -54,10 +52,5 @@ def _write(path: Path, rows: int) -> None:
 
 
 def _peaks(server: Any) -> list[int]:
-    """The most resident memory that each process has had, in bytes. Only Linux tells."""
-    peaks = []
-    for process in (server.process, *server.process.children(recursive=True)):
-        with suppress(OSError):
-            status = Path(f"/proc/{process.pid}/status").read_text()
-            peaks += [int(size) * 1024 for size in re.findall(r"VmHWM:\s+(\d+) kB", status)]
-    return peaks
+    processes = (server.process, *server.process.children(recursive=True))
+    return [peak for process in processes if (peak := peak_bytes(process.pid))]

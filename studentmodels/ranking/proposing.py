@@ -1,13 +1,33 @@
-"""Proposes KC models from the steps' texts."""
+"""Proposes KC models from the steps' texts, in a way that leaves their figures earned.
+
+The best of many groupings owes part of its lead to luck. So the usual granularities are proposed, whatever
+their figures, and another takes a place only when it beats them all by more than luck could.
+"""
 
 from dataclasses import dataclass
+from numbers import Integral
+from typing import NamedTuple
 
 from studentmodels.data.kc_model import KCModel
+from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log
+from studentmodels.data.texts import EMBEDDING
 from studentmodels.errors import InputError
+from studentmodels.fitting.folds import check_seed
+from studentmodels.fitting.schemes import UNSEEN_STEPS
+from studentmodels.fitting.scoring import UnitErrors
+from studentmodels.ranking.uncertainty import SIGNIFICANCE, paired_differences
 from studentmodels.runs.evaluation import evaluate
 from studentmodels.support.progress import Progress, ignore_progress
-from studentmodels.text.steps import text_groupings
+from studentmodels.support.wording import quoted
+from studentmodels.text.steps import every_grouping, has_embeddings
+
+_SHARE_OF_GROUPING = 0.2
+_NO_TRANSFER = (
+    "No grouping predicts unseen steps clearly better than Single-KC, so these are only a start for editing."
+)
+_UNTESTED = "This log has too few steps or outcomes to test the groupings on unseen steps."
+_SOME_EMBEDDINGS = "Some steps have no embedding, so all were grouped by their words."
 
 
 @dataclass(frozen=True)
@@ -20,33 +40,90 @@ class Tried:
     bic: float | None
     rmse_item: float | None
     proposed: bool
+    beats_single_kc: bool = False
+    """On unseen steps, by more than luck could give any of the groupings tried."""
 
 
 @dataclass(frozen=True)
 class Proposal:
     models: tuple[KCModel, ...]
-    """The best first."""
+    """The best on unseen steps first."""
     tried: tuple[Tried, ...]
     """From coarse to fine."""
     note: str = ""
     """What a reader should know of these models, if anything."""
 
 
+class _Scored(NamedTuple):
+    aic: float | None
+    bic: float | None
+    rmse: float | None
+    errors: UnitErrors | None
+
+
 def propose_kc_models(
     log: Log, most: int = 3, *, seed: int = 0, progress: Progress = ignore_progress
 ) -> Proposal:
     """Groups the steps by their texts at several granularities, and keeps up to `most` of the groupings."""
-    groupings = text_groupings(log)
+    if isinstance(most, bool) or not isinstance(most, Integral) or most < 1:
+        raise InputError("The number of models to propose must be a whole number, and at least 1.")
+    check_seed(seed)
+    by_text, with_hierarchy = every_grouping(log, lambda: progress(0.0))
+    groupings = [*by_text[:2], *with_hierarchy[:1], *by_text[2:], *with_hierarchy[1:]]
     if not groupings:
-        raise InputError("The steps all have the same text, so there is nothing to group them by.")
-    rows = []
-    for done, model in enumerate(groupings):
-        progress(done / len(groupings))
-        rows.append(evaluate(log, model, schemes=["item"], seed=seed).as_row())
-    best = sorted(range(len(rows)), key=lambda place: rows[place]["rmse_item"] or 1)[:most]
+        raise InputError(
+            "The steps' texts are all the same, or differ only in numbers, so there is nothing to group by."
+        )
+    single = single_kc_model(log.steps)
+    scored = _score(log, [single, *groupings], seed, progress)
+
+    def best_first(models: list[KCModel]) -> list[KCModel]:
+        return sorted(models, key=lambda model: scored[model].rmse or 0)
+
+    usual, others = groupings[:most], groupings[most:]
+    transferring = _clearly_better(groupings, single, scored, seed)
+    better = _clearly_better(others, best_first(usual)[0], scored, seed)
+    promoted = best_first([model for model in better if model in transferring])[:1]
+    proposed = best_first([*promoted, *usual][:most])
+    notes = [_SOME_EMBEDDINGS] if EMBEDDING in log.steps.column_names and not has_embeddings(log) else []
+    if not transferring:
+        notes.append(_NO_TRANSFER if scored[single].errors else _UNTESTED)
+    elif promoted:
+        notes.append(
+            f"{quoted(promoted[0].name)} is proposed since it clearly beats the usual granularities."
+        )
+    elif best_first(groupings)[0] not in proposed:
+        notes.append("These are the usual granularities. Another has a lower RMSE, but that may be luck.")
     tried = (
-        Tried(row["name"], row["kcs"], row["aic"], row["bic"], row["rmse_item"], place in best)
-        for place, row in enumerate(rows)
+        Tried(model.name, len(model.kcs), *scored[model][:3], model in proposed, model in transferring)
+        for model in sorted(groupings, key=lambda model: len(model.kcs))
     )
-    progress(1.0)
-    return Proposal(tuple(groupings[place] for place in best), tuple(tried))
+    return Proposal(tuple(proposed), tuple(tried), " ".join(notes))
+
+
+def _score(log: Log, models: list[KCModel], seed: int, progress: Progress) -> dict[KCModel, _Scored]:
+    scored: dict[KCModel, _Scored] = {}
+
+    def report(share: float) -> None:
+        progress(1 - (1 - _SHARE_OF_GROUPING) * (1 - (len(scored) + share) / len(models)))
+
+    for model in models:
+        result = evaluate(log, model, schemes=[UNSEEN_STEPS.name], seed=seed, progress=report)
+        errors = None if result.design.has_one_outcome else result.resampled_errors(UNSEEN_STEPS.name)
+        scored[model] = _Scored(result.aic, result.bic, result.as_row()["rmse_item"], errors)
+    return scored
+
+
+def _clearly_better(
+    models: list[KCModel], rival: KCModel, scored: dict[KCModel, _Scored], seed: int
+) -> list[KCModel]:
+    """On unseen steps, after Bonferroni's correction for the number of `models`."""
+    known = {model: errors.squared_errors for model in models if (errors := scored[model].errors)}
+    if not known or not (baseline := scored[rival].errors):
+        return []
+    gaps = paired_differences(list(known.values()), *baseline, seed=seed)
+    return [
+        model
+        for model, gap in zip(known, gaps, strict=True)
+        if gap and gap.estimate < 0 and gap.p_value * len(models) <= SIGNIFICANCE
+    ]

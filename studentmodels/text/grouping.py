@@ -9,8 +9,13 @@ from numpy.typing import ArrayLike
 
 from studentmodels.errors import InputError
 from studentmodels.support.grouping import Integers
+from studentmodels.text.neighbours import drawn_together
 from studentmodels.text.tree import cut_into
 from studentmodels.text.vectors import embedding_vectors, text_vectors
+from studentmodels.text.words import numbers_of
+
+_WEIGHT_OF_NUMBERS = 0.001
+"""So small that numbers only part texts that are otherwise the same."""
 
 
 def group_texts(texts: Iterable[str | None], groups: int, *, embeddings: ArrayLike | None = None) -> Integers:
@@ -26,8 +31,15 @@ def group_texts(texts: Iterable[str | None], groups: int, *, embeddings: ArrayLi
     listed = [_as_text(text, place) for place, text in enumerate(texts, 1)]
     if not listed:
         return np.zeros(0, np.int64)
-    vectors = text_vectors(listed) if embeddings is None else embedding_vectors(embeddings, len(listed))
-    return pd.factorize(cut_into(vectors, [int(groups)])[0])[0]
+    count = min(int(groups), len(listed))
+    if embeddings is not None:
+        return pd.factorize(cut_into(embedding_vectors(embeddings, len(listed)), [count])[0])[0]
+    vectors = drawn_together(text_vectors(listed))
+    [labels] = cut_into(vectors, [count])
+    if labels.max() + 1 < count:  # As with times tables, which all have one shape.
+        numbers = _WEIGHT_OF_NUMBERS * text_vectors(listed, numbers_of)
+        [labels] = cut_into(np.hstack([vectors, numbers]), [count])
+    return pd.factorize(labels)[0]
 
 
 def _as_text(text: str | None, place: int) -> str:

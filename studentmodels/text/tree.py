@@ -1,70 +1,64 @@
 """Joins vectors into ever larger groups by Ward's linkage, so that one tree gives every granularity."""
 
-import heapq
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from studentmodels.support.grouping import Integers
-from studentmodels.text.vectors import Vectors
+from studentmodels.text.pools import pools_of
+from studentmodels.text.vectors import Vectors, distinct_rows
 
 _MOST_JOINED = 5_000
-"""Ward's linkage needs every pair's distance, so more vectors than this are first pooled into this many."""
+"""Ward's linkage takes time by the square, so more vectors than this are first pooled into this many."""
 
 
 def cut_into(vectors: Vectors, counts: Sequence[int]) -> list[Integers]:
     """For each count, each vector's group. Equal vectors share a group, so there may be fewer groups."""
-    from scipy.cluster.hierarchy import fcluster, ward  # noqa: PLC0415 (slow to import)
-
-    distinct, of_row = np.unique(vectors + 0.0, axis=0, return_inverse=True)
-    if len(distinct) < 2:
-        return [np.zeros(len(vectors), np.int64) for _ in counts]
-    pools = _pools(distinct, _MOST_JOINED)
-    tree = ward(np.array([distinct[pool].mean(axis=0) for pool in pools], np.float64))
-    tree[:, 2] = np.arange(1, len(tree) + 1)  # With tied heights, a cut could give too few groups.
-    of_distinct = _labels(pools)
-    return [
-        (
-            fcluster(tree, count, "maxclust")[of_distinct] - 1
-            if count < len(pools)
-            else _labels(_pools(distinct, count))
-        )[of_row]
-        for count in counts
-    ]
+    distinct, of_row = distinct_rows(vectors)
+    pools = pools_of(distinct, max([_MOST_JOINED, *counts]))
+    of_distinct = np.empty(len(distinct), np.int64)
+    of_distinct[np.concatenate(pools)] = np.repeat(np.arange(len(pools)), list(map(len, pools)))
+    if all(count >= len(pools) for count in counts):
+        return [of_distinct[of_row] for _ in counts]
+    copies = np.bincount(of_row)
+    centres = np.array([np.average(distinct[pool], axis=0, weights=copies[pool]) for pool in pools])
+    joins = ward_joins(centres, np.bincount(of_distinct, copies))
+    return [_after(joins[: max(len(pools) - count, 0)], len(pools))[of_distinct[of_row]] for count in counts]
 
 
-def _labels(pools: list[Integers]) -> Integers:
-    labels = np.empty(sum(map(len, pools)), np.int64)
-    labels[np.concatenate(pools)] = np.repeat(np.arange(len(pools)), list(map(len, pools)))
-    return labels
+def ward_joins(points: NDArray[np.floating], weights: NDArray[np.number]) -> Integers:
+    """The joins, cheapest first, each as a point of either side. SciPy's linkage takes no weights.
+
+    It follows a chain of nearest neighbours until two groups are each other's nearest, and joins those.
+    """
+    centres, sizes = points.astype(np.float64), weights.astype(np.float64)
+    squares, point_at = np.square(centres).sum(axis=1), np.arange(len(points))
+    joins, costs, chain = [], [], [0]
+    for left in range(len(points), 1, -1):
+        while True:
+            here = chain[-1]
+            distances = squares[:left] + squares[here] - 2 * (centres[:left] @ centres[here])
+            cost = distances * sizes[:left] / (sizes[:left] + sizes[here]) * sizes[here]
+            cost[chain[:-2]] = cost[here] = np.inf  # Or rounding could lead the chain in a circle.
+            nearest = int(cost.argmin())
+            if len(chain) > 1 and cost[chain[-2]] <= cost[nearest]:
+                break
+            chain.append(nearest)
+        costs.append(cost[chain[-2]])
+        kept, gone = sorted(chain[-2:])
+        joins.append((point_at[kept], point_at[gone]))
+        centres[kept] += (centres[gone] - centres[kept]) * sizes[gone] / (sizes[kept] + sizes[gone])
+        sizes[kept] += sizes[gone]
+        squares[kept] = centres[kept] @ centres[kept]
+        for each in (centres, sizes, squares, point_at):  # The last group fills the gap.
+            each[gone] = each[left - 1]
+        chain = [gone if group == left - 1 else group for group in chain[:-2]] or [0]
+    return np.array(joins, np.int64).reshape(-1, 2)[np.argsort(costs, kind="stable")]
 
 
-def _pools(vectors: Vectors, most: int) -> list[Integers]:
-    """Halves the most scattered pool until there are enough."""
-    if len(vectors) <= most:
-        return list(np.arange(len(vectors))[:, None])
-    heap = [(0.0, 0, np.arange(len(vectors)))]
-    while len(heap) < most:
-        rows = heapq.heappop(heap)[2]
-        side = _halve(vectors[rows])
-        for half in (rows[side], rows[~side]):
-            scatter = float(vectors[half].var(axis=0).sum()) * len(half) if len(half) > 1 else -1.0
-            heapq.heappush(heap, (-scatter, int(half[0]), half))
-    return [rows for *_, rows in heap]
-
-
-def _halve(vectors: Vectors) -> np.ndarray:
-    """Two-means, from the two sides of the main axis."""
-    centred = vectors - vectors.mean(axis=0)
-    axis = centred[np.argmax(np.square(centred).sum(axis=1))]
-    for _ in range(4):
-        axis = centred.T @ (centred @ axis)
-        axis /= np.linalg.norm(axis) or 1
-    side, better = np.arange(len(vectors)) == 0, centred @ axis > 0
-    for _ in range(8):
-        if better.all() or not better.any() or np.array_equal(side, better):
-            break
-        side = better
-        one, other = centred[side].mean(axis=0), centred[~side].mean(axis=0)
-        better = centred @ (one - other) > (one @ one - other @ other) / 2
-    return side
+def _after(joins: Integers, points: int) -> Integers:
+    links = sparse.coo_matrix((np.ones(len(joins)), tuple(joins.T)), (points, points))
+    return connected_components(links, directed=False)[1].astype(np.int64)

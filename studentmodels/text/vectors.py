@@ -1,19 +1,23 @@
 """Texts as unit vectors, which are close where texts share parts of words."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import linalg, sparse
 
 from studentmodels.errors import InputError
-from studentmodels.text.words import terms_of
+from studentmodels.support.grouping import Integers
+from studentmodels.text.words import is_shape, is_unspaced, terms_of
 
 Vectors = NDArray[np.float32]
+Reader = Callable[[str], list[str]]
 
 DIMENSIONS = 100
 GRAM_LENGTHS = (3, 4, 5)
+SHAPE_WEIGHT = 2
+"""A formula is short beside the sentence around it, but says more of the skill."""
 _MOST_EXACT = 1_500
 """Texts. With more, the dimensions are found by a randomised method."""
 _GRAMS_AT_ONCE = 10_000_000
@@ -21,11 +25,11 @@ _GRAMS_AT_ONCE = 10_000_000
 _MOST_GRAMS = 100_000
 
 
-def text_vectors(texts: Sequence[str]) -> Vectors:
+def text_vectors(texts: Sequence[str], read: Reader = terms_of) -> Vectors:
     """A row for each text, whatever their order. It is all zeros for a text with nothing to read."""
     distinct = sorted(set(texts))
     places = {text: place for place, text in enumerate(distinct)}
-    return _vectors_of_distinct(distinct)[[places[text] for text in texts]]
+    return _vectors_of_distinct(distinct, read)[[places[text] for text in texts]]
 
 
 def embedding_vectors(embeddings: ArrayLike, texts: int) -> Vectors:
@@ -45,6 +49,11 @@ def unit_rows(vectors: NDArray[np.floating]) -> Vectors:
     return (vectors / np.where(lengths > 0, lengths, 1)).astype(np.float32, copy=False)
 
 
+def distinct_rows(vectors: Vectors) -> tuple[Vectors, Integers]:
+    """Sorted, and so the same for any order of the rows, with the place of each row among them."""
+    return np.unique(vectors + 0.0, axis=0, return_inverse=True)  # Adding zero makes -0.0 into 0.0.
+
+
 def count_matrix(lists: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
     """How often each list has each item, and the items in the order of the columns."""
     columns: dict[str, int] = {}
@@ -59,23 +68,26 @@ def count_matrix(lists: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list
     return counts, list(columns)
 
 
-def _vectors_of_distinct(texts: Sequence[str]) -> Vectors:
+def _vectors_of_distinct(texts: Sequence[str], read: Reader) -> Vectors:
     # A word's n-grams are listed once, however many texts have it.
-    terms, vocabulary = count_matrix(map(terms_of, texts))
+    terms, vocabulary = count_matrix(map(read, texts))
     if not vocabulary:
         return np.zeros((len(texts), 1), np.float32)
-    grams, _ = count_matrix(map(_grams, vocabulary))
+    grams, gram_list = count_matrix(map(_grams, vocabulary))
     batches = int((terms @ np.diff(grams.indptr)).sum() // _GRAMS_AT_ONCE) + 1
     sample = terms[np.sort(np.random.default_rng(0).permutation(len(texts))[::batches])] @ grams
     texts_with = np.bincount(sample.indices, minlength=grams.shape[1])
     kept = np.argsort(-texts_with, kind="stable")[:_MOST_GRAMS]
     rarity = (1 + np.log((1 + sample.shape[0]) / (1 + texts_with[kept]))).astype(np.float32)
+    rarity[[is_shape(gram_list[gram]) for gram in kept]] *= SHAPE_WEIGHT
     axes, grams = _main_axes(_weighted(sample[:, kept], rarity)), grams[:, kept]
     parts = np.array_split(np.arange(len(texts)), batches)
     return unit_rows(np.vstack([_weighted(terms[part] @ grams, rarity) @ axes for part in parts]))
 
 
 def _grams(term: str) -> list[str]:
+    if is_unspaced(term):  # One such character says as much as several letters.
+        return [term, *term]
     padded = f" {term} "
     return [padded[start : start + n] for n in GRAM_LENGTHS for start in range(len(padded) - n + 1)]
 

@@ -15,17 +15,20 @@ _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SAME_SIGNS = str.maketrans("−–×·⋅∙÷⁄∕[]{}٫", "--****///()().", "$\u00ad")
+_BRACKETED_POWER = re.compile(r"\^\((\w+)\)")
+_BLANK = re.compile(r"(?<![\w)])(?:_+|[?□])(?= ?[-+*/=] ?\d)")
 _LATEX_SIGNS = {"times": "*", "cdot": "*", "div": "/", "le": "≤", "leq": "≤", "ge": "≥", "geq": "≥"}
 _LATEX_SIGNS |= {"ne": "≠", "neq": "≠", "pm": "±", "sqrt": "√", "pi": "π", "left": "", "right": ""}
 _LATEX_FRACTION = re.compile(r"\\[dt]?frac\s*\{([^{}]*)\}\s*\{([^{}]*)\}")
 _LATEX_COMMAND = re.compile(r"\\([a-zA-Z]+|[()\[\],;!])")
 
 _LETTER = rf"[^\W\d_{_UNSPACED}]"
-_VARIABLE = "[a-zA-Zα-ω]"
+_VARIABLE = "[a-zA-Zα-ωа-я]"
 _NUMBER = r"\d+(?:[.,]\d+)*|\.\d+"
 _FUNCTION = "sin|cos|tan|log|ln|exp|sqrt|abs"
 # Letters are variables when alone, or as a pair after a number, as in 3xy.
 _ATOM = (
+    r"\d+ (?=\d+/\d)|"  # The whole part of a mixed number.
     rf"(?:{_NUMBER})(?:{_VARIABLE}{{2}}(?!{_LETTER}))?|(?:{_FUNCTION})(?!{_LETTER}) ?"
     rf"|(?<!{_LETTER}){_VARIABLE}(?!{_LETTER})"
 )
@@ -43,7 +46,7 @@ def words_of(text: str) -> list[str]:
 
     Where a script has no spaces, each pair of neighbouring characters stands for a word.
     """
-    return [word for word in _words(_plain(text)) if len(word) > 1 or _UNSPACED_RUN.match(word)]
+    return [word for word in _words(_plain(text)) if len(word) > 1 or is_unspaced(word)]
 
 
 def shape_of(text: str) -> str:
@@ -58,8 +61,16 @@ def terms_of(text: str) -> list[str]:
     return [*_words(prose), *_shapes(text)] or text.split()
 
 
+def numbers_of(text: str) -> list[str]:
+    return re.findall(_NUMBER, _plain(text))
+
+
 def is_shape(term: str) -> bool:
     return _NOT_IN_A_WORD.search(term) is not None
+
+
+def is_unspaced(term: str) -> bool:
+    return _UNSPACED_RUN.match(term) is not None
 
 
 def _plain(text: str) -> str:
@@ -67,19 +78,24 @@ def _plain(text: str) -> str:
     if len(text) > LONGEST_TEXT:
         text = f"{text[: LONGEST_TEXT // 2]} {text[-LONGEST_TEXT // 2 :]}"
     if "\\" in text:
-        text = _LATEX_FRACTION.sub(r"\1/\2", text)
+        text = _LATEX_FRACTION.sub(lambda found: "/".join(map(_as_one_value, found.groups())), text)
         text = _LATEX_COMMAND.sub(
             lambda found: _LATEX_SIGNS.get(found[1], f" {found[1]} " if found[1].isalpha() else " "), text
         )
     text = unicodedata.normalize("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text))
-    return " ".join(text.translate(_SAME_SIGNS).split())
+    text = " ".join(text.translate(_SAME_SIGNS).split())
+    return _BLANK.sub("x", _BRACKETED_POWER.sub(r"^\1", text))
+
+
+def _as_one_value(part: str) -> str:
+    return part if part.strip().isalnum() else f"({part})"
 
 
 def _words(text: str) -> list[str]:
     word, character = _word_patterns()
     words = []
     for run in word.findall(_CAMEL_CASE.sub(" ", text).lower()):
-        if _UNSPACED_RUN.match(run):
+        if is_unspaced(run):
             characters = character.findall(run)
             words += list(map(str.__add__, characters, characters[1:])) or [run]
         else:
