@@ -21,7 +21,7 @@ from studentmodels.ranking.batch import compare_student_models, evaluate_models
 from studentmodels.ranking.leaderboard import rank_models
 from studentmodels.ranking.proposing import propose_kc_models
 from studentmodels.ranking.uncertainty import paired_difference
-from studentmodels.reading import ColumnMapping, Limits, add_kc_models, preview_log, read_log
+from studentmodels.reading import ColumnMapping, Limits, add_kc_models, add_texts, preview_log, read_log
 from studentmodels.runs.evaluation import evaluate
 from studentmodels.runs.full_fit import fit_afm
 from studentmodels.runs.result import Result
@@ -46,6 +46,7 @@ __all__ = [
     "StudentModel",
     "Traits",
     "add_kc_models",
+    "add_texts",
     "agreement_table",
     "append_log",
     "apply_edits",

@@ -20,7 +20,7 @@ _SECTIONS = {
     "outcomes": ("correct_from", "correct_value", "full_marks"),
     "order": ("time", "order", "attempt", "same_item"),
     "left_out": ("accept_left_out",),
-    "kcs": ("kcs", "kc_separator"),
+    "kcs": ("kcs", "kc_separator", "text"),
 }
 
 

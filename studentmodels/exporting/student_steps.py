@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from studentmodels.data.kc_model import KC_SEPARATOR, KCModel
 from studentmodels.data.log import Log, Outcome
+from studentmodels.data.texts import TEXT, given_texts
 from studentmodels.exporting.delimited import delimited
 from studentmodels.fitting.design import Design, build_design
 from studentmodels.fitting.schemes import SCHEMES
@@ -25,10 +26,20 @@ _BATCH_ROWS = 200_000
 _OUTCOME_NAMES = pa.array([outcome.name.lower() for outcome in Outcome])
 
 
-def student_steps_file(log: Log, models: Iterable[KCModel]) -> Iterator[bytes]:
+def student_steps_file(log: Log, models: Iterable[KCModel], *, with_texts: bool = False) -> Iterator[bytes]:
     """Every row, graded or not, with its KCs in each model."""
     sets = {model: joined_sets(model) for model in models}
-    return tab_separated(_log_columns(log, places, sets) for places in row_batches(log))
+    return tab_separated(
+        _log_columns(log, places, sets) + (text_columns(log, places) if with_texts else [])
+        for places in row_batches(log)
+    )
+
+
+def text_columns(log: Log, places: Integers) -> Batch:
+    """One, if the steps have texts."""
+    if TEXT not in log.steps.column_names:
+        return []
+    return [("Step Text", given_texts(log.steps).take(log.column("step")[places]))]
 
 
 def predictions_file(log: Log, model: KCModel | None, estimates: Estimates, seed: int) -> Iterator[bytes]:

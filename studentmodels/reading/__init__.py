@@ -8,6 +8,7 @@ from studentmodels.reading.logs.preview import Preview, preview_log
 from studentmodels.reading.logs.times import AmbiguousDatesError
 from studentmodels.reading.logs.understanding import Understanding, understand_log
 from studentmodels.reading.tables.limits import Limits
+from studentmodels.reading.texts.pipeline import TextImport, add_texts, read_texts
 
 __all__ = [
     "MAPPING_KEYS",
@@ -18,11 +19,14 @@ __all__ = [
     "MappingKey",
     "MappingNeededError",
     "Preview",
+    "TextImport",
     "Understanding",
     "add_kc_models",
+    "add_texts",
     "preview_log",
     "read_kc_models",
     "read_log",
+    "read_texts",
     "understand_log",
     "unique_name",
 ]

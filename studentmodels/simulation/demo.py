@@ -156,6 +156,7 @@ def _step_table(steps: list[Step]) -> pa.Table:
             "problem": [step.problem for step in steps],
             "name": [step.name for step in steps],
             "levels": levels_column(map(_levels, steps), np.arange(len(steps))),
+            "text": [step.text for step in steps],
         }
     )
 

@@ -33,6 +33,22 @@ _LATER_PROBLEMS = 2
 _FRACTIONS = [
     (top, bottom) for bottom in (2, 3, 4, 5, 6, 8) for top in range(1, bottom) if gcd(top, bottom) == 1
 ]
+_PROMPTS = {
+    "Scale factor": "By what number was the denominator multiplied?",
+    "New numerator": "Multiply the numerator by the scale factor.",
+    "Greatest common factor": "What is the largest number that divides both top and bottom?",
+    "Lowest terms": "Cancel the common factor, and write the fraction in lowest terms.",
+    "Common denominator": "Find the least common multiple of the two denominators.",
+    "Rename the fractions": "Multiply each numerator by its scale factor.",
+    "Sum": "The fractions are now alike. What is their sum?",
+    "Fraction part": "Take one fraction part from the other.",
+    "Fraction part, with borrowing": "Borrow a whole, then take one fraction part from the other.",
+    "Whole part": "What is left of the whole numbers?",
+    "Numerator": "Multiply across to get the numerator of the product.",
+    "Denominator": "Multiply across to get the denominator of the product.",
+    "Invert the divisor": "Write the reciprocal of the second fraction.",
+    "Product": "Multiply across to get the product.",
+}
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,10 @@ class Step:
     name: str
     skill: Skill
     denominator: int
+
+    @property
+    def text(self) -> str:
+        return f"{self.problem}. {_PROMPTS[self.name]}"
 
 
 Problem = list[Step]

@@ -13,7 +13,14 @@ from studentmodels.data.kc_sets import BUILT_IN_MODELS
 from studentmodels.data.log import Log, Outcome
 from studentmodels.exporting import save, student_steps_file
 from studentmodels.exporting.kc_models import kc_columns
-from studentmodels.exporting.student_steps import Batch, headed, row_batches, sets_of_rows, tab_separated
+from studentmodels.exporting.student_steps import (
+    Batch,
+    headed,
+    row_batches,
+    sets_of_rows,
+    tab_separated,
+    text_columns,
+)
 from studentmodels.reading.logs.layouts import TRANSACTIONS
 from studentmodels.support.grouping import Integers, count_earlier
 
@@ -21,8 +28,8 @@ _OUTCOMES = pa.array([outcome.name for outcome in Outcome])
 
 
 def write_student_steps(log: Log, path: str | PathLike[str]) -> None:
-    """With every KC model but the two that reading adds."""
-    save(student_steps_file(log, _own_models(log)), path)
+    """With every KC model but the two that reading adds, and any texts."""
+    save(student_steps_file(log, _own_models(log), with_texts=True), path)
 
 
 def write_transactions(log: Log, path: str | PathLike[str]) -> None:
@@ -38,6 +45,7 @@ def write_transactions(log: Log, path: str | PathLike[str]) -> None:
             columns = {name: rows[name] for name in rows.column_names} | attempts
             yield (
                 headed(TRANSACTIONS, log, columns)
+                + text_columns(log, places)
                 + [(heading, names.take(rows["step"])) for heading, names in levels.items()]
                 + [
                     (f"KC ({model.name})", column.take(rows["step"] if model.by_step else places))

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.data.log import Log
+from studentmodels.data.texts import texts_at, with_newer_texts, without_texts
 from studentmodels.errors import InputError
 from studentmodels.support.wording import counted, quoted
 from studentmodels.versions.carrying import Source, carried_models, spelled_as_in
@@ -37,7 +38,7 @@ def needs_overlap(columns: Collection[str]) -> bool:
 
 
 def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = None) -> Log:
-    """The next version of `log`, with the KC models of both logs.
+    """The next version of `log`, with the KC models and texts of both logs.
 
     `add` gives the rows of both, where a row that both have counts once. `replace` gives those of `more`.
     Without times or attempt ids, `add` needs `overlap`: `none` if all rows of `more` are new, or `repeated`
@@ -64,6 +65,9 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
             made = replace(more, steps=with_step_ids(more.steps, ids))
         earlier = Source(log, earlier_step[numbers.of_later], repeats.earlier_row)
         later = Source(more, np.arange(len(more.steps)), np.arange(len(more.rows)))
+    made = replace(made, steps=without_texts(made.steps))
+    for source in (earlier, later):
+        made = with_newer_texts(made, *texts_at(source.log.steps, source.step))
     models = carried_models(made, earlier, later)
     notes = [*more.report.notes, *_notes(pair, repeats, mode)]
     notes += [

@@ -75,7 +75,7 @@ def read_kc_models(
     notes[:0] = source.notes
     keys = table.keys()
     matches = match_rows(keys, steps)
-    unmatched = _report_unmatched(table, keys, matches, steps, notes)
+    unmatched = report_unmatched(table, keys, matches, steps, notes)
     is_chosen, kind = bool(kind), kind or find_kind(table, matches)
     read_as = "q-matrix" if kind in _BY_ORDER else kind
     check_pooling(table, matches, read_as, notes, is_chosen=is_chosen)
@@ -153,7 +153,7 @@ def _check_set_sizes(table: KCTable, model: KCModel) -> None:
         raise table.source.error(cause, line)
 
 
-def _report_unmatched(
+def report_unmatched(
     table: KCTable, keys: Keys, matches: Matches, steps: pa.Table, notes: list[str]
 ) -> tuple[UnmatchedRow, ...]:
     rows = np.flatnonzero(matches.of_row == NO_MATCH)

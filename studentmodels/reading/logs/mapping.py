@@ -72,6 +72,7 @@ MAPPING_KEYS = (
     ),
     MappingKey("duration", "Duration", "The column with the time taken to answer."),
     MappingKey("kcs", "KC models", "The columns that name KCs. Each is a model.", "columns"),
+    MappingKey("text", "Question text", "The column with what the step or item asks. Viewers see it."),
     MappingKey("condition", "Condition", "The column with the experimental condition."),
     MappingKey("class", "Class", "The column with the student's class."),
     MappingKey("school", "School", "The column with the student's school."),
@@ -144,6 +145,7 @@ class ColumnMapping:
     headings: bool | None = None
     accept_left_out: bool | None = None
     full_marks: str | None = None
+    text: str | None = None
 
     def __post_init__(self) -> None:
         for key in MAPPING_KEYS:

@@ -7,6 +7,7 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import BUILT_IN_MODELS
 from studentmodels.data.log import Log, Outcome
 from studentmodels.data.report import ImportReport
+from studentmodels.data.texts import with_texts
 from studentmodels.reading.kc_cells import note_look_alikes
 from studentmodels.reading.logs import measures
 from studentmodels.reading.logs.account import Account
@@ -34,6 +35,7 @@ from studentmodels.reading.logs.tries import first_tries, with_runs_settled
 from studentmodels.reading.tables.found_marks import with_marks
 from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.tables.source import PathOrFrame, Source
+from studentmodels.reading.texts.cells import texts_of_rows
 from studentmodels.support.grouping import Integers, count_distinct
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import counted
@@ -97,6 +99,7 @@ def read_source(
         kept = count_distinct(cells.file_rows[np.append(rows["source"], merged.sources)])
         account.left_out, account.noun = of_whole_rows, "row"
         account.leave_out(rows_read - kept - sum(of_whole_rows.values()), "with no answer of their own")
+    texts = _texts(cells, rows, len(steps.table), account.notes)
     ungraded = int(np.count_nonzero(rows["outcome"] > Outcome.HINT.value))
     report = ImportReport(
         source.name,
@@ -111,7 +114,11 @@ def read_source(
     students = cells.role("student")[rows["source"]].sorted()
     table = _as_table(cells, rows | {"student": students.codes})
     progress(1)
-    return Log(table, students.values, steps.table, models, report), every_value, order_in_words(cells, rows)
+    return (
+        with_texts(Log(table, students.values, steps.table, models, report), texts),
+        every_value,
+        order_in_words(cells, rows),
+    )
 
 
 def _with_students(cells: Cells, account: Account) -> Cells:
@@ -232,6 +239,13 @@ def _kc_models(
         if name not in models:
             models[name] = build(steps.table)
     return models
+
+
+def _texts(cells: Cells, rows: Rows, steps: int, notes: list[str]) -> pa.Array:
+    if "text" not in cells.fields.roles:
+        return pa.nulls(steps, pa.string())
+    heading = cells.table.header.headings[cells.fields.roles["text"]]
+    return texts_of_rows(cells.role("text")[rows["source"]], rows["step"], steps, heading, notes)
 
 
 def _as_table(cells: Cells, rows: Rows) -> pa.Table:

@@ -20,9 +20,20 @@ from studentmodels.reading.tables.spellings import (
     positions_of,
     scores_of,
 )
+from studentmodels.reading.texts.headings import heads_a_question, heads_text
 
 NEEDED = ("student", "item", "outcome")
-NOT_IN_A_MATRIX = ("item", "outcome", "step", "order", "attempt", "duration", "skip_column", "full_marks")
+NOT_IN_A_MATRIX = (
+    "item",
+    "outcome",
+    "step",
+    "order",
+    "attempt",
+    "duration",
+    "skip_column",
+    "full_marks",
+    "text",
+)
 
 
 def _keys(nouns: str, endings: str = "") -> frozenset[str]:
@@ -119,6 +130,7 @@ def propose(headings: Sequence[str], rows: Sequence[Sequence[str]], given: Mappi
         doubtful.add("time")
     graded = graded or [heading for heading in rest if _is_mostly_worded_outcomes(free[heading])]
     names = [heading for heading in rest if heading not in graded and heading not in dated]
+    names.sort(key=heads_text)
     for key in NEEDED:
         candidates = graded if key == "outcome" else names
         if key not in known and candidates:
@@ -132,6 +144,8 @@ def propose(headings: Sequence[str], rows: Sequence[Sequence[str]], given: Mappi
     if "hierarchy" not in known and (quiz := _quiz_column(headings, rows, rest, values | dict(given))):
         values["hierarchy"] = quiz
         doubtful.add("hierarchy")
+    if "text" not in given and (text := _text_column(headings, rows, rest, values | dict(given))):
+        values["text"] = text
     if not _POINTS.search(heading_key((values | dict(given)).get("outcome", ""))):
         values.pop("full_marks", None)
     if "duration" in values:
@@ -229,6 +243,22 @@ def _quiz_column(
     firsts = [row for row in rows if re.fullmatch(r"(?i)(q|question|item)?[ ._]*0*1", row[item])]
     candidates = (each for each in rest if heading_key(each) in _QUIZZES and each not in known.values())
     return next((each for each in candidates if len({row[headings.index(each)] for row in firsts}) > 1), None)
+
+
+def _text_column(
+    headings: Sequence[str], rows: Sequence[Sequence[str]], rest: Sequence[str], known: Mapping[str, Any]
+) -> str | None:
+    """Under a bare heading such as `text`, it must go with the item, or it may be what students wrote."""
+    places = [headings.index(known[key]) for key in ("item", "step") if known.get(key) in headings]
+    items = [tuple(row[at] for at in places) for row in rows]
+    for heading in (each for each in rest if heads_text(each) and each not in known.values()):
+        texts = [row[headings.index(heading)] for row in rows]
+        if (
+            heads_a_question(heading)
+            or len(set(zip(items, texts, strict=True))) == len(set(items)) <= len(rows) / 2
+        ):
+            return heading
+    return None
 
 
 def _holds_outcomes(texts: pa.Array, codes: tuple[int, ...] = ()) -> bool:

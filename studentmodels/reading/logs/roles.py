@@ -40,6 +40,7 @@ from studentmodels.reading.logs.quizzes import Item
 from studentmodels.reading.tables.dialect import Header, find_header, first_rows, score_width
 from studentmodels.reading.tables.headings import heading_key, is_index, split_family
 from studentmodels.reading.tables.source import Source
+from studentmodels.reading.texts.headings import heads_a_question
 from studentmodels.support.wording import quoted
 
 _ROLES = {key: key for key in COLUMN_KEYS} | {"item": "problem", "skip_column": "skip_mark", "attempt": "try"}
@@ -143,6 +144,10 @@ def _described(layout: Layout, headings: Sequence[str]) -> dict[str, Any]:
         for heading in dict.fromkeys(headings)
         if split_family(heading)[0] == "kc" or heading_key(heading) in map(heading_key, layout.kcs)
     ]
+    if not (layout.find_items or layout.holds_lists) and (
+        text := next(filter(heads_a_question, headings), "")
+    ):
+        values["text"] = text
     return values | layout.settings.as_dict() | ({"kcs": models} if models else {})
 
 
@@ -152,7 +157,10 @@ def log_fields(source: Source, opening: Opening, mapping: ColumnMapping, account
     values = _settled(source, opening, given, account)
     fields = layout_fields(source, header, layout)
     for key in COLUMN_KEYS:
-        if key in values and (not layout.roles or values[key] != opening.proposal.values.get(key)):
+        is_the_layouts = (
+            layout.roles and key != "text" and values.get(key) == opening.proposal.values.get(key)
+        )
+        if key in values and not is_the_layouts:
             _assign(fields, _ROLES[key], _positions(source, header, values[key]))
     if "kcs" in values:
         fields = replace(fields, kc_models=_model_columns(source, header, values["kcs"]))
@@ -193,6 +201,7 @@ def _check_choices(source: Source, layout: Layout, given: Mapping[str, Any]) -> 
         raise source.error("The mapping has both “correct_value” and “correct_from”. Keep one.")
     is_matrix = layout is MATRIX or bool(layout.find_items)
     refused = [*NOT_IN_A_MATRIX, "same_item"] if is_matrix else ["ignore"]
+    refused += ["text"] * layout.holds_lists
     refused += ["attempt", "same_item"] * layout.rolls_up
     if chosen := [quoted(key) for key in refused if given.get(key)]:
         kind = "a matrix, whose columns are the items" if is_matrix else f"this layout ({layout.name})"
@@ -293,7 +302,7 @@ def _check_roles(source: Source, opening: Opening, fields: Fields) -> None:
         raise _needed(source, header, f"No column is known to be the {', '.join(absent)}.")
     owners: dict[int, str] = {}
     for role, at in fields.roles.items():
-        if role != "skip_mark" and owners.setdefault(at, role) != role:
+        if role not in ("skip_mark", "text") and owners.setdefault(at, role) != role:
             cause = f"{quoted(header.headings[at])} cannot be both the {owners[at]} and the {role}."
             raise _needed(source, header, cause.replace("the problem", "the item"))
         if not fields.layout.roles and header.headings.count(header.headings[at]) > 1 and header.headings[at]:
