@@ -24,6 +24,7 @@ urlpatterns = [
     *_routes("kc-model-uploads", KCModelUploadViewSet, "api-kc-model-upload"),
     path("", include("evaluation.exports.api")),
     path("", include("evaluation.versions.api")),
+    path("", include("evaluation.texts.api")),
     path("", include("evaluation.samples.api")),
     path("", include("evaluation.sharing.api")),
     path("", include("evaluation.runs.api")),

@@ -34,6 +34,7 @@ urlpatterns = [
     path("kc-models/<int:pk>/delete/", kc_models.delete, name="kc-model-delete"),
     path("", include("evaluation.exports.pages")),
     path("", include("evaluation.versions.pages")),
+    path("", include("evaluation.texts.pages")),
     path("", include("evaluation.samples.pages")),
     path("", include("evaluation.sharing.pages")),
     path("", include("evaluation.runs.pages")),

@@ -209,6 +209,7 @@ else:
 ANALYSES = [
     "evaluation.searches.kind.SEARCH",
     "evaluation.elo.kind.ELO_STUDY",
+    "evaluation.texts.proposing.PROPOSAL",
     "evaluation.comparisons.refit.REFIT",
     "evaluation.versions.comparing.CHANGES",
 ]

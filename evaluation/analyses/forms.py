@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
+from registry.models import Dataset
 from studentmodels.support.settings import Setting
 
 NO_CHOICE = ("", "Choose for me")
@@ -13,14 +14,19 @@ _ANSWERS = {True: "yes", False: "no"}
 
 
 class SettingsForm(forms.Form):
-    def __init__(self, data: QueryDict | None, settings: Iterable[Setting], options: dict[str, Any]) -> None:
-        super().__init__(data)
+    def __init__(
+        self, data: QueryDict | None, settings: Iterable[Setting], options: dict[str, Any], files: Any = None
+    ) -> None:
+        super().__init__(data, files)
         self.fields |= {each.name: _field(each, options) for each in settings}
         self.adapt(options)
         self.order_fields(self.field_order)
 
     def adapt(self, options: dict[str, Any]) -> None:
         """A subclass changes `fields` here."""
+
+    def prepare(self, dataset: Dataset) -> None:
+        """A subclass stores what it was given besides settings. It may raise `InputError`."""
 
     def chosen(self) -> dict[str, Any]:
         """The settings that were not left empty. Raises `InputError` if they do not go together."""

@@ -32,7 +32,7 @@ class Kind:
     path: str = ""
     """As in `/elo-studies/3/`. Without one, it has no pages and no API of its own."""
     tab: str = ""
-    """The label of its tab in a dataset."""
+    """The label of its tab in a dataset. Without one, other pages must link to its list."""
     tab_path: str = ""
     """As in `/datasets/1/elo/`. By default, `path`."""
 

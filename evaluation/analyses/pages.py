@@ -29,11 +29,12 @@ def tab(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
     context: dict[str, Any] = {"dataset": dataset, "analysis_kind": kind}
     if dataset.can_change and dataset.status == Dataset.Status.READY:
         options = kind.options(dataset)
-        form = kind.form(request.POST if posted else None, kind.fields, options)
+        form = kind.form(request.POST if posted else None, kind.fields, options, request.FILES or None)
         context |= {"form": form, "options": options}
         if form.is_valid():
             with errors_on(form, "__all__"):
                 rates.count_search(request.user)
+                form.prepare(dataset)
                 return redirect(service.start(dataset, kind.settings(**form.chosen())))
     page = Paginator(service.analyses_of(dataset, kind.name), _LINES_A_PAGE).get_page(request.GET.get("page"))
     pending = any(job.state in Job.UNFINISHED for job in (dataset.job, *(each.job for each in page)))

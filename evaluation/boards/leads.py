@@ -63,6 +63,7 @@ def _contender(run: Run, board: str) -> Contender:
         "external_id": run.pk if run.is_external else None,
         "description": described.description,
         "author": described.author,
+        "made_from_text": bool(run.kc_model and run.kc_model.made_from_text),
         "lacks_schemes": run.lacks_schemes,
     }
     return Contender(str(run.estimates_file.name), row, comparisons)

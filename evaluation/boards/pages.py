@@ -19,6 +19,7 @@ from jobs.models import Job
 from registry.access import visible_dataset
 from registry.contents import row_columns
 from registry.models import Dataset, Role
+from studentmodels.data.kc_sets import BUILT_IN_MODELS
 from studentmodels.models import EVERY_MODEL
 from studentmodels.ranking.uncertainty import FEWEST_UNITS
 
@@ -45,6 +46,7 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
         "work": WorkSummary(board.jobs, finished=sum(not row["external_id"] for row in board.results)),
         "objection": board.unfitted and options.traits.objection(row_columns(dataset)),
         "upload": upload,
+        "offers_proposal": dataset.can_change and _has_only_built_in_models(dataset),
         "models": board.kc_models,
         "fewest_students": FEWEST_UNITS,
         "new_models": set(upload.kc_models.values_list("pk", flat=True)) if upload else set(),
@@ -78,6 +80,10 @@ def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpRespo
 def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
     work.cancel(_chosen_jobs(request, pk, job_id))
     return back(request, reverse("dataset-detail", args=[pk]))
+
+
+def _has_only_built_in_models(dataset: Dataset) -> bool:
+    return bool(dataset.version) and not dataset.kc_models.exclude(name__in=BUILT_IN_MODELS).exists()
 
 
 def _chosen_jobs(request: HttpRequest, pk: int, job_id: int | None) -> QuerySet[Job]:

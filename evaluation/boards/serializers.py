@@ -17,6 +17,9 @@ class RankedModelSerializer(FiguresSerializer):
     run_id = serializers.IntegerField()
     external_id = serializers.IntegerField(allow_null=True, help_text="Set if the row is self-reported.")
     found_by_search = serializers.BooleanField()
+    made_from_text = serializers.BooleanField(
+        help_text="Whether its KC model groups the steps by their text."
+    )
     name = serializers.CharField()
     description = serializers.CharField()
     author = serializers.CharField()

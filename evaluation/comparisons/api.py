@@ -9,8 +9,9 @@ from rest_framework.response import Response
 from evaluation.comparisons import service
 from evaluation.comparisons.service import Pair
 from evaluation.runs.serializers import ChosenModelSerializer
+from evaluation.texts.service import with_step_texts
 from evaluation.web.api import SubjectView, responds_with, validated
-from evaluation.web.fields import texts
+from evaluation.web.fields import step_text_field, texts
 from evaluation.web.pagination import PageSerializer, limit_field, offset_field, paged
 from registry.models import KCModel, Role
 from studentmodels.comparison.kcs import RELATIONS
@@ -99,6 +100,7 @@ class DifferingStepSerializer(serializers.Serializer):
     hierarchy = serializers.CharField()
     problem = serializers.CharField()
     step = serializers.CharField()
+    text = step_text_field()
     observations = serializers.IntegerField()
     students = serializers.IntegerField()
     observed = serializers.FloatField(help_text="The error rate.")
@@ -188,7 +190,7 @@ class Steps(_PartView):
     def get(self, request: Request, pk: int) -> Response:
         """List the steps where the two models' predicted error rates differ most."""
         comparison, options = self.asked(pk, DifferingStepQuerySerializer)
-        return Response(comparison.steps(**options).to_dict("records"))
+        return Response(with_step_texts(self.dataset(pk), comparison.steps(**options).to_dict("records")))
 
 
 class Curves(_PartView):

@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods
 from evaluation.boards import service as boards
 from evaluation.comparisons import service
 from evaluation.runs.choosing import statistical_model_in, switcher
+from evaluation.texts.service import with_step_texts
 from evaluation.web.forms import errors_as_messages
 from registry.access import visible_dataset
 from registry.models import Role
@@ -90,6 +91,7 @@ def compare(request: HttpRequest, pk: int) -> HttpResponse:
     if pair.status == "ready":
         comparison = service.comparison_of(pair)
         context |= _figures(comparison) | _mapping(comparison, request.GET) | _curves(comparison, request.GET)
+        context["steps"] = with_step_texts(dataset, context["steps"])
     return render(request, "pages/compare.html", context | {"pending": pair.status == "refitting"})
 
 

@@ -4,7 +4,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, steps_of
+from evaluation.texts.service import with_step_texts
 from evaluation.web.api import SubjectView, responds_with, validated
+from evaluation.web.fields import step_text_field
 from evaluation.web.pagination import PageSerializer, paged
 from registry.models import Role
 from studentmodels import InputError
@@ -61,6 +63,7 @@ class PointStepSerializer(serializers.Serializer):
     hierarchy = serializers.CharField()
     problem = serializers.CharField()
     step = serializers.CharField()
+    text = step_text_field()
     observations = serializers.IntegerField()
     error_rate = serializers.FloatField()
     predicted = serializers.FloatField()
@@ -111,7 +114,8 @@ class PointSteps(SubjectView):
         steps = steps_of(model, query)
         if ("split" in query) != ("group" in query):
             raise InputError("“split” and “group” choose one group's steps together. Give both or neither.")
-        return Response(paged(request, query, steps))
+        page = paged(request, query, steps)
+        return Response(page | {"results": with_step_texts(model.dataset, page["results"])})
 
 
 urlpatterns = [

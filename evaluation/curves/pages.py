@@ -14,6 +14,7 @@ from evaluation.curves.service import CurvesQuery, PointQuery, curves_of, fitted
 from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.runs.learning import learning_notice
 from evaluation.runs.results import run_of
+from evaluation.texts.service import with_step_texts
 from evaluation.web.forms import errors_as_messages, valid_query
 from evaluation.web.public import open_if_published
 from registry.access import require, visible_kc_model
@@ -110,7 +111,11 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         steps = steps_of(model, point)
         page = Paginator(range(len(steps)), _STEPS_A_PAGE).get_page(given.get("page"))
         rows = steps.slice((page.number - 1) * _STEPS_A_PAGE, _STEPS_A_PAGE).to_pylist()
-        context |= {"point": point, "page": page, "steps": list(map(_in_percent, rows))}
+        context |= {
+            "point": point,
+            "page": page,
+            "steps": list(map(_in_percent, with_step_texts(model.dataset, rows))),
+        }
         drawn["picked"] = point["opportunity"]
     elif not query.get("kc"):
         grid_page = Paginator(found, _KCS_A_PAGE).get_page(given.get("page"))

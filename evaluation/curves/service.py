@@ -1,6 +1,6 @@
 """A stored model's learning curves, and the query that the page and the API share."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pyarrow as pa
@@ -9,6 +9,7 @@ from rest_framework import serializers
 from evaluation.runs.learning import evidence_key, evidence_of
 from evaluation.runs.results import finished_run, load_result
 from evaluation.runs.serializers import ChosenModelSerializer
+from evaluation.texts.service import hides_kc_names
 from evaluation.web.pagination import limit_field, offset_field
 from registry.access import require
 from registry.memory import remembered
@@ -67,7 +68,14 @@ class PointQuery(_ViewQuery):
 
 
 def fitted_of(model: KCModel, statistical_model: str) -> Result:
-    return load_result(model, statistical_model, LOG_COLUMNS)
+    fitted = load_result(model, statistical_model, LOG_COLUMNS)
+    if not hides_kc_names(model):
+        return fitted
+    count = len(fitted.kc_model.kcs)
+    numbered = replace(
+        fitted.kc_model, kcs=tuple(f"KC {each + 1:0{len(str(count))}}" for each in range(count))
+    )
+    return replace(fitted, design=replace(fitted.design, model=numbered))
 
 
 def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int]]:
@@ -83,6 +91,7 @@ def curves_of(model: KCModel, query: dict[str, Any]) -> tuple[CurveSet, list[int
         "curves",
         model.pk,
         evidence_key(model),
+        hides_kc_names(model),
         finished_run(model, query["statistical_model"]).estimates_file.name,
         *options.values(),
     )

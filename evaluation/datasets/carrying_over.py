@@ -1,4 +1,4 @@
-"""Brings KC models from a dataset's earlier reading to its new one."""
+"""Brings KC models and texts from a dataset's earlier reading to its new one."""
 
 from collections.abc import Sequence
 
@@ -6,10 +6,22 @@ import studentmodels
 from registry import contents, found_models
 from registry.models import Dataset, KCModel
 from studentmodels import InputError, Log
+from studentmodels.data.texts import EMBEDDING, has_texts
 from studentmodels.reading.kc_copy import copy_kc_models
+from studentmodels.reading.texts.pipeline import with_texts_of
 
 Carried = list[tuple[KCModel, studentmodels.KCModel]]
 """Each stored model, with what it is on the new steps."""
+
+
+def with_carried_texts(dataset: Dataset, log: Log) -> Log:
+    """Those of the earlier reading, unless the log has its own or the mapping says that it has none."""
+    earlier = dataset.earlier_reading
+    if not (earlier and earlier.version and earlier.version.texts_file) or has_texts(log.steps):
+        return log
+    if dataset.mapping.get("text") == "" and not earlier.version.texts_report:
+        return log
+    return with_texts_of(log, contents.load_log(earlier, (EMBEDDING,)).steps)
 
 
 def carried_models(dataset: Dataset, log: Log) -> Carried:

@@ -8,7 +8,7 @@ from django.core.files import File
 
 from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_rows
-from evaluation.datasets.carrying_over import carried_models, record_carried
+from evaluation.datasets.carrying_over import carried_models, record_carried, with_carried_texts
 from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.attempts import Attempt, job_task
@@ -30,7 +30,7 @@ def import_log(attempt: Attempt) -> None:
     dataset = Dataset.objects.get(job=attempt.job_id)
     log, checksum = read_upload_as_log(dataset, dataset, attempt)
     models = found_models.recognised(dataset, log.kc_models.values(), log.steps)
-    log = replace(log, kc_models={model.name: model for model in models})
+    log = replace(with_carried_texts(dataset, log), kc_models={model.name: model for model in models})
     parts = contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values())
     carried = carried_models(dataset, log)
     parts += contents.kc_model_contents(model for _, model in carried)

@@ -10,7 +10,7 @@ from registry.access import visible_part
 from registry.models import KCModelUpload
 
 _STEPS_PER_PAGE = 200
-_PARTS = {"hierarchy": "Hierarchy", "problem": "Problem", "name": "Step"}
+_PARTS = {"hierarchy": "Hierarchy", "problem": "Problem", "name": "Step", "text": "Text"}
 
 
 @require_safe
@@ -24,11 +24,11 @@ def report(request: HttpRequest, pk: int) -> HttpResponse:
         steps = contents.load_steps_without_kc(shown)
         page = Paginator(range(len(steps)), _STEPS_PER_PAGE).get_page(request.GET.get("page"))
         listed = steps.slice((page.number - 1) * _STEPS_PER_PAGE, _STEPS_PER_PAGE).to_pylist()
-        parts = [part for part in _PARTS if any(step[part] for step in listed)]
+        parts = [part for part in _PARTS if any(step.get(part) for step in listed)]
         context |= {
             "shown": shown,
             "page": page,
             "headings": [_PARTS[part] for part in parts],
-            "steps": [[step[part] for part in parts] for step in listed],
+            "steps": [[step[part] or "" for part in parts] for step in listed],
         }
     return render(request, "pages/matches.html", context)

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from evaluation.web.fields import ReportSerializer, upload_field
+from evaluation.web.fields import ReportSerializer, step_text_field, upload_field
 from evaluation.web.pagination import PageSerializer, limit_field, offset_field
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, KCModel, KCModelUpload
 from studentmodels.reading.kc_models.questions import KC_KINDS
@@ -24,6 +24,7 @@ class WholeKCModelSerializer(serializers.ModelSerializer):
             "parent",
             "matched_steps",
             "found_by_search",
+            "made_from_text",
             "created_at",
         ]
         read_only_fields = ["dataset", "upload", "parent", "matched_steps", "found_by_search"]
@@ -46,6 +47,7 @@ class StepSerializer(serializers.Serializer):
     hierarchy = serializers.CharField()
     problem = serializers.CharField()
     name = serializers.CharField()
+    text = step_text_field()
 
 
 class StepsSerializer(PageSerializer):

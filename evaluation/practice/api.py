@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from rest_framework.serializers import IntegerField
 
 from evaluation.practice import serializers, service
+from evaluation.texts.service import with_step_texts
 from evaluation.web.api import SubjectView, responds_with, responds_with_csv, validated
 from evaluation.web.pagination import limit_field, offset_field, paged
 from registry.models import Role
@@ -39,7 +40,10 @@ class _TableView(SubjectView):
             rows = rows.filter(pc.field("student_number") == query["student_number"])
         about = {"found_by_search": model.found_by_search, "fewest_students": report.fewest_students}
         source = service.source_of(report, self.table)
-        return Response(source | about | self.summary(report) | paged(self.request, query, rows))
+        page = paged(self.request, query, rows)
+        if self.table == "steps":
+            page["results"] = with_step_texts(model.dataset, page["results"])
+        return Response(source | about | self.summary(report) | page)
 
     def summary(self, report: PracticeReport) -> dict[str, Any]:
         return {}

@@ -16,6 +16,7 @@ from evaluation.practice.heat_map import heat_map_context
 from evaluation.runs.choosing import statistical_model_in, switcher
 from evaluation.runs.learning import evidence_is_slow, learning_notice
 from evaluation.runs.results import run_of
+from evaluation.texts.service import with_step_texts
 from evaluation.values.service import records
 from evaluation.web.downloads import csv_for_excel
 from evaluation.web.forms import errors_as_messages, valid_query
@@ -139,6 +140,8 @@ def _page(
                 model, valid_query(service.ReportQuery(data=request.GET)), tests_learning
             )
             context |= fill(report) | {"report": report, "thresholds": service.VIEWERS_THRESHOLDS}
+            if part == "steps":
+                context["rows"] = with_step_texts(model.dataset, context["rows"])
         except InputError as error:
             context["error"] = str(error)
     return render(

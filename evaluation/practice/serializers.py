@@ -1,6 +1,6 @@
 from rest_framework import serializers
 
-from evaluation.web.fields import texts
+from evaluation.web.fields import step_text_field, texts
 from evaluation.web.pagination import PageSerializer
 from studentmodels.practice.advice import ACTIONS
 
@@ -33,6 +33,7 @@ class StepPracticeSerializer(serializers.Serializer):
     hierarchy = serializers.CharField()
     problem = serializers.CharField()
     step = serializers.CharField()
+    text = step_text_field()
     kcs = serializers.CharField()
     students = serializers.IntegerField()
     observations = serializers.IntegerField()

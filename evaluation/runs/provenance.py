@@ -62,10 +62,14 @@ def provenance_of_run(run: Run, dataset: Dataset, link: str) -> Provenance:
             citation=dataset.citation,
             filters=_filters(dataset),
             rows=run.version.rows,
-            how_found=((run.kc_model and run.kc_model.search_record) or {}).get("methods", ""),
+            how_found=_how_made(run.kc_model) if run.kc_model else "",
             names_values=dataset.can_edit,
         ),
     )
+
+
+def _how_made(model: KCModel) -> str:
+    return (model.search_record or {}).get("methods", model.text_methods)
 
 
 def _filters(dataset: Dataset) -> list[dict[str, Any]]:

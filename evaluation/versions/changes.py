@@ -9,6 +9,7 @@ from evaluation.analyses import service as analyses
 from evaluation.boards.service import Board, leaderboard
 from evaluation.models import Analysis
 from evaluation.runs.results import run_of
+from evaluation.texts.service import with_step_texts
 from evaluation.values.service import records, values_of
 from evaluation.versions.comparing import CHANGES, ChangesSettings, predecessors
 from jobs.models import Job
@@ -80,7 +81,10 @@ def changes_of(dataset: Dataset, earlier: Version, kc_model: int | None = None) 
         error=comparison.error if comparison else "",
         notes=version.report["notes"],
         counts=summary.get("counts"),
-        steps_without_kc=_named(summary.get("steps_without_kc", []), models),
+        steps_without_kc=[
+            row | {"steps": with_step_texts(dataset, row["steps"])}
+            for row in _named(summary.get("steps_without_kc", []), models)
+        ],
         new_rows=[
             row | {"label": label_of(row["statistical_model"])}
             for row in _named(summary.get("new_rows", []), models)

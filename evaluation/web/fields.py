@@ -9,10 +9,10 @@ def texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(), **options)
 
 
-def upload_field(help_text: str) -> serializers.FileField:
+def upload_field(help_text: str, required: bool = True) -> serializers.FileField:
     not_a_file = "This is text, not a file. With curl, put @ before the path: -F file=@log.txt"
     return serializers.FileField(
-        allow_empty_file=True, help_text=help_text, error_messages={"invalid": not_a_file}
+        allow_empty_file=True, required=required, help_text=help_text, error_messages={"invalid": not_a_file}
     )
 
 
@@ -38,3 +38,7 @@ class DeletionSerializer(serializers.Serializer):
     uploads = texts(help_text="Names of uploaded files.")
     unfinished_jobs = serializers.IntegerField()
     samples = texts(help_text="Names of samples. They stay.")
+
+
+def step_text_field() -> serializers.CharField:
+    return serializers.CharField(allow_null=True, help_text="Null if the step has none, and for the public.")

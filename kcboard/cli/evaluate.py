@@ -1,4 +1,6 @@
+from dataclasses import replace
 from itertools import groupby
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,7 +17,7 @@ from kcboard.cli.inputs import (
     read_inputs,
 )
 from kcboard.cli.output import Format, FormatOption
-from studentmodels import InputError, compare_student_models, evaluate_models
+from studentmodels import InputError, KCModel, Log, compare_student_models, evaluate_models, propose_kc_models
 from studentmodels.exporting import to_csv
 from studentmodels.fitting.figures import ONE_OUTCOME
 from studentmodels.fitting.schemes import USES_OUTCOMES
@@ -30,6 +32,7 @@ from studentmodels.ranking.leaderboard import (
     show_gap,
     usual_columns,
 )
+from studentmodels.reading import unique_name
 
 
 def evaluate(
@@ -40,6 +43,12 @@ def evaluate(
     kc_separator: SeparatorOption = None,
     kc_sheet: SheetOption = None,
     kc_encoding: EncodingOption = None,
+    texts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Items and their text, for `--propose-kc-models`.")
+    ] = None,
+    propose: Annotated[
+        bool, typer.Option("--propose-kc-models", help="Also rank KC models that group the steps by text.")
+    ] = False,
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Only this KC model. May be repeated.")
     ] = None,
@@ -67,7 +76,14 @@ def evaluate(
             raise InputError(
                 "--compare-student-models takes no --statistical-model, and at most one --model."
             )
-        log = read_inputs(log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding)
+        if texts and not propose:
+            raise InputError("--texts changes no figure without --propose-kc-models.")
+        log = read_inputs(
+            log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding, texts=texts
+        )
+        proposed = _proposed_models(log, seed) if propose else {}
+        log = replace(log, kc_models={**log.kc_models, **proposed})
+        model = [*model, *proposed] if model and not compare else model
         with output.progress_bar("Fitting") as progress:
             options: dict[str, Any] = {"seed": seed, "progress": progress, "on_skipped": output.note}
             if compare:
@@ -87,6 +103,17 @@ def evaluate(
         and STUDENT_MODELS[statistical_model.lower()].traits.uses_outcomes
     ):
         output.note(USES_OUTCOMES)
+
+
+def _proposed_models(log: Log, seed: int) -> dict[str, KCModel]:
+    with output.progress_bar("Grouping") as progress:
+        proposal = propose_kc_models(log, seed=seed, progress=progress)
+    models: dict[str, KCModel] = {}
+    for model in proposal.models:
+        name = unique_name(model.name, [*log.kc_models, *models])
+        models[name] = replace(model, name=name)
+    output.note(f"Made from text: {', '.join(models)}. {proposal.note}".strip())
+    return models
 
 
 def _print_groups(listing: list[Row], intervals: bool) -> None:

@@ -13,7 +13,7 @@ import typer
 
 from kcboard.cli import output
 from kcboard.limits import limits_from_environment
-from studentmodels import InputError, Log, add_kc_models, read_log
+from studentmodels import InputError, Log, add_kc_models, add_texts, read_log
 from studentmodels.reading import (
     MAPPING_KEYS,
     AmbiguousDatesError,
@@ -63,6 +63,8 @@ def read_inputs(
     kc_separator: Separator | None = None,
     kc_sheet: str | None = None,
     kc_encoding: str | None = None,
+    *,
+    texts: Path | None = None,
 ) -> Log:
     """Prints the import report. Where an option would put an error right, the error names it."""
     mapping, limits = parse_mapping(pairs or ()), limits_from_environment()
@@ -79,6 +81,8 @@ def read_inputs(
                 encoding=kc_encoding,
                 limits=limits,
             )
+        if texts:
+            log = add_texts(log, texts, limits=limits)
     except AmbiguousDatesError as error:
         raise InputError(f"{error} Give --map day_first=true or --map day_first=false.") from error
     except AmbiguousKindError as error:

@@ -66,7 +66,11 @@ class BaseClient:
 
     def _send(self, path: str, file: str | Path, fields: dict[str, Any]) -> Answer:
         """Uploads a file, with the fields that are not None."""
-        form = {name: str(value) for name, value in fields.items() if value is not None}
+        form = {
+            name: value if isinstance(value, list) else str(value)
+            for name, value in fields.items()
+            if value is not None
+        }
         with Path(file).open("rb") as content:
             return self._connection.json("POST", path, data=form, files={"file": content})
 

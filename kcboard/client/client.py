@@ -10,11 +10,12 @@ from kcboard.client.external import ExternalAnalyses
 from kcboard.client.kc_models import KCModels
 from kcboard.client.results import Results
 from kcboard.client.takeaway import Takeaway
+from kcboard.client.texts import Texts
 from kcboard.client.versions import Versions
 from kcboard.client.waiting import poll, refit_share
 
 
-class Client(Datasets, Versions, KCModels, Results, Analyses, ExternalAnalyses, Takeaway):
+class Client(Datasets, Versions, KCModels, Results, Texts, Analyses, ExternalAnalyses, Takeaway):
     """Datasets, studies and searches go by id. A KC model goes by name (text) or by id (a number)."""
 
     def compare(self, dataset: int, a: str | int, b: str | int, timeout: float | None = None) -> pd.DataFrame:

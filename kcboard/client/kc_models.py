@@ -51,7 +51,7 @@ class KCModels(BaseClient):
         while page["next"]:
             page = self.get(path, offset=len(steps))
             steps += page["steps"]
-        return pd.DataFrame(steps, columns=["hierarchy", "problem", "name"])
+        return pd.DataFrame(steps, columns=["hierarchy", "problem", "name", "text"])
 
     def draft(self, dataset: int, model: str | int, edits: Edits = ()) -> pd.DataFrame:
         """Fits the model with the edits, and stores nothing. Gives a row for each KC.

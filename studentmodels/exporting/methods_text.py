@@ -26,7 +26,7 @@ def methods_text(
     how_found: str = "",
     names_values: bool = True,
 ) -> str:
-    """`rows` counts the log's, graded or not. `how_found` tells of the search that found the model.
+    """`rows` counts the log's, graded or not. `how_found` tells of the search or the texts behind the model.
 
     `filters` has the `keep`, `drop` and `dates` of each sample taken on the way from the log to these rows.
     Their values, such as the names of classes, are only counted unless `names_values`. Students always are.

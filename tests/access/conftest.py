@@ -10,6 +10,8 @@ from django.test import Client
 from evaluation.analyses import service as analyses
 from evaluation.datasets import uploads
 from evaluation.samples import service as samples
+from evaluation.texts.proposing import ProposalSettings
+from evaluation.texts.service import add_texts
 from evaluation.versions.importing import add_data
 from registry import sharing
 from registry.models import Dataset, Role
@@ -18,7 +20,7 @@ from studentmodels.search import SearchSettings
 from tests.external_analyses import add_coin_flips
 from tests.small_files import kc_file, text_file
 
-MARKER = "zq7marker"
+MARKER, TEXT_MARKER = "zq7marker", "zqexam"
 
 
 def marked_log():
@@ -50,6 +52,15 @@ def marked_log():
     return text_file("\n".join(lines) + "\n", f"{MARKER}.txt")
 
 
+def marked_texts():
+    """The common steps' texts are for viewers. Those of the steps that few students met are for editors."""
+    texts = {f"step{step}": f"{TEXT_MARKER}{'ab'[step // 3]} <i>x < {step}</i>" for step in range(6)}
+    texts |= dict.fromkeys(("step-rare", f"{MARKER} step", f"{MARKER} bare step"), f"Secret {MARKER}")
+    return text_file(
+        "Step,Text\n" + "".join(f"{step},{text}\n" for step, text in texts.items()), f"{MARKER}.csv"
+    )
+
+
 @dataclass
 class Lab:
     dataset: Dataset
@@ -79,6 +90,8 @@ def lab(owner, outsider, run_jobs, request):
         add_data(dataset, marked_log(), "replace")
         run_jobs()
         dataset.refresh_from_db()
+    dataset.refresh_from_db()
+    add_texts(dataset, marked_texts())
     file = kc_file()
     file.name = f"{MARKER}-models.txt"
     upload = uploads.add_kc_models(dataset, file)
@@ -88,11 +101,13 @@ def lab(owner, outsider, run_jobs, request):
         analyses.start(dataset, EloSettings()),
         analyses.start(dataset, SearchSettings(start="Parity", honest_gain=False)),
     )
+    proposal = analyses.start(dataset, ProposalSettings(most=1))
     run_jobs()
     ids = {
         "datasets": dataset.pk,
         "kc-models": dataset.kc_models.get(name="Parity").pk,
         "searches": search.number,
+        "proposals": proposal.number,
     }
     ids |= {"kc-model-uploads": upload.pk, "elo-studies": study.number, "external-analyses": analysis.pk}
     ids["runs"] = dataset.runs.get(kc_model=ids["kc-models"]).pk

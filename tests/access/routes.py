@@ -28,6 +28,8 @@ _LISTED = {
         api/kc-models/<int:pk>/provenance/  api/external-analyses/<int:pk>/
     """,
     Role.VIEWER: """
+        datasets/<int:pk>/proposals/  proposals/<int:pk>/  api/datasets/<int:pk>/proposals/
+        api/proposals/<int:pk>/  api/proposals/<int:pk>/stop/  api/proposals/<int:pk>/retry/
         datasets/<int:pk>/compare/  datasets/<int:pk>/searches/  datasets/<int:pk>/elo/  searches/<int:pk>/
         elo-studies/<int:pk>/  elo-studies/<int:pk>/items/  elo-studies/<int:pk>/table.csv
         elo-studies/<int:pk>/difficulties.csv
@@ -49,6 +51,8 @@ _LISTED = {
         api/kc-models/<int:pk>/practice/kcs.csv  api/kc-models/<int:pk>/practice/steps.csv
     """,
     Role.EDITOR: """
+        datasets/<int:pk>/texts/  datasets/<int:pk>/texts/remove/  api/datasets/<int:pk>/texts/
+        proposals/<int:pk>/stop/  proposals/<int:pk>/delete/  api/datasets/<int:pk>/proposal-options/
         datasets/<int:pk>/retry/  datasets/<int:pk>/retry/<int:job_id>/  datasets/<int:pk>/cancel/
         datasets/<int:pk>/cancel/<int:job_id>/  datasets/<int:pk>/imports/  datasets/<int:pk>/columns/
         datasets/<int:pk>/edit/  datasets/<int:pk>/kc-models/new/  datasets/<int:pk>/kc-models/copy/

@@ -35,7 +35,7 @@ from studentmodels.reading.logs.tries import first_tries, with_runs_settled
 from studentmodels.reading.tables.found_marks import with_marks
 from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.tables.source import PathOrFrame, Source
-from studentmodels.reading.texts.cells import texts_of_rows
+from studentmodels.reading.text_cells.columns import texts_of_rows
 from studentmodels.support.grouping import Integers, count_distinct
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import counted

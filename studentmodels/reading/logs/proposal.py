@@ -20,7 +20,7 @@ from studentmodels.reading.tables.spellings import (
     positions_of,
     scores_of,
 )
-from studentmodels.reading.texts.headings import heads_a_question, heads_text
+from studentmodels.reading.text_cells.headings import heads_a_question, heads_text
 
 NEEDED = ("student", "item", "outcome")
 NOT_IN_A_MATRIX = (

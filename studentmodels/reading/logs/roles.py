@@ -40,7 +40,7 @@ from studentmodels.reading.logs.quizzes import Item
 from studentmodels.reading.tables.dialect import Header, find_header, first_rows, score_width
 from studentmodels.reading.tables.headings import heading_key, is_index, split_family
 from studentmodels.reading.tables.source import Source
-from studentmodels.reading.texts.headings import heads_a_question
+from studentmodels.reading.text_cells.headings import heads_a_question
 from studentmodels.support.wording import quoted
 
 _ROLES = {key: key for key in COLUMN_KEYS} | {"item": "problem", "skip_column": "skip_mark", "attempt": "try"}

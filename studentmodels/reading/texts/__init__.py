@@ -1,1 +1,1 @@
-"""The steps' texts, from a file of their own or from a column of the log."""
+"""Adds the steps' texts to a log that has been read."""

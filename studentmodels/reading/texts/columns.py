@@ -12,7 +12,7 @@ from studentmodels.reading.kc_models.matching import match_rows
 from studentmodels.reading.kc_models.own_headings import with_own_headings
 from studentmodels.reading.tables.headings import heading_key
 from studentmodels.reading.tables.spellings import scores_by_row
-from studentmodels.reading.texts.headings import heads_choices, heads_text
+from studentmodels.reading.text_cells.headings import heads_choices, heads_text
 from studentmodels.support.wording import listed, quoted
 
 

@@ -19,7 +19,7 @@ from studentmodels.reading.kc_models.pipeline import report_unmatched
 from studentmodels.reading.kc_models.step_models import spelled, step_names
 from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.tables.source import PathOrFrame, Source
-from studentmodels.reading.texts.cells import plain_column, texts_of_rows, within_limit
+from studentmodels.reading.text_cells.columns import plain_column, texts_of_rows, within_limit
 from studentmodels.reading.texts.columns import text_columns, with_keys
 from studentmodels.reading.texts.embeddings import embedding_columns, read_embeddings
 from studentmodels.support.wording import counted, first_of, listed, quoted
@@ -104,9 +104,9 @@ def custom_fields(columns: Sequence[str]) -> list[str]:
     return [name[4:-1] for name in columns if name.startswith("CF (")]
 
 
-def texts_of_field(log: Log, field: str) -> TextImport:
-    """`field` is a name, with or without `CF (…)` around it."""
-    known = custom_fields(log.rows.column_names)
+def texts_of_field(log: Log, field: str, columns: Sequence[str] = ()) -> TextImport:
+    """`field` may have `CF (…)` around it. `columns` are all those of a log that was loaded in part."""
+    known = custom_fields(columns or log.rows.column_names)
     name = field if field in known else (custom_fields([field]) or [field])[0]
     if name not in known:
         others = f"It has {listed([quoted(each) for each in known])}." if known else "It has none."

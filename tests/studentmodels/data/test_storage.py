@@ -31,7 +31,7 @@ def files(log):
 def test_a_log_comes_back_exactly(log):
     loaded = storage.load_log(*files(log))
     assert loaded.rows.equals(log.rows)
-    assert loaded.steps.equals(log.steps)
+    assert storage.load_texts(stored(storage.write_texts, log), loaded.steps).equals(log.steps)
     assert loaded.students.equals(log.students)
     assert loaded.report == log.report
     assert {column.num_chunks for column in loaded.rows.columns} == {1}

@@ -6,8 +6,8 @@ import pytest
 
 from studentmodels import InputError, add_texts, append_log, read_log, take_sample
 from studentmodels.data.texts import step_texts
-from studentmodels.reading.texts.cells import LONGEST_TEXT
-from studentmodels.reading.texts.markup import plain_text
+from studentmodels.reading.text_cells.columns import LONGEST_TEXT
+from studentmodels.reading.text_cells.markup import plain_text
 from studentmodels.simulation import demo_log, write_demo_log
 
 STEPS = [("circle", "area"), ("circle", "radius"), ("square", "side")]

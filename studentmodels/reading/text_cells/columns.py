@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from studentmodels.reading.tables.spellings import is_missing
-from studentmodels.reading.texts.markup import plain_text
+from studentmodels.reading.text_cells.markup import plain_text
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import Integers, group_rows, run_starts
 from studentmodels.support.wording import counted, quoted

@@ -1,0 +1,110 @@
+"""Texts for a dataset's steps, and the KC models that are proposed from them."""
+
+import pytest
+
+from evaluation.datasets import remapping, uploads
+from evaluation.samples.service import create_sample
+from evaluation.versions.importing import add_data
+from registry import contents
+from registry.models import Dataset
+from studentmodels import ColumnMapping
+from tests.small_files import text_file
+from tests.text_logs import TEXTS, answers, questions
+
+
+@pytest.fixture
+def dataset(owner, run_jobs):
+    dataset = uploads.create_dataset(owner, text_file(answers(), "answers.csv"))
+    run_jobs()
+    return Dataset.objects.get(pk=dataset.pk)
+
+
+def add_texts(api, dataset, content=None):
+    file = text_file(content or questions(), "questions.csv")
+    return api.post(f"/api/datasets/{dataset.pk}/texts/", {"file": file}, format="multipart")
+
+
+def texts_of(dataset):
+    steps = contents.load_log(Dataset.objects.get(pk=dataset.pk)).steps
+    return dict(zip(steps["problem"].to_pylist(), steps["text"].to_pylist(), strict=True))
+
+
+def propose(api, dataset, run_jobs):
+    started = api.post(f"/api/datasets/{dataset.pk}/proposals/", {}, format="json").json()
+    run_jobs()
+    return api.get(f"/api/proposals/{started['id']}/").json()["summary"]["models"]
+
+
+def test_proposed_models_are_marked_and_ranked_and_added_once(api, dataset, run_jobs):
+    assert 'id="propose"' in api.get(f"/datasets/{dataset.pk}/").text
+    assert add_texts(api, dataset).json()["steps_with_text"] == len(TEXTS)
+    first, again = propose(api, dataset, run_jobs), propose(api, dataset, run_jobs)
+    assert [each["id"] for each in first] == [each["id"] for each in again]
+    assert [each["is_new"] for each in first + again] == [True] * len(first) + [False] * len(first)
+    board = api.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()["results"]
+    assert {row["id"] for row in board if row["made_from_text"]} == {each["id"] for each in first}
+    assert (board[0]["made_from_text"], board[0]["rank"], board[0]["unearned"]) == (True, 1, [])
+    assert "grouped by their text" in api.get(f"/api/kc-models/{board[0]['id']}/provenance/").text
+    page = api.get(f"/datasets/{dataset.pk}/").text
+    assert "Made from text" in page
+    assert 'id="propose"' not in page
+
+
+def test_texts_and_the_mark_follow_versions_and_samples(api, dataset, run_jobs):
+    add_texts(api, dataset)
+    model = propose(api, dataset, run_jobs)[0]["name"]
+    more = "student,item,correct,question_text\ns0,new,1,<p>Is x &lt;b&gt; 3?</p>\ns1,new,0,\n"
+    add_data(dataset, text_file(more, "more.csv"), overlap="none")
+    run_jobs()
+    dataset = Dataset.objects.get(pk=dataset.pk)
+    sample = create_sample(dataset, keep={}, drop={"problem": ["q0"]})
+    run_jobs()
+    assert texts_of(dataset) == TEXTS | {"new": "Is x <b> 3?"}
+    assert texts_of(sample) | {"q0": TEXTS["q0"]} == texts_of(dataset)
+    for each in (dataset, sample):
+        listed = {row["name"]: row for row in api.get(f"/api/datasets/{each.pk}/kc-models/").json()}
+        assert (listed[model]["made_from_text"], listed["Single-KC"]["made_from_text"]) == (True, False)
+    bare = api.get(f"/api/kc-models/{listed[model]['id']}/steps-without-kc/").json()["steps"]
+    assert [step["text"] for step in bare] == ["Is x <b> 3?"]
+    assert "Is x &lt;b&gt; 3?" in api.get(f"/datasets/{dataset.pk}/changes/").text
+
+
+def test_texts_survive_another_mapping(api, dataset, run_jobs):
+    add_texts(api, dataset)
+    remapping.import_again(dataset, ColumnMapping(kcs=()))
+    run_jobs()
+    assert texts_of(dataset) == TEXTS
+
+
+def test_replaced_removed_and_deleted_texts_leave_no_file(api, dataset, django_capture_on_commit_callbacks):
+    def stored():
+        return Dataset.objects.get(pk=dataset.pk).version.texts_file
+
+    files = []
+    with django_capture_on_commit_callbacks(execute=True):
+        add_texts(api, dataset)
+        files.append(stored())
+        add_texts(api, dataset, "item,text\nq0,Changed\n")
+        files.append(stored())
+        assert texts_of(dataset) == TEXTS | {"q0": "Changed"}
+        assert api.delete(f"/api/datasets/{dataset.pk}/texts/").status_code == 204
+        assert api.get(f"/api/datasets/{dataset.pk}/texts/").json()["steps_with_text"] == 0
+        add_texts(api, dataset)
+        files.append(stored())
+        assert files[-1].storage.exists(files[-1].name)
+        api.delete(f"/api/datasets/{dataset.pk}/")
+    assert [file.storage.exists(file.name) for file in files] == [False] * 3
+
+
+def test_the_page_takes_a_custom_field_and_refuses_a_bad_file(api, owner, run_jobs):
+    log = "student,item,correct,CF (Shown)\ns0,a,1,Add\ns0,b,0,Halve\ns1,a,0,Add\ns1,b,1,Halve\n"
+    dataset = uploads.create_dataset(owner, text_file(log, "log.csv"))
+    run_jobs()
+    file = text_file("item,text\nother,Hello\n", "texts.csv")
+    refused = api.post(f"/datasets/{dataset.pk}/proposals/", {"file": file}, format="multipart")
+    assert refused.status_code == 400
+    assert "No row matches a step" in refused.text
+    assert not dataset.all_analyses.exists()
+    page = api.post(f"/datasets/{dataset.pk}/texts/", {"field": "Shown"}, format="multipart", follow=True)
+    assert "2 of 2 steps have text" in page.text
+    assert texts_of(dataset) == {"a": "Add", "b": "Halve"}
