@@ -21,8 +21,8 @@ class ProposalForm(SettingsForm):
             label="File of texts",
             required=False,
             allow_empty_file=True,
-            help_text="CSV, TSV, xlsx or Parquet, with the columns Item and Text. Items are matched as in a KC "
-            "model file, and a problem's text covers its steps. It may have embeddings in e0, e1, and so on.",
+            help_text="CSV, TSV, xlsx or Parquet, with the columns Item and Text. A problem's text covers "
+            "its steps. Embeddings may follow in columns e0, e1, and so on.",
         )
         if fields := options["custom_fields"]:
             choices = [("", "None"), *((name, name) for name in fields)]

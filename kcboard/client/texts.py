@@ -28,6 +28,6 @@ class Texts(Analyses):
         self._connection.json("DELETE", f"datasets/{dataset}/texts/")
 
     def propose_kc_models(self, dataset: int, most: int = 3, timeout: float | None = None) -> pd.DataFrame:
-        """Waits for models that group the steps by their text, and gives a row for each. Their fits follow."""
+        """Waits for models that group the steps by their text, and lists them. Their fits follow."""
         proposal = self.start_analysis("proposals", dataset, most=most)
         return frame_of(self.analysis("proposals", proposal, timeout)["summary"], "models")
