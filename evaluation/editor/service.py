@@ -104,7 +104,7 @@ def curves_of(fitted: FullFit, kcs: list[str], fewest_students: int = 1) -> list
 
 def fields_of(model: KCModel) -> dict[str, Coded]:
     return remembered(
-        ("step fields", model.version.rows_file.name),
+        ("step fields", contents.log_key(model.version)),
         lambda: step_fields(contents.shared_log(model.dataset, None)),
         lambda fields: sum(field.codes.nbytes + field.values.nbytes for field in fields.values()),
     )

@@ -127,7 +127,12 @@ def _page(
     request: HttpRequest, pk: int, part: str, fill: Callable[[PracticeReport], Context], template: str = ""
 ) -> HttpResponse:
     model, kind = visible_kc_model(request, pk, service.ROLES[part]), statistical_model_in(request.GET)
-    context = {"dataset": model.dataset, "kc_model": model, "practice_part": part, "choice": _choice(request)}
+    context: Context = {
+        "dataset": model.dataset,
+        "kc_model": model,
+        "practice_part": part,
+        "choice": _choice(request),
+    }
     context |= switcher(model.runs.all(), kind)
     tests_learning = part in service.WITH_LEARNING
     if tests_learning and _is_opening(request) and evidence_is_slow(model):

@@ -55,7 +55,7 @@ def remove_texts(dataset: Dataset) -> None:
     _replace_texts(dataset, "", None)
 
 
-def with_step_texts(dataset: Dataset, rows: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+def with_step_texts(dataset: Dataset, rows: Iterable[Mapping[Any, Any]]) -> list[dict[str, Any]]:
     """Rows that name a step, each with its `text`. That is None if it has none, or for the public.
 
     The rows must already be only those that this reader may see.
