@@ -16,7 +16,7 @@ from studentmodels.errors import InputError
 from studentmodels.fitting.folds import check_seed
 from studentmodels.fitting.schemes import UNSEEN_STEPS
 from studentmodels.fitting.scoring import UnitErrors
-from studentmodels.ranking.uncertainty import SIGNIFICANCE, paired_differences
+from studentmodels.ranking.uncertainty import FEWEST_UNITS, SIGNIFICANCE, paired_differences
 from studentmodels.runs.evaluation import evaluate
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import quoted
@@ -87,7 +87,8 @@ def propose_kc_models(
     proposed = best_first([*promoted, *usual][:most])
     notes = [_SOME_EMBEDDINGS] if EMBEDDING in log.steps.column_names and not has_embeddings(log) else []
     if not transferring:
-        notes.append(_NO_TRANSFER if scored[single].errors else _UNTESTED)
+        is_tested = scored[single].errors and len(log.steps) >= FEWEST_UNITS
+        notes.append(_NO_TRANSFER if is_tested else _UNTESTED)
     elif promoted:
         notes.append(
             f"{quoted(promoted[0].name)} is proposed since it clearly beats the usual granularities."

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Iterable, Sequence
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -9,7 +10,7 @@ from scipy import linalg, sparse
 
 from studentmodels.errors import InputError
 from studentmodels.support.grouping import Integers
-from studentmodels.text.words import is_shape, is_unspaced, terms_of
+from studentmodels.text.words import LONGEST_TEXT, is_shape, is_unspaced, terms_of
 
 Vectors = NDArray[np.float32]
 Reader = Callable[[str], list[str]]
@@ -21,7 +22,7 @@ SHAPE_WEIGHT = 2
 _MOST_EXACT = 1_500
 """Texts. With more, the dimensions are found by a randomised method."""
 _GRAMS_AT_ONCE = 10_000_000
-"""Bounds the memory. The dimensions come from a sample of texts that has about this many n-grams."""
+"""Bounds the memory: texts are read in random batches of this size. The first gives the dimensions."""
 _MOST_GRAMS = 100_000
 
 
@@ -69,20 +70,35 @@ def count_matrix(lists: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list
 
 
 def _vectors_of_distinct(texts: Sequence[str], read: Reader) -> Vectors:
+    grams_in_all = len(GRAM_LENGTHS) * sum(min(len(text), LONGEST_TEXT) for text in texts)
+    order = np.random.default_rng(0).permutation(len(texts))
+    sample, *others = map(np.sort, np.array_split(order, grams_in_all // _GRAMS_AT_ONCE + 1))
     # A word's n-grams are listed once, however many texts have it.
-    terms, vocabulary = count_matrix(map(read, texts))
+    terms, vocabulary = count_matrix(read(texts[place]) for place in sample)
     if not vocabulary:
         return np.zeros((len(texts), 1), np.float32)
-    grams, gram_list = count_matrix(map(_grams, vocabulary))
-    batches = int((terms @ np.diff(grams.indptr)).sum() // _GRAMS_AT_ONCE) + 1
-    sample = terms[np.sort(np.random.default_rng(0).permutation(len(texts))[::batches])] @ grams
-    texts_with = np.bincount(sample.indices, minlength=grams.shape[1])
+    grams, listed = count_matrix(map(_grams, vocabulary))
+    counts = terms @ grams
+    texts_with = np.bincount(counts.indices, minlength=len(listed))
     kept = np.argsort(-texts_with, kind="stable")[:_MOST_GRAMS]
-    rarity = (1 + np.log((1 + sample.shape[0]) / (1 + texts_with[kept]))).astype(np.float32)
-    rarity[[is_shape(gram_list[gram]) for gram in kept]] *= SHAPE_WEIGHT
-    axes, grams = _main_axes(_weighted(sample[:, kept], rarity)), grams[:, kept]
-    parts = np.array_split(np.arange(len(texts)), batches)
-    return unit_rows(np.vstack([_weighted(terms[part] @ grams, rarity) @ axes for part in parts]))
+    listed = [listed[gram] for gram in kept]
+    rarity = (1 + np.log((1 + len(sample)) / (1 + texts_with[kept]))).astype(np.float32)
+    rarity[list(map(is_shape, listed))] *= SHAPE_WEIGHT
+    weights = _weighted(counts[:, kept], rarity)
+    axes = _main_axes(weights)
+    vectors = np.empty((len(texts), axes.shape[1]), np.float32)
+    vectors[sample] = weights @ axes
+    for batch in others:
+        terms, vocabulary = count_matrix(read(texts[place]) for place in batch)
+        vectors[batch] = _weighted(terms @ _known_grams(vocabulary, listed), rarity) @ axes
+    return unit_rows(vectors)
+
+
+def _known_grams(terms: list[str], known: list[str]) -> sparse.csr_array:
+    """How often each term has each of these n-grams."""
+    wanted = set(known)
+    # A first row of them all puts the columns in their order.
+    return count_matrix(chain([known], (filter(wanted.__contains__, _grams(term)) for term in terms)))[0][1:]
 
 
 def _grams(term: str) -> list[str]:

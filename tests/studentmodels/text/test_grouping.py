@@ -42,6 +42,14 @@ def test_the_methods_for_many_texts_find_the_same_topics(monkeypatch):
     assert len(set(group_texts(texts, 90))) == 90
 
 
+def test_texts_that_read_the_same_have_one_vector_in_whichever_batch(monkeypatch):
+    monkeypatch.setattr(vectors, "_GRAMS_AT_ONCE", 3_000)
+    texts, shapes = formula_bank(400)
+    formulas = [f"{number}x + 1 = 2 is an equation" for number in range(100)]
+    assert len(np.unique(vectors.text_vectors(formulas + texts)[:100], axis=0)) == 1
+    assert adjusted_mutual_info_score(shapes, group_texts(texts, len(set(shapes)))) > 0.9
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_weighted_linkage_is_scipys_on_repeated_points(seed):
     random = np.random.default_rng(seed)
