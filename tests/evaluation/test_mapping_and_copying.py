@@ -125,7 +125,7 @@ def test_what_matched_and_what_did_not(api, imported):
     ((row,), (model,)) = upload["unmatched_rows"], upload["kc_models"]
     assert (upload["unmatched_count"], row["line"], model["matched_steps"]) == (1, 5, 3)
     steps = api.get(f"/api/kc-models/{model['id']}/steps-without-kc/?offset=1&limit=1").json()
-    assert steps["steps"] == [{"hierarchy": "Unit 1", "problem": "p", "name": "step4"}]
+    assert steps["steps"] == [{"hierarchy": "Unit 1", "problem": "p", "name": "step4", "text": None}]
     assert (steps["count"], api.get(steps["next"]).json()["next"]) == (3, None)
     page = api.get(f"/kc-model-uploads/{upload['id']}/?page=x")
     assert [step[-1] for step in page.context["steps"]] == ["step3", "step4", "step5"]

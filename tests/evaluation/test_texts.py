@@ -108,3 +108,7 @@ def test_the_page_takes_a_custom_field_and_refuses_a_bad_file(api, owner, run_jo
     page = api.post(f"/datasets/{dataset.pk}/texts/", {"field": "Shown"}, format="multipart", follow=True)
     assert "2 of 2 steps have text" in page.text
     assert texts_of(dataset) == {"a": "Add", "b": "Halve"}
+    one_click = api.post(
+        f"/datasets/{dataset.pk}/proposals/", "", content_type="application/x-www-form-urlencoded"
+    )
+    assert one_click.url == dataset.all_analyses.get().get_absolute_url()

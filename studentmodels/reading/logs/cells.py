@@ -38,7 +38,9 @@ def read_fields(
     as_times = [
         at
         for at in fields.times().values()
-        if at not in repeated and at != fields.roles.get("skip_mark") and not fields.layout.holds_lists
+        if at not in repeated
+        and at not in map(fields.roles.get, ("skip_mark", "text"))
+        and not fields.layout.holds_lists
     ]
     read = read_columns(
         source, header, fields.positions(), notes, required=needed, as_times=as_times, progress=progress

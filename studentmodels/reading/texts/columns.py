@@ -1,5 +1,6 @@
 """Which columns of a file hold the texts, and which name the steps."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,6 +15,8 @@ from studentmodels.reading.tables.headings import heading_key
 from studentmodels.reading.tables.spellings import scores_by_row
 from studentmodels.reading.text_cells.headings import heads_choices, heads_text
 from studentmodels.support.wording import listed, quoted
+
+_NAMES_ITEMS = re.compile("items?|(item|question|problem|task|exercise)?(id|name|number|no)")
 
 
 def text_columns(table: KCTable, steps: pa.Table, named: Sequence[str], has_embeddings: bool) -> list[int]:
@@ -55,7 +58,7 @@ def _position(table: KCTable, heading: str) -> int:
 def _may_be_text(table: KCTable, at: int, steps: pa.Table) -> bool:
     column = table.columns[at]
     is_worded = np.isnan(scores_by_row(column)) & ~column.equals("")
-    if not is_worded.any() or (at == 0 and len(table.headings) < 3):
+    if not is_worded.any() or _NAMES_ITEMS.fullmatch(heading_key(table.headings[at])):
         return False
     return 2 * len(match_rows({"item": column.texts()}, steps).rows) <= len(table)
 

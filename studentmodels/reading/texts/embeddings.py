@@ -20,6 +20,7 @@ def embedding_columns(table: KCTable) -> list[int]:
     keys = [heading_key(heading.replace(".", "_")) for heading in table.headings]
     lists = [at for at, key in enumerate(keys) if _LIST.fullmatch(key)]
     dimensions = [at for at in table.having("") if _DIMENSION.fullmatch(keys[at])]
+    dimensions.sort(key=lambda at: (len(keys[at]), keys[at]))  # So that a later file's numbers line up.
     return lists[:1] or (dimensions if len(dimensions) > 1 else [])
 
 

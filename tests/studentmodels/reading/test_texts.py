@@ -71,6 +71,11 @@ def test_a_problems_text_covers_its_steps(add, headings):
     assert "line 3 has “cube”" in notes
 
 
+def test_columns_may_come_in_any_order(add):
+    assert texts_of(add("question,id\nA tile,square\n"))[2] == "A tile"
+    assert add("e10,e2,item\n1,2,square\n").steps["embedding"].to_pylist()[2] == [2, 1]
+
+
 def test_a_steps_text_follows_its_problems(add):
     log = add("Problem,Step,Text\ncircle,area,Its area?\ncircle,,A pond.\nsquare,side,NA\n")
     assert texts_of(log) == ["A pond. Its area?", "A pond.", None]
