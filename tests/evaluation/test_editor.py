@@ -112,3 +112,40 @@ def test_a_change_is_from_the_parent_on_the_board_where_kcs_vary_within_a_step(
         == preview["last_edit"]["change"]
         == (pytest.approx(change, abs=1e-3) if same_rows else None)
     )
+
+
+def test_texts_are_listed_filtered_split_by_and_give_new_steps_a_kc(api, owner, run_jobs):
+    steps = [("Area of a circle", "a"), ("Area of a wide circle", "a"), ("Area of a square", "a")]
+    steps += [
+        ("Area of a wide square", "a"),
+        ("Solve 3x + 5 = 8", "b"),
+        ("Hamlet", ""),
+        ("Solve 2x + 1 = 7", ""),
+    ]
+    lines = [
+        f"s{who}\tp\tstep{step}\t{'hint' if who * step % 3 else 'correct'}\t{kc}\t{text}"
+        for who in range(12)
+        for step, (text, kc) in enumerate(steps)
+    ]
+    heading = "Anon Student Id\tProblem Name\tStep Name\tFirst Attempt\tKC (Part)\tQuestion Text"
+    dataset = uploads.create_dataset(owner, ContentFile("\n".join([heading, *lines]).encode(), "log.txt"))
+    run_jobs()
+    parent = dataset.kc_models.get(name="Part")
+
+    def post(route, **body):
+        return api.post(f"/api/kc-models/{parent.pk}/{route}/", body, format="json").json()
+
+    draft = post("draft", steps={"search": "HAMLET"})
+    assert ([step["text"] for step in draft["steps"]["results"]], draft["steps_without_kc"]) == (
+        ["Hamlet"],
+        2,
+    )
+    assert "the word “wide”" in [each["factor"] for each in post("suggested-splits", kc="a")]
+    assert post("suggested-kcs", limit=1) == {"steps_without_kc": 2, "next_offset": 1, "results": []}
+    (suggestion,) = post("suggested-kcs", offset=1)["results"]
+    assert (suggestion["position"], suggestion["kcs"]) == (6, ["b"])
+    assert [step["text"] for step in suggestion["similar"]] == ["Solve 3x + 5 = 8"]
+    edits = [suggestion["edit"]]
+    assert post("suggested-kcs", edits=edits) == {"steps_without_kc": 1, "next_offset": None, "results": []}
+    child = parent.children.get(pk=post("children", edits=edits, name="Whole")["id"])
+    assert (child.matched_steps, child.found_by_search) == (6, False)

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from kcboard.client import Client
 from studentmodels.simulation import write_demo_log
 
 HIDDEN = "Subtract fraction parts"
@@ -49,6 +50,9 @@ def test_find_the_hidden_difficulty_split_it_and_beat_the_parent(page, demo):
     expect(page.locator("#draft-aic .badge")).to_have_text(fall)
     expect(page.locator("#curves-after .chart-plot svg")).to_have_count(2)
 
+    press(page, "Undo")
+    expect(page.locator("#steps-heading")).to_have_text(f"Steps of {HIDDEN}")
+    press(page, "Redo")
     page.reload()
     expect(page.locator("#draft-aic .badge")).to_have_text(fall)
     press(page, "Save as new model")
@@ -119,3 +123,26 @@ def test_a_late_answer_does_not_replace_a_newer_one(page, demo):
         held[0].continue_()
     page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
     assert page.locator("#steps-heading").inner_text() == "Steps of Adding and subtracting"
+
+
+def test_steps_without_a_kc_get_suggestions_that_can_be_undone(page, server, demo):
+    client = Client(server.url, token=server.token)
+    removal = {"op": "remove", "kc": HIDDEN, "steps": [0, 6, 12]}
+    partial = client.save_edits(demo[0], "Hidden difficulty", [removal], "Partial")
+    accepting = client.edit_accepting(client.suggest_kcs(demo[0], partial))
+    assert accepting == {"op": "assign", "steps_by_kc": {HIDDEN: [0, 6, 12]}}
+
+    page.goto(f"/kc-models/{partial}/editor/")
+    heading, suggestions = page.locator("#new-steps-heading"), page.locator("#kc-suggestions > li")
+    expect(heading).to_have_text("3 steps have no KC")
+    press(page, "Choose by hand")
+    expect(page.locator("#steps .step-text")).to_have_count(3)
+    press(page, "Clear filters")
+    expect(page.get_by_label("No KC", exact=True)).not_to_be_checked()
+    press(page, "Suggest KCs")
+    suggestions.first.get_by_role("button").click()
+    expect(heading).to_have_text("2 steps have no KC")
+    press(page, "Accept all 2")
+    expect(heading).to_be_hidden()
+    press(page, "Undo")
+    expect(suggestions).to_have_count(2)
