@@ -1,4 +1,4 @@
-"""Grouping texts, and proposing KC models from them."""
+"""Grouping texts, proposing KC models from them, and suggesting KCs for new steps."""
 
 import os
 from collections.abc import Iterator
@@ -9,7 +9,10 @@ from multiprocessing import get_context
 import pandas as pd
 
 from benchmarks.harness import Bench, Timing, best_time, first_time, peak_bytes
-from studentmodels import group_texts, propose_kc_models, read_log
+from studentmodels import group_texts, propose_kc_models, read_log, suggest_kcs
+from studentmodels.data.kc_sets import model_from_lists
+from studentmodels.data.texts import with_texts
+from studentmodels.simulation import simulate_log
 from studentmodels.simulation.question_bank import word_bank
 
 _SIZES = ((630, 99), (100_000, 1_000))
@@ -24,6 +27,15 @@ def run(bench: Bench) -> Iterator[Timing]:
     for path in bench.real("geometry/transactions.txt.gz", "kddcup-sample.txt.gz"):
         seconds = best_time(partial(propose_kc_models, read_log(path)))
         yield Timing("propose KC models", "Python", bench.label(path), seconds)
+    yield _suggest_for_new_steps(*_SIZES[-1])
+
+
+def _suggest_for_new_steps(steps: int, kcs: int) -> Timing:
+    texts, truth = word_bank(steps, kcs)
+    log = with_texts(simulate_log(students=100, steps=steps, rows=6 * steps).log, texts)
+    model = model_from_lists("Partial", [[str(kc)] if step % 10 else [] for step, kc in enumerate(truth)])
+    seconds = first_time(partial(suggest_kcs, log, model))
+    return Timing("suggest KCs", "Python", f"simulated: {steps:,} steps, a tenth of them new", seconds)
 
 
 def _in_a_new_process(source: str, texts: list[str], groups: int) -> Timing:

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from studentmodels.data.log import Log
-from studentmodels.data.texts import EMBEDDING, step_texts
+from studentmodels.data.texts import step_texts
 from studentmodels.support.grouping import Integers
-from studentmodels.text.steps import step_vectors
-from studentmodels.text.vectors import count_matrix, unit_rows
+from studentmodels.text.steps import has_embeddings, step_vectors
+from studentmodels.text.vectors import count_matrix, tf_idf, unit_rows
 from studentmodels.text.words import terms_of
 
 Nearest = Iterator[tuple[Integers, NDArray[Any]]]
@@ -31,7 +31,7 @@ class SimilarSteps:
 
     def __init__(self, log: Log) -> None:
         self._vectors: Any
-        if EMBEDDING in log.steps.column_names and not log.steps[EMBEDDING].null_count:
+        if has_embeddings(log):
             vectors = step_vectors(log)
             # Some models put all texts close together, so what they all share is taken out.
             self._vectors = unit_rows((vectors - vectors.mean(axis=0, dtype=np.float64)).round(6))
@@ -52,11 +52,9 @@ class SimilarSteps:
 
 def _term_weights(texts: list[str]) -> csr_array:
     terms = {text: terms_of(text) for text in set(texts)}
-    weights, _ = count_matrix(terms[text] for text in texts)
-    rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(weights.indices)))
-    weights.data = ((1 + np.log(weights.data)) * rarity[weights.indices]).astype(np.float32)
-    weights.data /= np.repeat(np.sqrt(weights.power(2).sum(axis=1)), np.diff(weights.indptr))
-    return weights
+    counts, _ = count_matrix(terms[text] for text in texts)
+    rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
+    return tf_idf(counts, rarity.astype(np.float32))
 
 
 def _by_embeddings(asked: NDArray[np.float32], known: NDArray[np.float32]) -> Nearest:

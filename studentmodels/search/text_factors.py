@@ -12,10 +12,9 @@ from studentmodels.data.texts import step_texts
 from studentmodels.search.factor_sets import Factor, Factors
 from studentmodels.support.grouping import Integers
 from studentmodels.support.wording import quoted
-from studentmodels.text.naming import Namer
+from studentmodels.text.naming import Namer, mentions
 from studentmodels.text.steps import text_groupings
-from studentmodels.text.vectors import count_matrix
-from studentmodels.text.words import is_shape, shape_of, words_of
+from studentmodels.text.words import is_shape
 
 TEXT_SOURCE = "the steps’ text"
 MOST_TERMS = 500
@@ -41,8 +40,7 @@ def text_factors(log: Log) -> Factors:
 
 def _terms(texts: list[str], students: StepStudents, fewest: int) -> Iterator[tuple[Factor, Integers]]:
     """Those that cut the steps most evenly. The rarer come first, so that they name a split that ties."""
-    terms_of_text = {text: sorted({*words_of(text), shape_of(text)} - {""}) for text in set(texts)}
-    counts, terms = count_matrix(terms_of_text[text] for text in texts)
+    counts, terms = mentions(texts)
     by_term = counts.tocsc()
     sizes = np.diff(by_term.indptr)
     smaller_side = np.minimum(sizes, len(texts) - sizes)

@@ -19,10 +19,15 @@ _FULL_WORD = 5
 """Letters. In most languages the words that say least, such as “in”, are shorter."""
 
 
+def mentions(texts: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:
+    """Which texts have which words and shapes, and those in the order of the columns."""
+    terms = {text: sorted({*words_of(text), shape_of(text)} - {""}) for text in set(texts)}
+    return count_matrix(terms[text] for text in texts)
+
+
 class Namer:
     def __init__(self, texts: Sequence[str]) -> None:
-        terms = {text: sorted({*words_of(text), shape_of(text)} - {""}) for text in set(texts)}
-        self._has, self._terms = count_matrix(terms[text] for text in texts)
+        self._has, self._terms = mentions(texts)
         rarity = np.log((len(texts) + 1) / self._has.sum(axis=0))
         self._worth = rarity * np.array(list(map(_substance, self._terms)))
 

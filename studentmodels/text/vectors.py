@@ -84,13 +84,13 @@ def _vectors_of_distinct(texts: Sequence[str], read: Reader) -> Vectors:
     listed = [listed[gram] for gram in kept]
     rarity = (1 + np.log((1 + len(sample)) / (1 + texts_with[kept]))).astype(np.float32)
     rarity[list(map(is_shape, listed))] *= SHAPE_WEIGHT
-    weights = _weighted(counts[:, kept], rarity)
+    weights = tf_idf(counts[:, kept], rarity)
     axes = _main_axes(weights)
     vectors = np.empty((len(texts), axes.shape[1]), np.float32)
     vectors[sample] = weights @ axes
     for batch in others:
         terms, vocabulary = count_matrix(read(texts[place]) for place in batch)
-        vectors[batch] = _weighted(terms @ _known_grams(vocabulary, listed), rarity) @ axes
+        vectors[batch] = tf_idf(terms @ _known_grams(vocabulary, listed), rarity) @ axes
     return unit_rows(vectors)
 
 
@@ -108,8 +108,8 @@ def _grams(term: str) -> list[str]:
     return [padded[start : start + n] for n in GRAM_LENGTHS for start in range(len(padded) - n + 1)]
 
 
-def _weighted(counts: sparse.csr_array, rarity: Vectors) -> sparse.csr_array:
-    """TF-IDF, in rows of unit length."""
+def tf_idf(counts: sparse.csr_array, rarity: Vectors) -> sparse.csr_array:
+    """In rows of unit length. It overwrites the counts."""
     counts.sort_indices()
     counts.data = (1 + np.log(counts.data)) * rarity[counts.indices]
     counts.data /= np.repeat(np.sqrt(counts.power(2).sum(axis=1)), np.diff(counts.indptr))
