@@ -87,5 +87,6 @@ def test_no_factor_holds_a_word_that_few_students_met():
 
 def test_geometrys_names_earn_a_gain_and_shuffled_they_earn_nothing(real_data):
     log = without_factors(read_log(real_data / "geometry/transactions.txt.gz"))
-    assert search(log).honest_gain.rmse_found < 0.415
-    assert search(shuffled(log, 0)).found == ()
+    settings = SearchSettings(moves="split")
+    assert search(log, settings).honest_gain.rmse_found < 0.415
+    assert search(shuffled(log, 0), settings).found == ()
