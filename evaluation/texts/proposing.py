@@ -5,6 +5,7 @@ from typing import Any
 
 from django.http import HttpRequest
 
+import studentmodels
 from evaluation.analyses.kinds import Kind
 from evaluation.analyses.running import Outcome, Running
 from evaluation.costs import cost_of_rows
@@ -22,9 +23,10 @@ from studentmodels.ranking.proposing import Proposal
 from studentmodels.reading import unique_name
 from studentmodels.support.settings import setting
 from studentmodels.support.wording import counted
+from studentmodels.text.steps import WITH_HIERARCHY, has_embeddings
 
-_FITS = 10
-"""About as many as the granularities that are tried."""
+_FITS = 16
+"""As many as the groupings that may be tried."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,8 @@ def run(running: Running, settings: ProposalSettings) -> Outcome:
                     version=analysis.version,
                     name=unique_name(model.name, registry.kc_model_names(dataset)),
                     file=file,
-                    description=f"The steps in {counted(len(model.kcs), 'group')}, by {_source(log)}.",
-                    text_methods=_methods(log, proposal),
+                    description=f"The steps in {counted(len(model.kcs), 'group')}, by {_basis(log, model)}.",
+                    text_methods=_methods(_basis(log, model), proposal),
                     matched_steps=len(log.steps),
                 )
                 start_runs([stored], [model])
@@ -77,7 +79,7 @@ def _proposed_earlier(dataset: Dataset, log: Log) -> dict[str, KCModel]:
 
 
 def _source(log: Log) -> str:
-    if EMBEDDING in log.steps.column_names and not log.steps[EMBEDDING].null_count:
+    if has_embeddings(log):
         return "the embeddings of their text"
     bare = given_texts(log.steps).null_count
     if bare == len(log.steps):
@@ -85,11 +87,16 @@ def _source(log: Log) -> str:
     return f"their text, or by name for the {bare:,} that had none" if bare else "their text"
 
 
-def _methods(log: Log, proposal: Proposal) -> str:
+def _basis(log: Log, model: studentmodels.KCModel) -> str:
+    return _source(log) + ", and their place in the hierarchy" * model.name.startswith(WITH_HIERARCHY)
+
+
+def _methods(basis: str, proposal: Proposal) -> str:
     return (
-        f"The KC model was made from text: the steps were grouped by {_source(log)}, without the students' "
-        f"outcomes. AFM was then fitted to {counted(len(proposal.tried), 'such grouping')} from coarse to "
-        f"fine, and the {len(proposal.models)} that did best were kept, this one among them."
+        f"The KC model was made from text: the steps were grouped with Ward's linkage by {basis}, without "
+        f"the students' outcomes. Of {counted(len(proposal.tried), 'such grouping')}, those whose numbers of "
+        "KCs were fixed in advance were proposed. Another could take a place only by beating them and a "
+        "single KC on unseen steps, at the 5% level after Bonferroni's correction."
     )
 
 

@@ -18,6 +18,8 @@ from studentmodels.text.neighbours import drawn_together
 from studentmodels.text.tree import cut_into
 from studentmodels.text.vectors import Vectors, embedding_vectors, text_vectors, unit_rows
 
+WITH_HIERARCHY = "Text-Hierarchy"
+"""Begins the name of a grouping that also goes by the hierarchy."""
 GRANULARITIES = (1, 2, 0.5, 1.4, 0.7, 2.8, 4, 0.25)
 """The numbers of KCs, as multiples of the square root of the number of steps. The usual ones are first."""
 
@@ -61,7 +63,7 @@ def every_grouping(log: Log, check: Callable[[], object]) -> Groupings:
     # Whole words, since it is often a number that tells one unit from the next.
     both = unit_rows(np.hstack([vectors, text_vectors(places, lambda place: place.lower().split())]))
     placed = [f"{text} {place}" for text, place in zip(texts, places, strict=True)]
-    return Groupings(by_text, _named_cuts(log, both, placed, "Text-Hierarchy", seen))
+    return Groupings(by_text, _named_cuts(log, both, placed, WITH_HIERARCHY, seen))
 
 
 def _named_cuts(log: Log, vectors: Vectors, texts: list[str], prefix: str, seen: set[bytes]) -> list[KCModel]:

@@ -44,7 +44,7 @@ def test_proposed_models_are_marked_and_ranked_and_added_once(api, dataset, run_
     board = api.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()["results"]
     assert {row["id"] for row in board if row["made_from_text"]} == {each["id"] for each in first}
     assert (board[0]["made_from_text"], board[0]["rank"], board[0]["unearned"]) == (True, 1, [])
-    assert "grouped by their text" in api.get(f"/api/kc-models/{board[0]['id']}/provenance/").text
+    assert "by their text, without" in api.get(f"/api/kc-models/{board[0]['id']}/provenance/").text
     page = api.get(f"/datasets/{dataset.pk}/").text
     assert "Made from text" in page
     assert 'id="propose"' not in page
