@@ -19,9 +19,8 @@ from evaluation.analyses.running import Outcome
 from evaluation.datasets import deletion, uploads
 from evaluation.models import Analysis
 from jobs.models import Job
-from kcboard.backups.restoring import _rebuild_tables
+from kcboard.backups.restoring import _rebuild_tables, _upgrade
 from kcboard.cli.settings import GivenSettings, with_settings
-from kcboard.database import migrate
 from registry import contents
 from registry.models import Dataset, Role, Share
 from studentmodels.elo import EloSettings
@@ -181,7 +180,7 @@ def test_the_migration_keeps_every_id_and_gives_none_again(transactional_db):
     with connection.constraint_checks_disabled(), transaction.atomic():
         _store_old_analyses(_rebuild_tables([list(key) for key in before]).get_model)
         connection.check_constraints()
-        migrate()
+        _upgrade()
     study, search, refit = (
         Analysis.objects.get(kind=kind, number=1) for kind in ("elo-study", "search", "refit")
     )

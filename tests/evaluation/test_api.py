@@ -83,6 +83,7 @@ def test_the_number_of_queries_does_not_grow(api, dataset, run_jobs, path):
             api.post(f"{dataset}kc-models/", {"file": kc_file()})
         run_jobs(2)
         upload(api)
+        api.get(path.format(dataset))  # The first reader makes the last few comparisons.
         with CaptureQueriesContext(connection) as queries:
             assert api.get(path.format(dataset)).status_code == 200
         counts.append(len(queries))

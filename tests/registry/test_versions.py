@@ -4,8 +4,7 @@ from django.db.migrations.loader import MigrationLoader
 from rest_framework.test import APIClient
 
 from evaluation.datasets import deletion, remapping, uploads
-from kcboard.backups.restoring import _rebuild_tables
-from kcboard.database import migrate
+from kcboard.backups.restoring import _rebuild_tables, _upgrade
 from registry import contents, services
 from registry.models import Dataset, KCModel, StepIds, Version
 from studentmodels import InputError
@@ -70,7 +69,7 @@ def test_the_migration_moves_each_imported_dataset_to_version_one(transactional_
         old("registry.KCModel").objects.create(dataset=imported, name="Skills")
         old("registry.StepIds").objects.create(dataset=imported, ids=["a", None])
         connection.check_constraints()
-        migrate()
+        _upgrade()
 
     assert Dataset.objects.get(pk=waiting.pk).version is None
     version = Dataset.objects.get(pk=imported.pk).version
