@@ -1,5 +1,6 @@
 """Real KCBoard processes on a temporary data folder."""
 
+import hashlib
 import json
 import os
 import re
@@ -155,7 +156,14 @@ class Server:
 
     @property
     def token(self):
-        self._token = self._token or self.run("token").stdout.strip()
+        """The local owner's, once the server has started. `kcboard token` would take two seconds more."""
+        if not self._token:
+            self._token = secrets.token_hex(24)
+            self.sql(
+                "INSERT INTO registry_credential (user_id, kind, name, digest, created_at) "
+                "SELECT id, 'api-token', '', %s, CURRENT_TIMESTAMP FROM auth_user WHERE username = 'owner'",
+                hashlib.sha256(self._token.encode()).hexdigest(),
+            )
         return self._token
 
     def api(self, path, method="GET", file=None, **fields):

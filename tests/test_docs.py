@@ -71,7 +71,7 @@ def test_shell_and_sharing_examples_run_as_written(laptop, program, monkeypatch)
         environment = laptop.environment | {
             "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
             "KCBOARD_URL": laptop.url,
-            "KCBOARD_TOKEN": laptop.token,
+            "KCBOARD_TOKEN": laptop.run("token").stdout.strip(),
             "MODEL": str(demo.id["Hidden difficulty"]),
             "no_proxy": "*",
         }
