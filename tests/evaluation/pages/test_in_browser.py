@@ -150,7 +150,7 @@ def test_an_unknown_layout_is_mapped_on_its_preview(page, tmp_path):
     page.get_by_label("Skip value").fill("-1")
     page.get_by_role("button", name="Import and evaluate").click()
     expect(names(page)).to_have_count(2)
-    follow(page, "Imports")
+    follow(page, "Data")
     expect(page.locator("#mapping")).to_contain_text("milliseconds")
 
 
