@@ -15,11 +15,15 @@ Carried = list[tuple[KCModel, studentmodels.KCModel]]
 
 
 def with_carried_texts(dataset: Dataset, log: Log) -> Log:
-    """Those of the earlier reading, unless the log has its own or the mapping says that it has none."""
+    """Those of the earlier reading, unless the mapping now takes another column for them, or none."""
     earlier = dataset.earlier_reading
-    if not (earlier and earlier.version and earlier.version.texts_file) or has_texts(log.steps):
+    if not (earlier and earlier.version and earlier.version.texts_file):
         return log
-    if dataset.mapping.get("text") == "" and not earlier.version.texts_report:
+    column, were_added = dataset.mapping.get("text"), bool(earlier.version.texts_report)
+    is_same = column == earlier.mapping.get("text")
+    if has_texts(log.steps) and not (is_same and were_added):
+        return log
+    if column == "" and not (is_same or were_added):
         return log
     return with_texts_of(log, contents.load_log(earlier, (EMBEDDING,)).steps)
 

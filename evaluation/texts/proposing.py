@@ -49,6 +49,7 @@ def run(running: Running, settings: ProposalSettings) -> Outcome:
     def add_models(files: list[str]) -> None:
         dataset = registry.lock(analysis.dataset_id).showing(analysis.version)
         earlier = _proposed_earlier(dataset, log)  # Under the lock, since a double click starts two.
+        tried = {each["name"]: each for each in summary["tried"]}
         for model, file in zip(proposal.models, files, strict=True):
             twin = earlier.get(partition_signature(model, log.steps))
             if stored := twin:
@@ -63,6 +64,7 @@ def run(running: Running, settings: ProposalSettings) -> Outcome:
                     matched_steps=len(log.steps),
                 )
                 start_runs([stored], [model])
+            tried[model.name]["name"] = stored.name  # An earlier proposal may have taken its name.
             summary["models"].append(
                 {"id": stored.pk, "name": stored.name, "kcs": len(model.kcs), "is_new": not twin}
             )

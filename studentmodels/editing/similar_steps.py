@@ -53,8 +53,10 @@ class SimilarSteps:
 def _term_weights(texts: list[str]) -> csr_array:
     terms = {text: terms_of(text) for text in set(texts)}
     counts, _ = count_matrix(terms[text] for text in texts)
-    rarity = 1 + np.log((1 + len(texts)) / (1 + np.bincount(counts.indices)))
-    return tf_idf(counts, rarity.astype(np.float32))
+    texts_with = np.bincount(counts.indices)
+    telling = np.flatnonzero(texts_with < len(texts))  # Or “Item 7” would be just like every other item.
+    rarity = 1 + np.log((1 + len(texts)) / (1 + texts_with[telling]))
+    return tf_idf(counts[:, telling], rarity.astype(np.float32))
 
 
 def _by_embeddings(asked: NDArray[np.float32], known: NDArray[np.float32]) -> Nearest:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import single_kc_model
 from studentmodels.data.log import Log
-from studentmodels.data.texts import EMBEDDING
+from studentmodels.data.texts import EMBEDDING, has_texts
 from studentmodels.errors import InputError
 from studentmodels.fitting.folds import check_seed
 from studentmodels.fitting.schemes import UNSEEN_STEPS
@@ -25,6 +25,11 @@ from studentmodels.text.steps import every_grouping, has_embeddings
 _SHARE_OF_GROUPING = 0.2
 _NO_TRANSFER = (
     "No grouping predicts unseen steps clearly better than Single-KC, so these are only a start for editing."
+)
+_ALL_ALIKE = "The steps' texts are all the same, or differ only in numbers, so there is nothing to group by."
+_NO_TEXTS = (
+    "The steps have no text, and their names differ only in numbers, so there is nothing to group by. "
+    "Add the questions' text, and propose again."
 )
 _UNTESTED = "This log has too few steps or outcomes to test the groupings on unseen steps."
 _SOME_EMBEDDINGS = "Some steps have no embedding, so all were grouped by their words."
@@ -71,9 +76,7 @@ def propose_kc_models(
     by_text, with_hierarchy = every_grouping(log, lambda: progress(0.0))
     groupings = [*by_text[:2], *with_hierarchy[:1], *by_text[2:], *with_hierarchy[1:]]
     if not groupings:
-        raise InputError(
-            "The steps' texts are all the same, or differ only in numbers, so there is nothing to group by."
-        )
+        raise InputError(_ALL_ALIKE if has_texts(log.steps) else _NO_TEXTS)
     single = single_kc_model(log.steps)
     scored = _score(log, [single, *groupings], seed, progress)
 

@@ -1,6 +1,6 @@
 """Groups any list of texts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
 
 import numpy as np
@@ -26,7 +26,7 @@ def group_texts(texts: Iterable[str | None], groups: int, *, embeddings: ArrayLi
     """
     if isinstance(groups, bool) or not isinstance(groups, Integral) or groups < 1:
         raise InputError("The number of groups must be a whole number, and at least 1.")
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+    if isinstance(texts, str | bytes | Mapping | pd.DataFrame) or not isinstance(texts, Iterable):
         raise InputError("Give a list of texts.")
     listed = [_as_text(text, place) for place, text in enumerate(texts, 1)]
     if not listed:

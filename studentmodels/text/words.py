@@ -58,7 +58,7 @@ def terms_of(text: str) -> list[str]:
     """What texts are compared by: their words, and the shapes that take the place of their formulas."""
     text = _plain(text)
     prose = _EXPRESSION.sub(lambda found: " " if _shape(found[0]) else found[0], text)
-    return [*_words(prose), *_shapes(text)] or text.split()
+    return [*_words(prose), *_shapes(text)] or re.sub(_NUMBER, " ", text).split()
 
 
 def numbers_of(text: str) -> list[str]:

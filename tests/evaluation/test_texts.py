@@ -45,6 +45,7 @@ def test_proposed_models_are_marked_and_ranked_and_added_once(api, dataset, run_
     assert {row["id"] for row in board if row["made_from_text"]} == {each["id"] for each in first}
     assert (board[0]["made_from_text"], board[0]["rank"], board[0]["unearned"]) == (True, 1, [])
     assert "by their text, without" in api.get(f"/api/kc-models/{board[0]['id']}/provenance/").text
+    assert "Proposed from the steps’ text" in api.get(f"/kc-models/{board[0]['id']}/").text
     page = api.get(f"/datasets/{dataset.pk}/").text
     assert "Made from text" in page
     assert 'id="propose"' not in page
@@ -74,6 +75,16 @@ def test_texts_survive_another_mapping(api, dataset, run_jobs):
     remapping.import_again(dataset, ColumnMapping(kcs=()))
     run_jobs()
     assert texts_of(dataset) == TEXTS
+
+
+def test_added_texts_still_replace_the_logs_own_after_another_mapping(api, owner, run_jobs):
+    log = "student,item,correct,stem\ns0,a,1,Add\ns0,b,0,Halve\ns1,a,0,Add\ns1,b,1,Halve\n"
+    dataset = uploads.create_dataset(owner, text_file(log, "log.csv"))
+    run_jobs()
+    add_texts(api, dataset, "item,text\na,Changed\n")
+    remapping.import_again(Dataset.objects.get(pk=dataset.pk), ColumnMapping(kcs=()))
+    run_jobs()
+    assert texts_of(dataset) == {"a": "Changed", "b": "Halve"}
 
 
 def test_replaced_removed_and_deleted_texts_leave_no_file(api, dataset, django_capture_on_commit_callbacks):

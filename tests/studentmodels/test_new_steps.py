@@ -55,7 +55,7 @@ def test_a_bad_assignment_is_refused(log, steps_by_kc):
 
 
 def test_equal_texts_with_different_kcs_show_little_agreement():
-    log = with_texts(simulated(steps=400, students=10), ["The same"] * 400)
+    log = with_texts(simulated(steps=400, students=10), ["Another", *["The same"] * 399])
     (suggestion,) = suggest_kcs(log, labelled("Units", [*np.arange(399) // 40, None]))
     assert suggestion.agreement <= 0.6
 

@@ -37,7 +37,7 @@ async function accept(suggestions) {
 }
 
 const stepName = (step) => [...new Set([step.problem, step.name])].filter(Boolean).join(" / ");
-const stepText = (step) => step.text && element("small", { dir: "auto" }, step.text);
+const stepText = (step) => step.text && element("small", { className: "step-text", dir: "auto", title: step.text }, step.text);
 const kcNames = (step) => element("strong", {}, isolated(step.kcs.join(" + ")));
 
 function item(suggestion) {

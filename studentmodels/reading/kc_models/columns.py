@@ -113,7 +113,7 @@ def _score_headings(headings: Sequence[str]) -> float:
     return (1 + score_width(headings)) / 2 if known else score_width(headings) / 2
 
 
-def with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
+def with_item_column(table: KCTable, steps: pa.Table, beside: str = "KC") -> KCTable:
     """Of the columns that might name items, the one with most names that match. A tie goes to a heading."""
     named = table.having("problem", "item")
     vague = [at for at in named if heading_key(table.headings[at]) == "id"]  # It may only number the rows.
@@ -144,7 +144,7 @@ def with_item_column(table: KCTable, steps: pa.Table) -> KCTable:
             raise table.source.error(cause, table.header_line)
     if not named and match_rows({"item": pa.array([table.headings[best]])}, steps).count:
         raise table.source.error(
-            "The first row names an item. Add headings, such as “Item” and “KC”.", table.header_line
+            f"The first row names an item. Add headings, such as “Item” and “{beside}”.", table.header_line
         )
     roles = ["index" if at in named else role for at, role in enumerate(table.roles)]
     roles[best] = "item"

@@ -44,7 +44,7 @@ def text_columns(table: KCTable, steps: pa.Table, named: Sequence[str], has_embe
 def with_keys(table: KCTable, steps: pa.Table, texts: Sequence[int], notes: list[str]) -> KCTable:
     """Finds the columns that name steps as in a KC model file, with the texts in place of its models."""
     roles = ["model" if at in texts else role for at, role in enumerate(table.roles)]
-    return with_own_headings(with_item_column(replace(table, roles=roles), steps), steps, notes)
+    return with_own_headings(with_item_column(replace(table, roles=roles), steps, "Text"), steps, notes)
 
 
 def _position(table: KCTable, heading: str) -> int:

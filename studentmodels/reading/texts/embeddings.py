@@ -11,8 +11,11 @@ from studentmodels.reading.tables.spellings import is_missing, scores_by_row
 from studentmodels.support.wording import counted, quoted
 
 MOST_DIMENSIONS = 4096
-_DIMENSION = re.compile(r"(e|emb|embed|embeddings?|dim|dimension|d|v|vec|vector|x)?\d+")
-_LIST = re.compile("embeddings?|vector")
+_DIMENSION = re.compile(r"(e|emb|embed|embeddings?|dim|dimension|vec|vector)\d+")
+_MAY_BE_A_DIMENSION = re.compile(r"[dvx]?\d+")
+_FEWEST_UNLABELLED = 10
+"""Fewer such columns are more likely distractors (`D1`), choices (`1`) or a question's numbers (`x1`)."""
+_LIST = re.compile(r"(?!has)\w*embeddings?|vector")
 _BETWEEN_NUMBERS = re.compile(r"[\s,;~()\[\]{}]+")
 
 
@@ -20,6 +23,9 @@ def embedding_columns(table: KCTable) -> list[int]:
     keys = [heading_key(heading.replace(".", "_")) for heading in table.headings]
     lists = [at for at, key in enumerate(keys) if _LIST.fullmatch(key)]
     dimensions = [at for at in table.having("") if _DIMENSION.fullmatch(keys[at])]
+    unlabelled = [at for at in table.having("") if _MAY_BE_A_DIMENSION.fullmatch(keys[at])]
+    if not dimensions and len(unlabelled) >= _FEWEST_UNLABELLED:
+        dimensions = unlabelled
     dimensions.sort(key=lambda at: (len(keys[at]), keys[at]))  # So that a later file's numbers line up.
     return lists[:1] or (dimensions if len(dimensions) > 1 else [])
 

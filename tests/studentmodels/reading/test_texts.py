@@ -44,7 +44,10 @@ def add(tmp_path):
             '<img src="data:a>b" alt="A cone"><script>alert(1<2)</script><!-- note -->Its volume',
             "A cone Its volume",
         ),
-        ("<math><mfrac><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math>", "x+1/2"),
+        ("<math><mfrac><mrow><mi>x</mi><mo>+</mo><mn>1</mn></mrow><mn>2</mn></mfrac></math>", "(x+1)/2"),
+        ("2<sup>n+1</sup> 10<sup>-3</sup> e<sup>(a+b)</sup>", "2^(n+1) 10^-3 e^(a+b)"),
+        ("<b>Why</b> is a<b and c>d?", "Why is a<b and c>d?"),
+        ('<![CDATA[<p>Solve <script type="math/tex">x^2=4</script></p>]]>', "Solve x^2=4"),
         ("<table><tr><td>1<td>2</table><o:p></o:p>", "1 2"),
     ],
 )
@@ -103,6 +106,21 @@ def test_embeddings_last_until_their_text_changes(add, content):
     assert add("item,e0,e1,e2\nsquare,1,2,3\n", log).steps["embedding"].to_pylist() == [None, None, [1, 2, 3]]
 
 
+@pytest.mark.parametrize(
+    ("headings", "cells", "size"),
+    [
+        ("D1,D2,D3", "3,5,six", 0),
+        ("x1,x2", "3,5", 0),
+        ("has_embedding", "yes", 0),
+        ("ada_embedding", "3 5", 2),
+        (",".join(map(str, range(12))), ",".join("7" * 12), 12),
+    ],
+)
+def test_only_what_is_plainly_an_embedding_is_read_as_one(add, headings, cells, size):
+    step = add(f"item,text,{headings}\nsquare,A tile,{cells}\n").steps.to_pylist()[2]
+    assert (step["text"], len(step.get("embedding", ()))) == ("A tile", size)
+
+
 def test_a_frame_may_hold_embeddings_as_arrays():
     frame = pd.DataFrame({"item": ["circle", "square"], "embedding": list(np.eye(2, 1500))})
     assert add_texts(log_of(), frame).steps["embedding"].to_pylist()[2][:2] == [0, 1]
@@ -121,6 +139,7 @@ def test_a_very_long_text_keeps_its_ends(add):
     [
         ("item,text\ncube,A box\n", "No row matches a step"),
         ("item,text\ncircle,<p> </p>\n", "The text is empty"),
+        ("circle,A pond\nsquare,A tile\n", "Add headings, such as “Item” and “Text”"),
         ("item,points\ncircle,3\n", "No column holds the items' text"),
         ("student,item,text\na,circle,Hello\n", "looks like a log"),
         ("item,e0,e1\ncircle,1,2\nsquare,1,x\n", "line 3.*“x” is not a usable number"),

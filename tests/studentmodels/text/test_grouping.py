@@ -86,6 +86,7 @@ def test_embeddings_take_the_place_of_words():
         (["a"], 0, None, "at least 1"),
         (["a"], 1.5, None, "whole number"),
         ("one text", 2, None, "list of texts"),
+        ({"q1": "a", "q2": "b"}, 2, None, "list of texts"),
         (["a", 3], 2, None, "Item 2 is not a text"),
         (["a", "b"], 2, [[1]], "each of the 2 texts"),
         (["a", "b"], 2, [[1], [1, 2]], "one length"),

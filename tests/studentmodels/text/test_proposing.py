@@ -1,11 +1,12 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from sklearn.metrics import adjusted_mutual_info_score
 
-from studentmodels import InputError, evaluate, propose_kc_models, read_log
+from studentmodels import InputError, apply_edits, evaluate, propose_kc_models, read_log, suggest_kcs
 from studentmodels.data.texts import with_texts
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.simulation.question_bank import word_bank
@@ -72,6 +73,18 @@ def test_the_hierarchy_groups_steps_that_their_texts_do_not(log):
     steps = alike.steps.set_column(alike.steps.column_names.index("hierarchy"), "hierarchy", units)
     [model] = propose_kc_models(replace(alike, steps=steps)).models
     assert (model.name, model.kcs) == ("Text-Hierarchy-2", ("angles", "ratios"))
+
+
+@pytest.mark.parametrize("name", ["{}", "Item {}"])
+def test_numbered_items_give_no_groups_and_no_suggestions(name):
+    rows = [(student, name.format(item), item % 2) for student in "ab" for item in range(100, 130)]
+    log = read_log(pd.DataFrame(rows, columns=["student", "item", "correct"]))
+    with pytest.raises(InputError, match="Add the questions' text"):
+        propose_kc_models(log)
+    partial = apply_edits(
+        log, log.kc_models["Single-KC"], [{"op": "remove", "kc": "Single-KC", "steps": [0]}]
+    )
+    assert suggest_kcs(log, partial) == []
 
 
 def test_embeddings_are_used_only_if_every_step_has_one(log):
