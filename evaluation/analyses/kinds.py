@@ -35,6 +35,10 @@ class Kind:
     """The label of its tab in a dataset. Without one, other pages must link to its list."""
     tab_path: str = ""
     """As in `/datasets/1/elo/`. By default, `path`."""
+    page: Callable[[Analysis], str] = Analysis.get_absolute_url
+    """The address that shows one. A kind with no `path` must give it."""
+    plural: str = ""
+    """Of the label, if adding an s will not do."""
 
     cost: Callable[[Dataset], float] = lambda dataset: cost_of_rows(dataset.rows)
     """Estimated seconds, which choose the queue."""
@@ -65,6 +69,11 @@ class Kind:
     def noun(self) -> str:
         """For short texts, such as a button: "study"."""
         return self.label.split()[-1]
+
+    def changed_settings(self, analysis: Analysis) -> list[str]:
+        """Those that were not left at their defaults, in words."""
+        given = [(each, analysis.settings.get(each.name, each.default)) for each in self.fields]
+        return [each.with_value(value) for each, value in given if value != each.default]
 
     @property
     def fields(self) -> list[Setting]:

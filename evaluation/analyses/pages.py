@@ -13,7 +13,7 @@ from evaluation.analyses import service
 from evaluation.analyses.kinds import Kind, kinds_with_pages
 from evaluation.datasets.deletion import delete_analysis
 from evaluation.web.editing import delete_page
-from evaluation.web.forms import errors_on
+from evaluation.web.forms import errors_on, say_too_late_to_stop
 from jobs.models import Job
 from registry import rates
 from registry.access import visible_dataset
@@ -60,7 +60,8 @@ def detail(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
 @require_POST
 def stop(request: HttpRequest, pk: int, kind: Kind) -> HttpResponse:
     analysis = service.visible_analysis(request, kind.name, pk)
-    service.stop(analysis)
+    if not service.stop(analysis):
+        say_too_late_to_stop(request)
     return redirect(analysis)
 
 

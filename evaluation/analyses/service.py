@@ -65,12 +65,15 @@ def visible_analysis(request: HttpRequest, kind: str, number: int, least: Role =
     return visible_part(request, Analysis.objects.select_related("job", "version"), pk or 0, least)
 
 
-def stop(analysis: Analysis) -> None:
-    """If it has begun and can stop early, it ends with what it has. Otherwise it is cancelled."""
+def stop(analysis: Analysis) -> bool:
+    """If it has begun and can stop early, it ends with what it has. Otherwise it is cancelled.
+
+    False if it had already ended.
+    """
     if analysis.job.attempt and kinds()[analysis.kind].stops_early:
-        Analysis.objects.filter(pk=analysis.pk, job__state__in=Job.UNFINISHED).update(stop_requested=True)
-    else:
-        queue.cancel([analysis.job_id])
+        unfinished = Analysis.objects.filter(pk=analysis.pk, job__state__in=Job.UNFINISHED)
+        return bool(unfinished.update(stop_requested=True))
+    return bool(queue.cancel([analysis.job_id]))
 
 
 def retry(analysis: Analysis) -> None:

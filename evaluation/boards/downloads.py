@@ -24,8 +24,11 @@ def download(
     rows, is_usual = board.results, statistical_model == AFM.name
     if extension == "tex":
         is_named = is_usual or statistical_model == EVERY_MODEL
+        sorted_by = (ordering or "").removeprefix("-")
         text = to_latex(
-            rows, extra_fields, "" if is_named else f"{label_of(statistical_model)}. {board.note}"
+            rows,
+            [*extra_fields, sorted_by],
+            "" if is_named else f"{label_of(statistical_model)}. {board.note}",
         )
     else:
         text = to_csv(rows) if extension == "csv" else json.dumps(rows, indent=2, ensure_ascii=False)

@@ -44,6 +44,8 @@ class BoardOptions:
     """The board of all student models shows one group at a time, and at first only its leading runs."""
     shows_all: bool = False
     version: int | None = None
+    added: int | None = None
+    """A KC model that was just saved, which is pointed out."""
 
     @classmethod
     def from_query(cls, query: QueryDict, board: str = "") -> Self:
@@ -59,6 +61,7 @@ class BoardOptions:
             _number(query, "group"),
             query.get("show") == "all",
             _number(query, VERSION),
+            _number(query, "added"),
         )
 
     @property
@@ -109,6 +112,7 @@ class BoardOptions:
             "ordering": self.ordering,
             "columns": self.extra_fields,
             "upload": self.upload,
+            "added": self.added,
             "intervals": int(self.intervals and self.board != EVERY_MODEL),
             "group": self.group,
             "show": self.shows_all and "all",

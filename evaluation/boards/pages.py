@@ -13,7 +13,7 @@ from evaluation.boards.work import WorkSummary
 from evaluation.runs import asking
 from evaluation.runs.choosing import statistical_model_in
 from evaluation.web.downloads import csv_for_excel
-from evaluation.web.forms import errors_as_messages
+from evaluation.web.forms import errors_as_messages, say_too_late_to_stop
 from evaluation.web.public import open_if_published
 from jobs.models import Job
 from registry.access import visible_dataset
@@ -38,6 +38,8 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
         return redirect(request.get_full_path())
     board = service.leaderboard(dataset, options.ordering, options.board)
     upload = dataset.kc_model_uploads.filter(pk=options.upload or 0).first() if dataset.can_edit else None
+    added = upload.kc_models.all() if upload else dataset.kc_models.filter(pk=options.added or 0)
+    new_models = set(added.values_list("pk", flat=True))
     context = {
         "dataset": dataset,
         "options": options,
@@ -49,7 +51,8 @@ def leaderboard(request: HttpRequest, pk: int) -> HttpResponse:
         "offers_proposal": dataset.can_change and _has_only_built_in_models(dataset),
         "models": board.kc_models,
         "fewest_students": FEWEST_UNITS,
-        "new_models": set(upload.kc_models.values_list("pk", flat=True)) if upload else set(),
+        "new_models": new_models,
+        "new_rows": [row for row in board.results if row["id"] in new_models],
         # If the import ended between the two reads, one more refresh brings the dataset's counts.
         "pending": board.pending or dataset.status == Dataset.Status.IMPORTING,
     }
@@ -78,7 +81,8 @@ def retry(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpRespo
 
 @require_POST
 def cancel(request: HttpRequest, pk: int, job_id: int | None = None) -> HttpResponse:
-    work.cancel(_chosen_jobs(request, pk, job_id))
+    if not work.cancel(_chosen_jobs(request, pk, job_id)):
+        say_too_late_to_stop(request)
     return back(request, reverse("dataset-detail", args=[pk]))
 
 

@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import urlencode
 
 from django.db import transaction
+from django.urls import reverse
 
 import studentmodels
 from evaluation.analyses import service as analyses
@@ -60,7 +62,13 @@ def run(running: Running, settings: RefitSettings) -> Outcome:
     )
 
 
-REFIT = Kind("refit", "refit on shared rows", RefitSettings, run)
+def _comparison_page(refit: Analysis) -> str:
+    chosen = RefitSettings(**refit.settings)
+    query = urlencode({"a": chosen.first, "b": chosen.second, "statistical_model": chosen.statistical_model})
+    return f"{reverse('dataset-compare', args=[refit.dataset_id])}?{query}"
+
+
+REFIT = Kind("refit", "refit on shared rows", RefitSettings, run, page=_comparison_page)
 
 
 def refit_of(a: KCModel, b: KCModel, statistical_model: str) -> Analysis | None:

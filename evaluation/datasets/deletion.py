@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import FileField, Q, QuerySet
 from django.db.models.deletion import Collector
 
+from evaluation.analyses.kinds import kinds_with_pages
 from evaluation.boards.work import jobs_of
 from evaluation.models import Analysis, Run
 from jobs import files, queue
@@ -15,6 +16,7 @@ from jobs.models import Job
 from registry.models import Dataset, KCModel, KCModelUpload, Version
 from registry.services import lock
 from studentmodels import InputError
+from studentmodels.support.wording import counted
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,11 @@ class Deletion:
     unfinished_jobs: int
     samples: tuple[str, ...] = ()
     """These stay, each with its own copy of the rows."""
+    analyses: tuple[str, ...] = ()
+    """Such as "2 searches"."""
+    shares: tuple[str, ...] = ()
+    """The usernames of those who lose their role."""
+    published: bool = False
 
 
 def dataset_deletion(dataset: Dataset) -> Deletion:
@@ -35,8 +42,13 @@ def dataset_deletion(dataset: Dataset) -> Deletion:
     uploads += dataset.kc_model_uploads.values_list("file_name", flat=True)
     uploads += dataset.version_uploads.values_list("file_name", flat=True)
     uploads += dataset.all_runs.external().values_list("file_name", flat=True)
-    samples = tuple(dataset.samples.values_list("name", flat=True))
-    return replace(_deletion(dataset.all_kc_models.all(), uploads, jobs_of(dataset)), samples=samples)
+    return replace(
+        _deletion(dataset.all_kc_models.all(), uploads, jobs_of(dataset)),
+        samples=tuple(dataset.samples.values_list("name", flat=True)),
+        analyses=_counted_analyses(dataset.all_analyses.all(), dataset.all_runs.external()),
+        shares=tuple(dataset.shares.order_by("user__username").values_list("user__username", flat=True)),
+        published=dataset.published,
+    )
 
 
 def version_deletion(version: Version) -> Deletion:
@@ -44,7 +56,8 @@ def version_deletion(version: Version) -> Deletion:
     uploads += _kc_model_uploads_of(version).values_list("file_name", flat=True)
     uploads += version.runs.external().values_list("file_name", flat=True)
     jobs = Job.objects.filter(Q(run__version=version) | Q(analysis__version=version))
-    return _deletion(version.kc_models.all(), uploads, jobs)
+    analyses = _counted_analyses(version.analyses.all(), version.runs.external())
+    return replace(_deletion(version.kc_models.all(), uploads, jobs), analyses=analyses)
 
 
 def kc_model_deletion(model: KCModel) -> Deletion:
@@ -140,6 +153,14 @@ def _deletion(models: QuerySet[KCModel], uploads: list[str], jobs: QuerySet[Job]
         uploads=uploads,
         unfinished_jobs=jobs.filter(state__in=Job.UNFINISHED).count(),
     )
+
+
+def _counted_analyses(analyses: QuerySet[Analysis], external: QuerySet[Run]) -> tuple[str, ...]:
+    counts = [
+        (analyses.filter(kind=kind.name).count(), kind.label, kind.plural) for kind in kinds_with_pages()
+    ]
+    counts.append((external.count(), "external analysis", "external analyses"))
+    return tuple(counted(count, noun, plural) for count, noun, plural in counts if count)
 
 
 def _kc_model_uploads_of(version: Version) -> QuerySet[KCModelUpload]:

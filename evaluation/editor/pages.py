@@ -3,7 +3,7 @@ import hashlib
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import path, reverse
 from django.views.decorators.http import require_safe
 
 from evaluation.editor import service
@@ -21,7 +21,7 @@ def editor_page(request: HttpRequest, pk: int) -> HttpResponse:
     saved = request.GET.get("saved", "")
     if saved.isdecimal() and (child := model.children.filter(pk=saved[:18]).first()):
         messages.success(request, f"Saved “{child.name}”, edited from “{model.name}”.")
-        return redirect("dataset-detail", model.dataset_id)
+        return redirect(f"{reverse('dataset-detail', args=[model.dataset_id])}?added={child.pk}")
     context = {
         "dataset": model.dataset,
         "kc_model": model,

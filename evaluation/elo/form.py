@@ -3,6 +3,7 @@ from typing import Any
 from django import forms
 
 from evaluation.analyses.forms import NO_CHOICE, SettingsForm
+from studentmodels import InputError
 
 _LEVELS = ("level_1", "level_2", "level_3", "level_4")
 
@@ -38,4 +39,6 @@ class EloForm(SettingsForm):
     def chosen(self) -> dict[str, Any]:
         chosen = super().chosen()
         levels = tuple(chosen.pop(name) for name in _LEVELS if name in chosen)
+        if levels and not self.cleaned_data[_LEVELS[0]]:
+            raise InputError("Choose Level 1 too. “Choose for me” picks the whole tree, not just its top.")
         return chosen | {"levels": levels or None}

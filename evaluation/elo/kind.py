@@ -12,6 +12,7 @@ ELO_STUDY = Kind(
     EloSettings,
     study.run,
     path="elo-studies",
+    plural="Elo studies",
     tab="Elo study",
     tab_path="elo",
     cost=lambda dataset: cost_of_rows(dataset.rows) * _FITS_PER_STUDY,

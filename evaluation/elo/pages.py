@@ -23,7 +23,7 @@ from studentmodels.elo.stored import up_to_date
 
 _DOWNLOADS = {
     "table": ("Table of variants", "Every metric with its interval, as CSV."),
-    "difficulties": ("Item difficulties", "Each item under every variant, as CSV."),
+    "difficulties": ("Item difficulties", "Each item{limit} under every variant, as CSV."),
     "skills": ("Student skills", "Each student's skills under every variant, as CSV. It has student ids."),
 }
 
@@ -40,9 +40,9 @@ def results_context(request: HttpRequest, study: Analysis, summary: dict[str, An
     if ordering.removeprefix("-") not in ELO_LISTING:
         ordering = DEFAULT_ELO_ORDERING
     files = [
-        (reverse(f"elo-study-{kind}", args=[study.number]), *_DOWNLOADS[kind])
-        for kind, least in downloads.DOWNLOADS.items()
-        if study.dataset.role >= least
+        (reverse(f"elo-study-{kind}", args=[study.number]), title, about.format(limit=_limit(study.dataset)))
+        for kind, (title, about) in _DOWNLOADS.items()
+        if study.dataset.role >= downloads.DOWNLOADS[kind]
     ]
     return study_context(summary, ordering) | {"files": files}
 
@@ -51,13 +51,12 @@ def results_context(request: HttpRequest, study: Analysis, summary: dict[str, An
 def items(request: HttpRequest, pk: int) -> HttpResponse:
     """The points of the scatter plot, and a note on them."""
     x, y, family = (request.GET.get(name, "").strip() for name in ("x", "y", "family"))
+    study = visible_analysis(request, results.KIND, pk, Role.VIEWER)
     try:
-        found = results.scatter(
-            visible_analysis(request, results.KIND, pk, Role.VIEWER), x, y, highlight=family
-        )
+        found = results.scatter(study, x, y, highlight=family)
     except InputError as error:
         return JsonResponse({"detail": str(error)}, status=400)
-    total = counted(found["count"], "item")
+    total = counted(found["count"], "item") + _limit(study.dataset)
     note = f"{found['highlighted']:,} of {total} highlighted." if family else f"{total}."
     if len(found["items"]) < found["count"]:
         note += f" Only {len(found['items']):,} are drawn, the most answered first."
@@ -77,6 +76,11 @@ def download(request: HttpRequest, pk: int, kind: str) -> HttpResponseBase:
             visible_analysis(request, results.KIND, pk, downloads.DOWNLOADS[kind]), kind
         )
     return redirect("elo-study-detail", pk)
+
+
+def _limit(dataset: Dataset) -> str:
+    """Which items this reader gets, to follow the word "item"."""
+    return "" if dataset.can_edit else f" with answers from at least {dataset.fewest_students} students"
 
 
 def _item_name(item: dict[str, Any]) -> str:

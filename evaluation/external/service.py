@@ -4,6 +4,7 @@ from functools import partial
 
 from django.conf import settings
 from django.core.files import File
+from django.db import transaction
 from django.http import StreamingHttpResponse
 from django.utils import timezone
 
@@ -15,10 +16,12 @@ from evaluation.web.downloads import streamed
 from jobs.files import local_path, storing
 from registry import contents
 from registry import services as registry
-from registry.models import Dataset, KCModel
+from registry.models import LONGEST_NAME, Dataset, KCModel
 from studentmodels import InputError
 from studentmodels.external import observations_file, score_predictions
+from studentmodels.reading import unique_name
 from studentmodels.runs.estimates import write_errors
+from studentmodels.support.wording import quoted
 
 
 def download_observations(dataset: Dataset, kc_model: KCModel | None = None) -> StreamingHttpResponse:
@@ -61,7 +64,7 @@ def add_analysis(
             dataset=dataset,
             version=contents.version_of(dataset),
             finished_at=timezone.now(),
-            name=name,
+            name=_free_name(name, locked),
             description=description,
             author=author,
             rows_of=kc_model,
@@ -74,10 +77,24 @@ def add_analysis(
         return run
 
 
+@transaction.atomic
 def edit_analysis(analysis: Run, **texts: str) -> None:
     """Takes `name`, `description` and `author`."""
+    name, dataset = texts.get("name", analysis.name), registry.lock(analysis.dataset_id)
+    if name != analysis.name and name in _names_in(dataset):
+        raise InputError(f"This dataset already has an external analysis named {quoted(name)}.")
     Run.objects.filter(pk=analysis.pk).update(**texts)
     vars(analysis).update(texts)
+
+
+def _names_in(dataset: Dataset) -> list[str]:
+    return list(dataset.runs.external().values_list("name", flat=True))
+
+
+def _free_name(name: str, dataset: Dataset) -> str:
+    """A suffix, where a refusal would break a script that is run twice."""
+    taken = _names_in(dataset)
+    return unique_name(name[: LONGEST_NAME - 15], taken) if name in taken else name
 
 
 def _loaded(model: KCModel | None) -> studentmodels.KCModel | None:

@@ -43,4 +43,6 @@ class SearchForm(SettingsForm):
             )
         if split_by:
             chosen.setdefault("text_factors", False)
-        return chosen | {"field_factors": split_by != "models"}
+        if split_by or "factors" in chosen:  # Otherwise the default is right, and is not listed as a choice.
+            chosen["field_factors"] = split_by != "models"
+        return chosen

@@ -11,6 +11,7 @@ SEARCH = Kind(
     SearchSettings,
     finding.run,
     path="searches",
+    plural="searches",
     tab="Search",
     # However small the log, a search may use its whole budget, so it takes the long queue.
     cost=lambda dataset: LONGEST_QUICK_SECONDS + cost_of_rows(dataset.rows),

@@ -1,6 +1,7 @@
 from django import template
 
-from evaluation.analyses.kinds import kinds_with_pages
+from evaluation.analyses.kinds import Kind, kinds_with_pages
 
 register = template.Library()
 register.simple_tag(kinds_with_pages)
+register.filter(Kind.changed_settings)

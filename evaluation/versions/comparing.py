@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+from django.urls import reverse
+
 from evaluation.analyses.kinds import Kind
 from evaluation.analyses.running import Outcome, Running
 from evaluation.analyses.service import queue_analysis
@@ -112,5 +114,8 @@ CHANGES = Kind(
     "comparison of versions",
     ChangesSettings,
     run,
+    page=lambda changes: (
+        f"{reverse('dataset-changes', args=[changes.dataset_id])}?since={changes.settings['since']}"
+    ),
     cost=lambda dataset: cost_of_rows(dataset.rows) * dataset.runs.count() / 5,
 )

@@ -38,6 +38,9 @@ class DeletionSerializer(serializers.Serializer):
     uploads = texts(help_text="Names of uploaded files.")
     unfinished_jobs = serializers.IntegerField()
     samples = texts(help_text="Names of samples. They stay.")
+    analyses = texts(help_text="Such as “2 searches”.")
+    shares = texts(help_text="The usernames of those who lose their role.")
+    published = serializers.BooleanField(help_text="Whether a public link stops working.")
 
 
 def step_text_field() -> serializers.CharField:

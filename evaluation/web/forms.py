@@ -36,6 +36,10 @@ def errors_as_messages(request: HttpRequest) -> Iterator[None]:
         messages.error(request, str(error))
 
 
+def say_too_late_to_stop(request: HttpRequest) -> None:
+    messages.warning(request, "That work had already ended, so nothing was stopped.")
+
+
 def valid_query(query: Serializer) -> dict[str, Any]:
     """For a page that shares its query with the API. Raises `InputError` with the first fault."""
     if not query.is_valid():

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from django.db.models import BigIntegerField, Count, F, Min, Q
-from django.db.models.functions import Coalesce
+from django.db.models import BigIntegerField, Case, Count, F, Min, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce, Now
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.text import capfirst
 
@@ -12,7 +14,7 @@ from evaluation.analyses.kinds import kinds
 from jobs import LONG_QUEUE
 from jobs.models import Job, Worker
 from registry.models import Dataset, Visitor
-from studentmodels.models import label_of
+from studentmodels.models import AFM, label_of
 
 MOST_LISTED = 50
 _UPLOADS = ("kc_model_upload", "version_upload", "dataset")
@@ -32,6 +34,8 @@ class ListedJob:
     """Of the KC model or the file, if the job is about one."""
     dataset_id: int
     dataset: str
+    page: str
+    """The address that shows its progress."""
     is_long: bool
     progress: float
     seconds: int
@@ -60,16 +64,23 @@ class Queue:
 
 def queue_for(user: Visitor) -> Queue:
     workers = list(Worker.objects.alive().order_by("host", "pid"))
-    return Queue(workers, _jobs(Job.State.RUNNING, user), _jobs(Job.State.WAITING, user))
-
-
-def _jobs(state: str, user: Visitor) -> Jobs:
-    jobs = Job.objects.filter(state=state).annotate(
-        since=Coalesce("state_since", "created_at"), dataset_pk=_dataset_of_job()
+    # Only a worker takes a dead one's job back. Until then its row says "running", though it waits.
+    is_held = Q(state=Job.State.RUNNING, lease_until__gte=Now()) if workers else Q(pk__in=[])
+    state_since = Coalesce("state_since", "created_at")
+    waits_since = Case(When(state=Job.State.RUNNING, then="lease_until"), default=state_since)
+    unfinished = Job.objects.filter(state__in=Job.UNFINISHED).annotate(dataset_pk=_dataset_of_job())
+    return Queue(
+        workers,
+        _jobs(unfinished.filter(is_held).annotate(since=state_since, share=F("progress")), user),
+        _jobs(unfinished.exclude(is_held).annotate(since=waits_since, share=Value(0.0)), user),
     )
+
+
+def _jobs(jobs: QuerySet[Any], user: Visitor) -> Jobs:
     is_visible = Q(dataset_pk__in=Dataset.objects.visible_to(user).values("pk"))
     first = list(
         jobs.filter(is_visible)
+        .select_related("analysis")
         .annotate(
             name=Coalesce("run__kc_model__name", *(f"{each}__file_name" for each in _UPLOADS)),
             analysis_kind=F("analysis__kind"),
@@ -87,8 +98,9 @@ def _jobs(state: str, user: Visitor) -> Jobs:
             name=job.name or "",
             dataset_id=job.dataset_pk,
             dataset=names[job.dataset_pk],
+            page=_page_of(job),
             is_long=job.queue == LONG_QUEUE,
-            progress=job.progress,
+            progress=job.share,
             seconds=_seconds_since(job.since),
         )
         for job in first
@@ -103,6 +115,14 @@ def _jobs(state: str, user: Visitor) -> Jobs:
 def _dataset_of_job() -> Coalesce:
     of_parts = [f"{part}__dataset" for part in ("run", "kc_model_upload", "version_upload", "analysis")]
     return Coalesce("dataset__pk", *of_parts, output_field=BigIntegerField())
+
+
+def _page_of(job: Any) -> str:
+    if kind := kinds().get(job.analysis_kind or ""):
+        return kind.page(job.analysis)
+    board = reverse("dataset-detail", args=[job.dataset_pk])
+    is_usual = job.statistical_model in (None, AFM.name)
+    return board if is_usual else f"{board}?statistical_model={job.statistical_model}"
 
 
 def _label(task: str, analysis_kind: str | None) -> str:

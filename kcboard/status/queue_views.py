@@ -34,6 +34,7 @@ class ListedJobSerializer(serializers.Serializer):
     name = serializers.CharField(help_text="Of the KC model or the file, if the job is about one.")
     dataset_id = serializers.IntegerField()
     dataset = serializers.CharField()
+    page = serializers.CharField(help_text="The path of the page that shows its progress.")
     is_long = serializers.BooleanField(help_text="Whether it is in the long queue.")
     progress = serializers.FloatField(help_text="From 0 to 1.")
     seconds = serializers.IntegerField(help_text="For how long it has been running, or waiting.")

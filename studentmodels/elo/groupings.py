@@ -13,6 +13,7 @@ from studentmodels.data.log import Log
 from studentmodels.runs.full_fit import fit_afm
 from studentmodels.support.grouping import group_rows, sort_order
 
+MOST_LEVELS = 10
 _MOST_BRANCHES = 25
 
 
@@ -43,7 +44,7 @@ def default_concepts(log: Log, aics: Mapping[str, float] | None) -> str | None:
 def default_levels(log: Log, concepts: str | None) -> tuple[str, ...]:
     """The problem hierarchy. Else the concepts, below a coarser model that they nest in or above a finer."""
     if levels := hierarchy_models(log):
-        return tuple(levels)
+        return tuple(levels)[:MOST_LEVELS]
     if concepts is None:
         return ()
     chosen = log.kc_model(concepts)

@@ -7,7 +7,7 @@ from typing import Any
 
 from studentmodels.data.kc_sets import UNIQUE_STEP
 from studentmodels.data.log import Log
-from studentmodels.elo.groupings import default_concepts, default_levels, is_found, with_levels
+from studentmodels.elo.groupings import MOST_LEVELS, default_concepts, default_levels, is_found, with_levels
 from studentmodels.elo.guessing import checked_options
 from studentmodels.errors import InputError
 from studentmodels.fitting.folds import LARGEST_SEED
@@ -17,7 +17,6 @@ from studentmodels.models.elo.variants import DOMAINS, TIME_MODELS, Variant
 from studentmodels.support.settings import first_fault, setting
 
 GROUPINGS = "groupings"
-MOST_LEVELS = 10
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,8 @@ class EloSettings:
     )
     levels: tuple[str, ...] | None = setting(
         None,
-        "The skill tree, from the top. By default, the problem hierarchy or nested KC models.",
+        f"The skill tree, from the top. By default, the problem hierarchy down to level {MOST_LEVELS}, "
+        "or nested KC models.",
         one_of=GROUPINGS,
     )
     afm_model: str | None = setting(

@@ -1,6 +1,7 @@
 """A leaderboard as a table for a paper."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -16,20 +17,22 @@ from studentmodels.ranking.leaderboard import (
 from studentmodels.support.wording import counted
 
 _ROWS_ON_A_PAGE = 45
+# pdfLaTeX stops at these signs, which are common in the names of models.
+_MATHS = {"≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "Δ": "Delta", "Σ": "Sigma", "λ": "lambda"}
+_MATHS |= {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
 _ESCAPES = str.maketrans(
     {letter: "\\" + letter for letter in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}"}
-    | {"Δ": r"$\Delta$", "×": r"$\times$", "–": "--", "−": "$-$", "“": "``", "”": "''"}
+    | {"×": r"$\times$", "–": "--", "−": "$-$", "“": "``", "”": "''"}
+    | {sign: f"$\\{name}$" for sign, name in _MATHS.items()}
     | dict.fromkeys(map(chr, [*range(32), 127]), " ")
 )
 
 
 def to_latex(listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str = "") -> str:
     """Needs the package booktabs, and longtable too for a board longer than a page. `note` goes below it."""
-    usual = usual_columns(listing)
-    columns = [each for each in COLUMNS.values() if each in usual or each.field in extra_fields]
-    columns.remove(COLUMNS["observations"])  # Each group's caption has them.
+    columns = _columns(listing, extra_fields)
     kind = "longtable" if len(listing) > _ROWS_ON_A_PAGE else "tabular"
     lines = [
         rf"% Needs \usepackage{{booktabs{',longtable' if kind == 'longtable' else ''}}}, and two runs.",
@@ -48,6 +51,16 @@ def to_latex(listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str
     notes += [rf"\textsuperscript{{{number}}}{_escaped(text)}" for text, number in footnotes.items()]
     below = [rf"\par\noindent {text}" for text in notes]
     return "\n".join([*lines, r"\bottomrule", rf"\end{{{kind}}}", *below, r"\par}", ""])
+
+
+def _columns(listing: Sequence[Row], extra_fields: Sequence[str]) -> list[Column]:
+    """Without those that have no figure, and without the observations, which each group's caption has."""
+    wanted = {*(column.field for column in usual_columns(listing)), *extra_fields} - {"observations"}
+    return [
+        column
+        for field, column in COLUMNS.items()
+        if field == "name" or (field in wanted and any(row[field] is not None for row in listing))
+    ]
 
 
 def _legend(listing: Sequence[Row], columns: Sequence[Column]) -> str:

@@ -7,6 +7,8 @@ from numbers import Real
 from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
+from studentmodels.support.wording import first_of
+
 KC_MODELS = "kc_models"
 
 
@@ -36,6 +38,18 @@ class Setting:
     @property
     def words(self) -> str:
         return self.name.replace("_", " ").capitalize()
+
+    def with_value(self, value: Any) -> str:
+        """Such as "Criterion: BIC"."""
+        if self.is_list:
+            text = first_of(value[:5], len(value)) or "none"
+        elif self.choices:
+            text = self.choices.get(value, value)
+        elif self.type is bool:
+            text = "yes" if value else "no"
+        else:
+            text = f"{value:g}" if self.type is float else value
+        return f"{self.label or self.words}: {text}"
 
     def fault(self, value: Any) -> str:
         """Why the value is not allowed. Empty if it is."""

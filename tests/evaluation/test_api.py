@@ -191,6 +191,9 @@ def test_deleting_a_model_takes_its_result_and_files(
         "uploads": ["models.txt"],
         "unfinished_jobs": 0,
         "samples": [],
+        "analyses": [],
+        "shares": [],
+        "published": False,
     }
     assert api.get(f"{model}deletion/").json() == expected
     with django_capture_on_commit_callbacks(execute=True):

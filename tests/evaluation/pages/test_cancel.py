@@ -14,3 +14,15 @@ def test_fits_are_cancelled_from_the_board_and_run_again(client, owner, run_jobs
     assert Job.objects.filter(state="done").count() == 2
     client.post(f"{board}retry/")
     assert not Job.objects.filter(state="cancelled").exists()
+
+
+def test_cancelling_what_has_just_ended_says_so(signed_in, importing, run_jobs):
+    def is_too_late(address):
+        return "nothing was stopped" in signed_in.post(address, follow=True).text
+
+    run_jobs(most=1)
+    board = f"/datasets/{importing.pk}/"
+    assert is_too_late(f"{board}cancel/{importing.job_id}/")
+    assert [is_too_late(f"{board}cancel/") for _ in range(2)] == [False, True]
+    study = signed_in.post(f"{board}elo/").url
+    assert [is_too_late(f"{study}stop/") for _ in range(2)] == [False, True]

@@ -47,6 +47,7 @@ def test_rmse_is_ranked_within_each_time_model(signed_in, start, run_jobs):
     [
         ({"protocol": "online", "tune": "yes"}, "Tuning needs training students"),
         ({"level_1": "True", "level_2": "True"}, "each once"),
+        ({"level_2": "True"}, "Choose Level 1 too"),
         ({"fast_seconds": 0}, "greater than or equal to 0.001"),
         ({"alpha": 0}, "Alpha must be a number above 0"),
         ({"concepts": "Unknown"}, "Select a valid choice"),

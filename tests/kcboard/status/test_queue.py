@@ -9,6 +9,7 @@ from evaluation.analyses import service as analyses
 from evaluation.comparisons.refit import RefitSettings
 from evaluation.datasets import tasks, uploads
 from evaluation.models import Run
+from evaluation.runs import asking
 from evaluation.runs.tasks import queue_runs
 from jobs import presence, queue
 from jobs.attempts import claim
@@ -41,6 +42,7 @@ def seen_by(client, user):
 
 def test_only_editors_see_whose_jobs_they_are(client, busy, owner, outsider):
     uploads.create_dataset(owner, log_file(), name="Secret too")
+    presence.expect(1)
     attempt = claim(busy.kc_models.first().runs.get().job_id)
     attempt.report(0.25)
     attempt.renew()
@@ -114,3 +116,34 @@ def test_thousands_of_jobs_take_no_more_queries_and_few_rows(client, busy, owner
     page, answer = seen_by(client, owner)
     assert (answer["waiting"]["count"], len(answer["waiting"]["listed"])) == (3007, MOST_LISTED)
     assert "2,957 more of your jobs are waiting" in page
+
+
+@pytest.mark.parametrize("sign", ["no worker", "a lapsed lease"])
+def test_a_dead_workers_job_is_shown_as_waiting(client, busy, owner, sign):
+    presence.expect(1)
+    claim(Job.objects.waiting().first().pk)
+    Job.objects.filter(state="running").update(progress=0.5, state_since=timezone.now() - timedelta(hours=1))
+    assert seen_by(client, owner)[1]["running"]["count"] == 1
+    if sign == "no worker":
+        presence.forget(1)
+    else:
+        Job.objects.filter(state="running").update(lease_until=timezone.now() - timedelta(minutes=1))
+    page, answer = seen_by(client, owner)
+    assert "Nothing is running" in page
+    assert (answer["running"]["count"], answer["waiting"]["count"]) == (0, 7)
+    assert answer["waiting"]["longest_seconds"] < 3600
+    assert not any(job["progress"] for job in answer["waiting"]["listed"])
+
+
+def test_each_job_leads_to_a_page_that_shows_it(client, busy, owner):
+    asking.fit_board(busy, "pfa")
+    page, answer = seen_by(client, owner)
+    pages = {job["kind"]: job["page"] for job in answer["waiting"]["listed"]}
+    assert pages["Refit on shared rows"] == f"/datasets/{busy.pk}/compare/?a=1&b=2&statistical_model=afm"
+    for kind, words in {
+        "Elo study": "Waiting to start",
+        "Search": "Waiting to start",
+        "PFA fit": 'aria-current="true">PFA',
+    }.items():
+        assert f'href="{pages[kind]}"' in page
+        assert words in client.get(pages[kind]).text
