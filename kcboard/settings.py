@@ -50,6 +50,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "kcboard.interruptions.Interruptions",
     "evaluation.runs.statistical_model_check.StatisticalModelCheck",
 ]
 ROOT_URLCONF = "kcboard.urls"
@@ -162,6 +163,7 @@ try:
 except InputError as error:
     raise ImproperlyConfigured(error) from None
 MAX_UPLOAD_BYTES = env.number("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_bytes)
+REQUEST_SECONDS = env.number("KCBOARD_REQUEST_SECONDS", 60)
 UPLOADS_PER_HOUR = env.number("KCBOARD_UPLOADS_PER_HOUR", 2000)
 SEARCHES_PER_HOUR = env.number("KCBOARD_SEARCHES_PER_HOUR", 200)
 

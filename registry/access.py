@@ -14,6 +14,7 @@ Row = TypeVar("Row", bound=Model)
 VERSION = "version"
 """The query parameter that every address of a dataset takes."""
 READING = ("GET", "HEAD", "OPTIONS")
+_SUBJECTS = "kcboard.subjects"
 _WHO = {Role.VIEWER: "viewers and editors", Role.EDITOR: "editors", Role.OWNER: "owner"}
 
 
@@ -36,6 +37,7 @@ def visible_part(
 ) -> Row:
     """One of `rows`, which belong to datasets. Its `dataset` has the user's role, and shows its version."""
     part: Any = _found(rows, pk)
+    subjects_of(request).append(part)
     dataset = part.dataset = _dataset(request, part.dataset_id, least)
     if (version := part.version_id) not in (None, dataset.version_id):
         _go_back(request, dataset, _found(dataset.visible_versions, version), only_reads)
@@ -60,9 +62,19 @@ def require(dataset: Dataset, least: Role) -> None:
         raise PermissionDenied(f"This is only for the dataset's {_WHO[least]}.")
 
 
+def subjects_of(request: HttpRequest) -> list[Model]:
+    """The rows that the request has reached so far."""
+    return request.META.setdefault(_SUBJECTS, [])  # The API's request shares `META` with Django's.
+
+
+def has_lost_subject(request: HttpRequest) -> bool:
+    return not all(type(row)._base_manager.filter(pk=row.pk).exists() for row in subjects_of(request))
+
+
 def _dataset(request: HttpRequest, pk: int, least: Role) -> Dataset:
     dataset = _found(Dataset.objects.visible_to(request.user, Role.PUBLIC).for_listing(), pk)
     require(dataset, least if request.method in READING else max(least, Role.EDITOR))
+    subjects_of(request).extend(filter(None, (dataset, dataset.version)))
     return dataset
 
 
@@ -73,6 +85,7 @@ def _go_back(request: HttpRequest, dataset: Dataset, version: Version, only_read
         raise PermissionDenied(
             f"Version {version.number} is no longer the newest, so it stays as it is. Change the newest."
         )
+    subjects_of(request).append(version)
     dataset.showing(version).is_earlier = True
 
 

@@ -5,6 +5,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from evaluation.models import Analysis
+from evaluation.web.fields import ListField
 from studentmodels.support.settings import Setting
 
 _FIELDS: dict[type, Any] = {
@@ -49,7 +50,7 @@ def settings_serializer(name: str, settings: Iterable[Setting]) -> type[serializ
 def _field(setting: Setting) -> serializers.Field:
     common = {"default": setting.default, "allow_null": setting.default is None, "help_text": setting.help}
     if setting.is_list:
-        return serializers.ListField(child=_FIELDS[setting.type](), **common)
+        return ListField(child=_FIELDS[setting.type](), **common)
     if setting.type is str and setting.choices:
         return serializers.ChoiceField(list(setting.choices), **common)
     if setting.type in (int, float):

@@ -9,6 +9,7 @@ from django.core.files import File
 from evaluation.analyses.service import queue_analysis
 from evaluation.costs import cost_of_rows
 from evaluation.datasets.carrying_over import carried_models, record_carried, with_carried_texts
+from evaluation.file_limits import limits_beside
 from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.attempts import Attempt, job_task
@@ -87,7 +88,7 @@ def read_upload(upload: KCModelUpload, file: File) -> KCModelImport:
             sheet=upload.sheet or None,
             encoding=upload.encoding or None,
             load_rows=lambda: contents.shared_log(upload.dataset).rows,
-            limits=settings.READING_LIMITS,
+            limits=limits_beside(upload.dataset),
         )
     return replace(imported, models=found_models.recognised(upload.dataset, imported.models, steps))
 

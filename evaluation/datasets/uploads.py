@@ -12,6 +12,7 @@ from django.core.files import File
 
 from evaluation.costs import cost_of_import, cost_of_rows
 from evaluation.datasets import tasks
+from evaluation.file_limits import limits_of_preview
 from evaluation.runs.tasks import start_runs
 from jobs import queue
 from jobs.files import local_path, storing
@@ -22,6 +23,7 @@ from registry.models import AWAITING_COLUMNS, LONGEST_NAME, Dataset, KCModel, KC
 from studentmodels import InputError
 from studentmodels.reading import ColumnMapping, Preview, Understanding, kc_copy, preview_log, understand_log
 from studentmodels.simulation import write_demo_log
+from studentmodels.support.checkpoints import StoppedError
 
 _UNKNOWN_LAYOUT = "KCBoard does not know this layout. Say which column is which, and it will import it."
 _DEMO_DESCRIPTION = (
@@ -71,7 +73,7 @@ def preview(dataset: Dataset, mapping: ColumnMapping | None = None) -> Preview:
     check_uploaded(dataset)
     mapping = mapping or ColumnMapping.from_dict(dataset.mapping)
     with local_path(dataset.file) as path:
-        return preview_log(path, name=dataset.file_name, mapping=mapping, limits=settings.READING_LIMITS)
+        return preview_log(path, name=dataset.file_name, mapping=mapping, limits=limits_of_preview())
 
 
 def understanding(dataset: Dataset, mapping: ColumnMapping | None = None) -> Understanding:
@@ -79,7 +81,7 @@ def understanding(dataset: Dataset, mapping: ColumnMapping | None = None) -> Und
     check_uploaded(dataset)
     mapping = mapping or ColumnMapping.from_dict(dataset.mapping)
     with local_path(dataset.file) as path:
-        return understand_log(path, name=dataset.file_name, mapping=mapping, limits=settings.READING_LIMITS)
+        return understand_log(path, name=dataset.file_name, mapping=mapping, limits=limits_of_preview())
 
 
 def add_kc_models(
@@ -141,6 +143,7 @@ def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload
         steps,
         taken=registry.kc_model_names(dataset),
         name=source.name,
+        limits=settings.READING_LIMITS,
     )
     imported = replace(imported, models=found_models.recognised(dataset, imported.models, steps))
     upload = KCModelUpload(dataset=dataset, file_name=f"Copy from {source.name}"[:LONGEST_NAME])
@@ -179,9 +182,9 @@ def demo_file(name: str, week: int) -> Iterator[File]:
 def _has_unknown_layout(file: File, name: str) -> bool:
     try:
         with local_path(file) as path:
-            return preview_log(path, name=name, limits=settings.READING_LIMITS).layout is None
-    except InputError:
-        return False  # The import meets the same fault, and reports it.
+            return preview_log(path, name=name, limits=limits_of_preview()).layout is None
+    except (InputError, StoppedError):
+        return False  # The import has more time, and reports any fault.
 
 
 def check_uploaded(dataset: Dataset) -> None:

@@ -10,6 +10,7 @@ from evaluation.editor import new_steps, service
 from evaluation.editor.draft_lists import KC_ORDERINGS, PAGE_SIZE, STEP_ORDERINGS
 from evaluation.kc_models.serializers import KCModelSerializer
 from evaluation.web.api import SubjectView, responds_with, validated
+from evaluation.web.fields import DictField, ListField
 from evaluation.web.pagination import limit_field, offset_field
 from registry import rates
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, Role
@@ -20,7 +21,7 @@ def _ordering(columns: tuple[str, ...]) -> serializers.ChoiceField:
 
 
 class DraftSerializer(serializers.Serializer):
-    edits = serializers.ListField(
+    edits = ListField(
         child=serializers.JSONField(),
         default=list,
         help_text="Objects with an `op`: `split` (kc, steps, name), `merge` (kcs, name), `rename` "
@@ -38,7 +39,7 @@ class DraftKCQuerySerializer(serializers.Serializer):
 
 class DraftStepQuerySerializer(DraftKCQuerySerializer):
     ordering = _ordering(STEP_ORDERINGS)
-    values = serializers.DictField(
+    values = DictField(
         child=serializers.CharField(allow_blank=True), required=False, help_text="A value by custom field."
     )
     without_kc = serializers.BooleanField(required=False, help_text="Keep only the steps that have no KC.")

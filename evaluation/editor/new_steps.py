@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from evaluation.editor.draft_lists import shortened
+from evaluation.editor.service import edited
 from registry import contents
 from registry.memory import remembered
 from registry.models import KCModel
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.data.texts import EMBEDDING, TEXT, given_texts
-from studentmodels.editing.edits import Edit, apply_edits
+from studentmodels.editing.edits import Edit
 from studentmodels.editing.new_steps import suggest_for
 from studentmodels.editing.similar_steps import SimilarSteps
 
@@ -20,7 +21,7 @@ MOST_STEPS = 1000
 def suggest(parent: KCModel, edits: Sequence[Edit], offset: int, limit: int) -> dict[str, Any]:
     """`offset` and `limit` count the steps without a KC, whether or not they get a suggestion."""
     log = contents.shared_log(parent.dataset)
-    draft = apply_edits(log, contents.load_kc_model(parent), edits)
+    draft = edited(parent, edits)
     without_kc = steps_without_kc(draft, log)
     asked = without_kc[offset : offset + limit]
     suggestions = suggest_for(asked, draft, _similar_steps(parent)) if len(asked) else []

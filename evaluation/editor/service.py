@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
+from django.conf import settings
+
 import studentmodels
 from evaluation.editor import draft_lists
+from evaluation.editor.size import fittable
 from evaluation.runs.tasks import start_runs
 from jobs.files import storing
 from registry import contents, found_models
@@ -19,7 +22,7 @@ from studentmodels.curves import learning_curves
 from studentmodels.data.kc_sets import by_step, steps_without_kc
 from studentmodels.data.labels import step_fields
 from studentmodels.data.texts import given_texts
-from studentmodels.editing.drafts import Draft, fit_draft
+from studentmodels.editing.drafts import Draft
 from studentmodels.editing.edits import Edit, apply_edits, changed_kcs, describe_edit
 from studentmodels.fitting.design import build_design
 from studentmodels.runs.full_fit import FullFit, fit_afm
@@ -68,8 +71,8 @@ def save(
     if not edits:
         raise InputError("This draft has no edits, so there is nothing to save.")
     log = contents.shared_log(parent.dataset)
-    model = apply_edits(log, contents.load_kc_model(parent), edits)
-    build_design(log, model)  # Refuses a model that cannot be fitted.
+    model = edited(parent, edits)
+    build_design(log, None, rows_of=model)  # Refuses a model that cannot be fitted.
     (model,) = found_models.recognised(parent.dataset, [model], log.steps)
     description = _description(parent, edits, description)
     matched = len(log.steps) - len(steps_without_kc(model, log))
@@ -84,7 +87,7 @@ def save(
 def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]:
     """The best single splits of a draft's KC, by the dataset's KC models, custom fields and texts."""
     log = contents.shared_log(parent.dataset, None)
-    draft = apply_edits(log, contents.load_kc_model(parent), edits)
+    draft = fittable(log, edited(parent, edits))
     models = {model.name: contents.load_kc_model(model) for model in parent.dataset.kc_models.all()}
     key = "text factors", contents.log_key(parent.dataset)
 
@@ -92,6 +95,11 @@ def suggest(parent: KCModel, edits: Sequence[Edit], kc: str) -> list[Suggestion]
         return remembered(key, lambda: text_factors(log), lambda made: made.of_steps.nnz * _BYTES_PER_PAIR)
 
     return suggest_splits(replace(log, kc_models=models), draft, kc, read_text=read_text)
+
+
+def edited(parent: KCModel, edits: Sequence[Edit]) -> studentmodels.KCModel:
+    log = contents.shared_log(parent.dataset)
+    return apply_edits(log, contents.load_kc_model(parent), edits, settings.READING_LIMITS)
 
 
 def curves_of(fitted: FullFit, kcs: list[str], fewest_students: int = 1) -> list[dict[str, Any]]:
@@ -118,23 +126,28 @@ def rows_changed_by_editing(parent: KCModel) -> int:
 
 def _draft(parent: KCModel, edits: Sequence[Edit]) -> Draft:
     key = hashlib.sha256(json.dumps(edits, sort_keys=True).encode()).digest()
-    return _remembered_fit(parent, key, lambda log, model: fit_draft(log, model, edits))
+    return _remembered_fit(parent, key, lambda log: _fit(log, edited(parent, edits)))
 
 
 def _as_on_the_board(parent: KCModel) -> Draft:
     """Where KCs vary within a step, a draft with no edits is already another model, even on other rows."""
 
-    def fit(log: Log, model: studentmodels.KCModel) -> Draft:
-        return _draft(parent, []) if model.by_step else Draft(*fit_afm(log, model))
+    def fit(log: Log) -> Draft:
+        model = contents.load_kc_model(parent)
+        return _draft(parent, []) if model.by_step else _fit(log, model)
 
     return _remembered_fit(parent, b"", fit)
 
 
-def _remembered_fit(parent: KCModel, key: bytes, fit: Callable[[Log, studentmodels.KCModel], Draft]) -> Draft:
+def _fit(log: Log, model: studentmodels.KCModel) -> Draft:
+    return Draft(*fit_afm(log, fittable(log, model)))
+
+
+def _remembered_fit(parent: KCModel, key: bytes, fit: Callable[[Log], Draft]) -> Draft:
     log = contents.shared_log(parent.dataset)
     return remembered(
         ("draft", parent.file.name, key),
-        lambda: fit(log, contents.load_kc_model(parent)),
+        lambda: fit(log),
         lambda _: len(log.rows) * _BYTES_PER_ROW + len(log.steps) * _BYTES_PER_STEP,
     )
 
@@ -142,7 +155,7 @@ def _remembered_fit(parent: KCModel, key: bytes, fit: Callable[[Log, studentmode
 def _last_edit(parent: KCModel, edits: Sequence[Edit], draft: Draft) -> dict[str, Any]:
     try:
         change = draft.change_from(_draft(parent, edits[:-1]) if edits[:-1] else _as_on_the_board(parent))
-    except InputError:  # Until this edit, no graded row had a KC.
+    except InputError:  # Until this edit, the draft could not be fitted.
         change = None
     return {"description": describe_edit(edits[-1]), "change": change}
 

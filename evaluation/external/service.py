@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.http import StreamingHttpResponse
@@ -10,6 +9,7 @@ from django.utils import timezone
 
 import studentmodels
 from evaluation.datasets.uploads import checked_file_name
+from evaluation.file_limits import limits_beside
 from evaluation.models import Run
 from evaluation.runs.tasks import queue_runs_without_kcs
 from evaluation.web.downloads import streamed
@@ -52,7 +52,7 @@ def add_analysis(
             log_likelihood=log_likelihood,
             parameters=parameters,
             file_name=file_name,
-            limits=settings.READING_LIMITS,
+            limits=limits_beside(dataset),
         )
     with storing([file, partial(write_errors, result.errors)]) as (stored, estimates):
         locked = registry.lock(dataset.pk)

@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers
 
-from evaluation.web.fields import ReportSerializer, step_text_field, upload_field
+from evaluation.web.fields import ListField, ReportSerializer, step_text_field, upload_field
 from evaluation.web.pagination import PageSerializer, limit_field, offset_field
 from registry.models import LONGEST_DESCRIPTION, LONGEST_NAME, KCModel, KCModelUpload
 from studentmodels.reading.kc_models.questions import KC_KINDS
@@ -99,7 +99,7 @@ class NewKCModelsSerializer(serializers.Serializer):
 
 
 class CopySerializer(serializers.Serializer):
-    kc_models = serializers.ListField(
+    kc_models = ListField(
         child=serializers.IntegerField(min_value=1, max_value=2**63 - 1),
         allow_empty=False,
         max_length=10_000,

@@ -9,19 +9,20 @@ from rest_framework.response import Response
 from evaluation.datasets.serializers import DatasetSerializer
 from evaluation.samples import service
 from evaluation.web.api import SubjectView, responds_with, validated
+from evaluation.web.fields import DictField, ListField
 from registry import rates
 from registry.models import LONGEST_NAME
 
 
 def _choices(help_text: str) -> serializers.DictField:
-    values = serializers.ListField(child=serializers.CharField(allow_blank=True))
-    return serializers.DictField(child=values, default=dict, help_text=help_text)
+    values = ListField(child=serializers.CharField(allow_blank=True))
+    return DictField(child=values, default=dict, help_text=help_text)
 
 
 class FiltersSerializer(serializers.Serializer):
     keep = _choices("Values by field. A row needs one of the values of every field.")
     drop = _choices("Values by field. A row with any of them is left out.")
-    dates = serializers.DictField(
+    dates = DictField(
         child=serializers.DateField(allow_null=True),
         default=dict,
         help_text="`from` and `until`: the first and last day, for a log with times. Either may be left out.",

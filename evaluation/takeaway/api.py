@@ -10,7 +10,7 @@ from rest_framework.response import Response
 from evaluation.runs.service import visible_run
 from evaluation.takeaway import service
 from evaluation.web.api import ANY_FILE, SubjectView, responds_with, validated
-from evaluation.web.fields import texts
+from evaluation.web.fields import ListField, texts
 from studentmodels.takeaway.answers import OUTCOMES
 from studentmodels.takeaway.catalogue import kc_names
 from studentmodels.takeaway.student import USUAL_TARGET
@@ -25,7 +25,7 @@ def _name(**options: Any) -> serializers.CharField:
     return serializers.CharField(trim_whitespace=False, **options)
 
 
-class _Names(serializers.ListField):
+class _Names(ListField):
     child = _name()
 
     def to_internal_value(self, data: Any) -> Any:

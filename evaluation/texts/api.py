@@ -5,7 +5,7 @@ from rest_framework.response import Response
 
 from evaluation.texts import service
 from evaluation.web.api import SubjectView, responds_with, validated
-from evaluation.web.fields import ReportSerializer, texts, upload_field
+from evaluation.web.fields import ListField, ReportSerializer, texts, upload_field
 from registry import rates
 from registry.models import LONGEST_NAME
 
@@ -17,7 +17,7 @@ def _name(help_text: str) -> serializers.CharField:
 class NewTextsSerializer(serializers.Serializer):
     file = upload_field("Items and their text, perhaps with embeddings.", required=False)
     field = _name("A custom field that holds the text, in place of a file.")
-    columns = serializers.ListField(
+    columns = ListField(
         child=serializers.CharField(max_length=LONGEST_NAME),
         required=False,
         max_length=100,

@@ -6,11 +6,11 @@ from functools import partial
 from typing import Any
 
 import pyarrow.compute as pc
-from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 
 from evaluation.datasets.uploads import checked_file_name
+from evaluation.file_limits import limits_beside
 from jobs import files
 from registry import contents
 from registry import services as registry
@@ -44,7 +44,7 @@ def add_texts(dataset: Dataset, file: File | None = None, field: str = "", **rea
     else:
         name = checked_file_name(file)
         with files.local_path(file) as path:
-            read = read_texts(path, log.steps, name=name, limits=settings.READING_LIMITS, **reading)
+            read = read_texts(path, log.steps, name=name, limits=limits_beside(dataset), **reading)
     with files.storing([partial(write_texts, read.added_to(log))]) as (stored,):
         _replace_texts(dataset, stored, asdict(read.report))
 

@@ -6,8 +6,11 @@ from rest_framework import serializers, status
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from evaluation.web.fields import MOST_FAULTS
 from registry.rates import TooOftenError
 from studentmodels import InputError
+
+_LONGEST_DETAIL, _LONGEST_CAUSE = 4000, 500
 
 
 class ProblemSerializer(serializers.Serializer):
@@ -30,13 +33,31 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     elif isinstance(error, RecursionError):
         error = InputError("This request's JSON is nested too deeply.")
     if isinstance(error, InputError):
-        # It may quote JSON that holds half of a surrogate pair, which UTF-8 cannot carry.
-        return Response({"detail": str(error).encode(errors="replace").decode()}, status.HTTP_400_BAD_REQUEST)
+        return Response({"detail": _shown(error, _LONGEST_DETAIL)}, status.HTTP_400_BAD_REQUEST)
     if isinstance(error, serializers.ValidationError) and isinstance(error.detail, dict):
-        by_field = {field: _causes(detail) for field, detail in error.detail.items()}
+        by_field = {
+            field: [_shown(cause, _LONGEST_CAUSE) for cause in _causes(detail)[:MOST_FAULTS]]
+            for field, detail in error.detail.items()
+        }
         detail = " ".join(f"{field}: {' '.join(causes)}" for field, causes in by_field.items())
-        return Response({"detail": detail, "by_field": by_field}, status.HTTP_400_BAD_REQUEST)
-    return exception_handler(error, context)
+        return Response(
+            {"detail": _shown(detail, _LONGEST_DETAIL), "by_field": by_field}, status.HTTP_400_BAD_REQUEST
+        )
+    response = exception_handler(error, context)
+    if response is not None:
+        detail = (
+            response.data["detail"] if isinstance(response.data, dict) else " ".join(_causes(response.data))
+        )
+        response.data = {"detail": _shown(detail, _LONGEST_DETAIL)}
+    return response
+
+
+def _shown(message: object, longest: int) -> str:
+    """It may quote JSON of any length, or with half of a surrogate pair, which UTF-8 cannot carry."""
+    text = str(message)
+    if len(text) > longest:  # The cause may come before what is quoted, or after it.
+        text = f"{text[: longest // 2]}…{text[1 - longest // 2 :]}"
+    return text.encode(errors="replace").decode()
 
 
 def _causes(detail: Any) -> list[str]:

@@ -1,8 +1,43 @@
 """Parts of the API's requests and answers that several features use."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from rest_framework import serializers
+
+from studentmodels.support.checkpoints import checkpoint
+
+MOST_FAULTS = 10
+"""That an answer lists for one field."""
+
+
+class ListField(serializers.ListField):
+    """For a request. DRF's would describe every bad member, of which a body can hold millions."""
+
+    def run_child_validation(self, data: Any) -> list[Any]:
+        return list(_checked(self.child, enumerate(data)).values())
+
+
+class DictField(serializers.DictField):
+    """Likewise."""
+
+    def run_child_validation(self, data: Any) -> dict[str, Any]:
+        return _checked(self.child, ((str(key), value) for key, value in data.items()))
+
+
+def _checked(child: serializers.Field, members: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    values, faults = {}, {}
+    for key, member in members:
+        checkpoint()
+        try:
+            values[key] = child.run_validation(member)
+        except serializers.ValidationError as error:
+            faults[key] = error.detail
+            if len(faults) == MOST_FAULTS:
+                break
+    if faults:
+        raise serializers.ValidationError(faults)
+    return values
 
 
 def texts(**options: Any) -> serializers.ListField:

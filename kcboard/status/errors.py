@@ -19,8 +19,7 @@ def server_error(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     _discard_partial_upload(request)
     outage = outage_of(error)
-    is_api = request.path_info.startswith("/api/")
-    wants_page = not is_api and request.accepts("text/html")
+    is_api, wants_page = _is_api(request), _wants_page(request)
     if not (outage and isinstance(error, Exception)):
         return defaults.server_error(request) if wants_page else _as_json(_UNEXPECTED, 500, is_api)
     log_once("answer a request", error)
@@ -29,15 +28,29 @@ def server_error(request: HttpRequest) -> HttpResponse:
     status, advice = (507, _MAKE_ROOM) if outage is Outage.DISK else (503, _TRY_AGAIN)
     if outage is Outage.STORAGE:
         advice = str(storage_error(error))
-    if wants_page:
-        page = render_to_string("status/unavailable.html", {"cause": outage.value, "advice": advice})
-        response = HttpResponse(page, status=status)
+    if outage is Outage.STORAGE and not wants_page:
+        response = _as_json(advice, status, is_api)
     else:
-        message = advice if outage is Outage.STORAGE else f"{outage.value} {advice}"
-        response = _as_json(message, status, is_api)
+        response = refusal(request, outage.value, advice, status)
     if status == 503:
         response["Retry-After"] = "10"
     return response
+
+
+def refusal(request: HttpRequest, cause: str, advice: str, status: int) -> HttpResponse:
+    """A page or JSON, whichever the request wants."""
+    if not _wants_page(request):
+        return _as_json(f"{cause} {advice}", status, _is_api(request))
+    page = render_to_string("status/unavailable.html", {"cause": cause, "advice": advice})
+    return HttpResponse(page, status=status)
+
+
+def _is_api(request: HttpRequest) -> bool:
+    return request.path_info.startswith("/api/")
+
+
+def _wants_page(request: HttpRequest) -> bool:
+    return not _is_api(request) and request.accepts("text/html")
 
 
 def _as_json(message: str, status: int, is_api: bool) -> HttpResponse:

@@ -44,6 +44,10 @@ class KCModel:
     nested: NestedPredictions | None = field(default=None, repr=False)
     """What a found model is scored by on unseen steps. It is lost with any change to the steps' KCs."""
 
+    @property
+    def most_kcs_per_step(self) -> int:
+        return int(np.diff(self.set_starts).max(initial=0))
+
     def row_sets(self, row_steps: NDArray[np.int32]) -> NDArray[np.int32]:
         """The set of each row, given the step of each row."""
         return self.assigned[row_steps] if self.by_step else self.assigned

@@ -13,6 +13,8 @@ from studentmodels.data.kc_model import KCModel
 from studentmodels.data.kc_sets import by_step, model_from_pairs, step_kc_pairs
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
+from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
+from studentmodels.support.checkpoints import checkpoint
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import counted, quoted
 
@@ -35,19 +37,24 @@ _FIELDS = {
 _LISTS = {"steps": (int, "step positions"), "kcs": (str, "KC names")}
 
 
-def apply_edits(log: Log, model: KCModel, edits: Sequence[Edit]) -> KCModel:
+def apply_edits(log: Log, model: KCModel, edits: Sequence[Edit], limits: Limits = DEFAULT_LIMITS) -> KCModel:
     """A new model. Where KCs vary within a step, the edits start from each step's commonest set."""
     if len(edits) > MOST_EDITS:
         raise InputError(f"A draft holds up to {MOST_EDITS:,} edits. Save it, and edit the saved model.")
     assignment = _Assignment(by_step(model, log)[0])
     for number, edit in enumerate(edits, 1):
+        checkpoint()
         try:
             arguments = _checked_arguments(edit)
             getattr(assignment, edit["op"])(*arguments)
         except InputError as error:
             raise InputError(f"Edit {number}: {error}") from None
+    edited = assignment.to_model(model.name)
+    # A parent that was read under a higher limit can still be edited.
+    if (most := edited.most_kcs_per_step) > max(limits.kcs_per_step, model.most_kcs_per_step):
+        raise InputError(f"A step would have {most:,} KCs, more than the limit of {limits.kcs_per_step:,}.")
     return replace(
-        assignment.to_model(model.name),
+        edited,
         found_by_search=model.found_by_search or any(edit.get(FOUND_BY_SEARCH) for edit in edits),
         nested=model.nested if all(edit["op"] == "rename" for edit in edits) else None,
     )

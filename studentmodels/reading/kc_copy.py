@@ -21,13 +21,20 @@ from studentmodels.reading.kc_models.step_models import (
     step_names,
     supplied_ids,
 )
+from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.support.wording import counted, quoted
 
 _COLUMNS = {"step_id": "step_id", "hierarchy": "hierarchy", "problem": "problem", "step": "name"}
 
 
 def copy_kc_models(
-    source_log: Log, models: Iterable[KCModel], steps: pa.Table, *, taken: Iterable[str] = (), name: str
+    source_log: Log,
+    models: Iterable[KCModel],
+    steps: pa.Table,
+    *,
+    taken: Iterable[str] = (),
+    name: str,
+    limits: Limits = DEFAULT_LIMITS,
 ) -> KCModelImport:
     """Matches each step of `source_log`, which messages call `name`, as if it were a row of a file."""
     source, notes, listed = source_log.steps, [], []
@@ -56,7 +63,16 @@ def copy_kc_models(
                 f"The KCs of {quoted(model.name)} vary within a step. Each step has its commonest set, "
                 f"which differs from that of {counted(changed, 'row')}."
             )
-    copied = models_of_steps(listed, matches, steps, taken, notes)
+    allowed = max([limits.kcs_per_step, *(model.most_kcs_per_step for model in listed)])
+
+    def check(joined: KCModel) -> None:
+        if joined.most_kcs_per_step > allowed:
+            raise InputError(
+                f"{name}: A step would have {joined.most_kcs_per_step:,} KCs in {quoted(joined.name)}, "
+                f"more than the limit of {limits.kcs_per_step:,}."
+            )
+
+    copied = models_of_steps(listed, matches, steps, taken, notes, check)
     if not copied:
         raise InputError(f"{name}: The steps that match have no KC in the chosen models.")
     shown = (step_names(source, step) for step in unmatched[:MOST_UNMATCHED_ROWS].tolist())

@@ -23,6 +23,7 @@ from studentmodels.solver.structure import Observations, Structure, find_structu
 from studentmodels.solver.sweep import add_kc_penalty, complete_blocks, sweep
 from studentmodels.solver.workspace import SEARCH_STATES, Workspace, WorkspaceSize
 from studentmodels.support.caching import cached_property
+from studentmodels.support.checkpoints import checkpoint
 from studentmodels.support.compiled import kernel, subroutine
 
 MOST_STEPS = 200
@@ -79,6 +80,7 @@ class Solver:
 
         running, steps = 2 ** len(subsets) - 1, 0
         while running and steps < MOST_STEPS:
+            checkpoint()
             between_steps()
             # A plain step in between mends what stretching has overshot.
             may_stretch = kc_ridge == 0 and steps % 2 == 1

@@ -141,6 +141,7 @@ def _web_server(listener: socket.socket) -> Any:
         get_wsgi_application(),
         sockets=[listener],
         threads=16,
+        channel_request_lookahead=1,  # Lets a request see that its client has gone.
         recv_bytes=2**18,
         max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
         outbuf_overflow=sys.maxsize,  # Answers never go through the disk, which may be full.

@@ -114,6 +114,8 @@ class TextTable:
         held = dict.fromkeys(self.positions, 0)
         rows, as_times = 0, self.time_positions
         for block in self._blocks(progress):
+            if self.source.counts_lines:
+                self.source.check_size(cells=(rows + block.count(b"\n")) * len(self.positions))
             self._blocks_read.append(_Block())
             table = self._parse_block(block, as_times)
             as_times = [at for at in as_times if table.schema.field(str(at)).type != _CODED]

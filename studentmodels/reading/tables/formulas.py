@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 from zipfile import ZipFile
 
 from studentmodels.reading.tables.archive import WORKBOOK_PART, ContainerError
+from studentmodels.support.checkpoints import checkpoint
 
 _RELATIONS_PART = "xl/_rels/workbook.xml.rels"
 _WINDOW_BYTES = 2**22
@@ -49,6 +50,7 @@ def _formula_cells(archive: ZipFile, part: str) -> Iterator[re.Match[bytes]]:
     with archive.open(part) as xml:
         window = b""
         while markup := xml.read(_WINDOW_BYTES):
+            checkpoint()
             window = window[-_OVERLAP_BYTES:] + markup
             # A single byte is sought many times faster, and the markup of plain cells has no `f`.
             if b"f" in window and re.search(rb"f>(?<=[/:]f>)", window):

@@ -17,13 +17,14 @@ from charset_normalizer import from_bytes
 from studentmodels.errors import InputError
 from studentmodels.reading.tables.archive import DAMAGE, WORKBOOK_PART, ContainerError, data_member
 from studentmodels.reading.tables.frame_text import frame_lines
-from studentmodels.reading.tables.limits import Limits, size_in_words, too_large
+from studentmodels.reading.tables.limits import Limits, NarrowLimits, size_in_words, too_large
 from studentmodels.reading.tables.other_formats import refusal_of_format
 from studentmodels.reading.tables.parquet_text import PARQUET_MARK, parquet_lines
 from studentmodels.reading.tables.sheet_text import sheet_lines
 from studentmodels.reading.tables.spooled_text import SpooledText
 from studentmodels.reading.tables.workbook import sheet_names, sheet_rows
 from studentmodels.support.caching import cached_property
+from studentmodels.support.checkpoints import checkpoint
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import quoted
 
@@ -92,6 +93,16 @@ class Source:
         place = self.name + (f", line {line}" if line else "") + (f", column {column}" if column else "")
         return InputError(f"{place}: {cause}{'' if column else self._other_sheets()}")
 
+    def check_size(self, **amounts: int) -> None:
+        """Takes what `Limits.excess` does."""
+        if cause := self.limits.excess(**amounts):
+            raise self.error(cause)
+
+    @property
+    def counts_lines(self) -> bool:
+        """Only narrow limits need them counted, which would slow the reading of a large log."""
+        return isinstance(self.limits, NarrowLimits)
+
     def check_answers(self, count: int) -> None:
         """For a file whose rows each hold many answers, which will each become a row."""
         if count > self.limits.rows:
@@ -130,8 +141,11 @@ class Source:
         return line
 
     def _whole_lines(self, size: int, progress: Progress, skip: int = 0) -> Iterator[bytes]:
-        longest, rest = self.limits.line_bytes, b""
+        longest, rest, lines = self.limits.line_bytes, b"", 0
         for chunk in _with_line_feeds(self._as_utf8(size, progress)):
+            if self.counts_lines:
+                lines += chunk.count(b"\n")
+                self.check_size(lines=lines)
             start, end, reach = 0, 0, longest - len(rest)
             while (found := chunk.rfind(b"\n", end, reach + 1)) >= 0:
                 end, reach = found + 1, found + 1 + longest
@@ -263,8 +277,8 @@ class Source:
         total = 0
         for chunk, share in self._unpacked(size):
             total += len(chunk)
-            if total > self.limits.file_bytes:
-                raise self.error(too_large(self.limits))
+            self.check_size(text_bytes=total)
+            checkpoint()
             yield chunk
             progress(share)
 

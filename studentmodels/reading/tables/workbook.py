@@ -24,6 +24,7 @@ from python_calamine import CalamineWorkbook
 from studentmodels.reading.tables.archive import WORKBOOK_PART, ContainerError, check_member
 from studentmodels.reading.tables.formulas import check_formulas
 from studentmodels.reading.tables.limits import Limits, size_in_words, too_large
+from studentmodels.support.checkpoints import StoppedError, checkpoint
 from studentmodels.support.wording import quoted
 
 MOST_BYTES_IN_MEMORY = 150 * 10**6
@@ -68,7 +69,7 @@ def sheet_rows(path: Path, sheet: str) -> Iterator[Sequence[Any]]:
             yield from loaded.get_sheet_by_name(sheet, load_merged_cells=False).to_python(False)
             return
         yield from _streamed_rows(path, sheet)
-    except ContainerError:
+    except (ContainerError, StoppedError):
         raise
     except Exception as problem:  # Neither library says what it raises for a damaged file.
         raise ContainerError(f"The workbook is damaged ({quoted(str(problem))}).") from None
@@ -95,6 +96,7 @@ def _streamed_rows(path: Path, sheet: str) -> Iterator[Sequence[Any]]:
         with closing(reader.wb) as book:
             book[sheet].reset_dimensions()
             for row in book[sheet].iter_rows(values_only=True):
+                checkpoint()
                 yield [_unescaped(cell) if type(cell) is str and "_x" in cell else cell for cell in row]
 
 
@@ -155,6 +157,7 @@ def _check_row_lengths(archive: ZipFile) -> None:
     for part in filter(_is_sheet, archive.infolist()):
         with archive.open(part) as xml:
             while len(markup := xml.read(_LONGEST_MARKUP)) == _LONGEST_MARKUP:
+                checkpoint()
                 if b"row>" not in markup and b"<row " not in markup:
                     raise ContainerError(
                         f"A row is longer than the limit of {size_in_words(_LONGEST_MARKUP)}."
