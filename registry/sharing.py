@@ -37,13 +37,19 @@ def publish(dataset: Dataset, published: bool) -> None:
 
 
 @transaction.atomic
-def share(dataset: Dataset, name: str, role: Role) -> User:
+def share(dataset: Dataset, name: str, role: Role, was: Role | None = None) -> User:
     """Editors and owners get the dataset's samples too. An owner who hands over stays on as an editor.
 
     Viewers do not: a dataset's figures less a sample's are those of the students that it left out.
+    `was` is the role to be changed, as a page showed it.
     """
     _lock_relatives(dataset)
     family, user = _with_samples(dataset), _other_user(dataset, name)
+    if was and not dataset.shares.filter(user=user, role__in=[was, role]).exists():
+        raise InputError(
+            f"{quoted(user.username)} was removed after you opened the page, so nothing was changed. "
+            "To let them back in, share the dataset with them again."
+        )
     if not user.is_active:
         raise InputError(f"The account {quoted(user.username)} is disabled.")
     editing = Share.objects.filter(dataset__in=family, user=user, role=Role.EDITOR)

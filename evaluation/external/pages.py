@@ -103,8 +103,15 @@ def detail(request: HttpRequest, pk: int) -> HttpResponse:
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     analysis = _visible(request, pk)
     back_url = reverse("external-analysis-detail", args=[pk])
-    context = {"dataset": analysis.dataset, "noun": "external analysis"}
-    return edit_page(request, analysis, KCModelForm, service.edit_analysis, back_url, **context)
+    return edit_page(
+        request,
+        analysis,
+        KCModelForm,
+        service.edit_analysis,
+        back_url,
+        analysis.dataset,
+        noun="external analysis",
+    )
 
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:

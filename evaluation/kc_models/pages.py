@@ -84,8 +84,8 @@ def _side_by_side(standings: list[Standing], usual: list[StudentModel]) -> dict[
 def edit(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk)
     back_url = reverse("kc-model-detail", args=[pk])
-    context = {"dataset": model.dataset, "kc_model": model, "noun": "KC model"}
-    return edit_page(request, model, KCModelForm, services.edit_kc_model, back_url, **context)
+    context = {"kc_model": model, "noun": "KC model"}
+    return edit_page(request, model, KCModelForm, services.edit_kc_model, back_url, model.dataset, **context)
 
 
 def delete(request: HttpRequest, pk: int) -> HttpResponse:

@@ -35,10 +35,13 @@ def people(request: HttpRequest, pk: int) -> HttpResponse:
             return render(
                 request, "pages/hand_over.html", {"dataset": dataset, "name": form.cleaned_data["user"]}
             )
-        with errors_on(form, "user"):
-            user = sharing.share(dataset, form.cleaned_data["user"], role)
+        was = sharing.GIVEN_ROLES.get(request.POST.get("was", ""))  # Sent by the buttons beside a name.
+        with errors_as_messages(request) if was else errors_on(form, "user"):
+            user = sharing.share(dataset, form.cleaned_data["user"], role, was)
             messages.success(request, f"{user} is now {_ARTICLES[role]} {role.label} of this dataset.")
             return redirect("dataset-detail" if role == Role.OWNER else "dataset-sharing", pk)
+        if was:
+            return redirect("dataset-sharing", pk)
     relatives = sharing.shown_relatives(dataset)
     context = {
         "dataset": dataset,
