@@ -1,6 +1,6 @@
 // The curves page. The address holds all its state, and the server renders it.
 import { drawCurve } from "./curve-chart.js";
-import { afterPause, whenPresent } from "./dom.js";
+import { afterPause, element, whenPresent } from "./dom.js";
 
 const region = document.getElementById("live");
 let drawn;
@@ -48,7 +48,8 @@ async function openPoint(curve, { opportunity, group }) {
   document.querySelector("#steps tbody tr")?.scrollIntoView({ block: "nearest" });
 }
 
-async function refresh() {
+// A field that is being typed in is left alone, unless every control must show what the address says.
+async function refresh({ everyControl = false } = {}) {
   const address = location.href;
   const response = await fetch(address).catch(() => null);
   const text = await response?.text();
@@ -57,12 +58,25 @@ async function refresh() {
   if (!response) return;
   const fresh = new DOMParser().parseFromString(text, "text/html").getElementById(region.id);
   if (!fresh) return location.reload();
-  Idiomorph.morph(region, fresh, { ignoreActiveValue: true });
+  Idiomorph.morph(region, fresh, { ignoreActiveValue: !everyControl });
+  if (everyControl) for (const form of region.querySelectorAll("form")) form.reset();
   drawAll();
 }
 
-function apply({ form, name }) {
-  if (form?.id !== "curve-options" || !form.reportValidity()) return;
+// The message stays, unlike the browser's own, until the next refresh puts the value in use back.
+function showValidity(field) {
+  const id = `${field.id}-error`;
+  document.getElementById(id)?.remove();
+  field.ariaInvalid = field.validity.valid ? null : "true";
+  if (field.validity.valid) return true;
+  const textContent = `Not applied. ${field.validationMessage}`;
+  field.after(element("p", { id, className: "notice error", role: "alert", textContent }));
+  return false;
+}
+
+function apply(field) {
+  const { form, name } = field;
+  if (form?.id !== "curve-options" || !showValidity(field)) return;
   const values = new FormData(form).getAll(name).filter(Boolean);
   const address = addressWith({ [name]: values, ...(name === "split" && { group: null }) });
   if (address.search === location.search) return;
@@ -76,6 +90,7 @@ region.addEventListener("input", ({ target }) => target.name === "search" && app
 region.addEventListener("submit", (event) => {
   if (event.target.id === "curve-options") event.preventDefault(); // its fields apply as they change
 });
-addEventListener("popstate", refresh);
+addEventListener("popstate", () => refresh({ everyControl: true }));
+addEventListener("pageshow", ({ persisted }) => persisted && refresh({ everyControl: true }));
 
 whenPresent("curve-data", drawAll);

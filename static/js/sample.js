@@ -12,14 +12,24 @@ async function recount() {
   if (request === latest && counts) document.getElementById("counts").replaceChildren(...counts.childNodes);
 }
 
-form.addEventListener("input", ({ target }) => {
-  if (target.matches("[data-find]")) {
-    for (const name of target.closest("fieldset").querySelectorAll(".choices bdi")) {
-      name.parentElement.hidden = !name.textContent.toLowerCase().includes(target.value.toLowerCase());
-    }
-  } else if (target.name !== "name") {
-    recountSoon();
+function narrow(search) {
+  for (const name of search.closest("fieldset").querySelectorAll(".choices bdi")) {
+    name.parentElement.hidden = !name.textContent.toLowerCase().includes(search.value.toLowerCase());
   }
+}
+
+form.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-find]")) narrow(target);
+  else if (target.name !== "name") recountSoon();
+});
+
+// After Back or a reload, the browser fills the form in again, with no input event.
+const catchUpSoon = afterPause(() => {
+  form.querySelectorAll("[data-find]").forEach(narrow);
+  recount();
+}, 0);
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted || performance.getEntriesByType("navigation")[0].type !== "navigate") catchUpSoon();
 });
 
 // Enter in a search box must not create the sample.

@@ -66,3 +66,35 @@ def test_a_charts_csv_holds_no_formula(page, curves_url):
         '=1+"2"',
     )
     assert csv.splitlines()[1] == '"\'=1+""2""",-1'
+
+
+def test_controls_agree_with_the_page_after_back_or_a_bad_value(page, curves_url):
+    page.goto(curves_url)
+    page.get_by_text("Category thresholds").click()
+    page.locator("#low_error").fill("7")
+    page.locator("#low_error").press("Tab")
+    expect(page.locator("#low_error-error")).to_contain_text("Not applied")
+    page.get_by_label("Measure").select_option("duration")
+    expect(page.locator("#main-curve")).to_contain_text("Step duration (s)")
+    expect(page.locator("#low_error")).to_have_value("0.2")
+
+    page.locator("#main-curve .mark-symbol.role-mark path").first.click()
+    expect(page.locator("#steps-heading")).to_be_visible()
+    page.get_by_label("Measure").select_option("assistance")
+    page.get_by_label("Last opportunity").fill("3")
+    page.get_by_label("Last opportunity").press("Enter")
+    expect(page.locator("#main-curve .mark-symbol.role-mark path")).to_have_count(3)
+    page.go_back()
+    expect(page.locator("#main-curve")).to_contain_text("Step duration (s)")
+    expect(page.get_by_label("Measure")).to_have_value("duration")
+    expect(page.get_by_label("Last opportunity")).to_have_value("")
+
+    page.goto(
+        page.locator("a[href^='/datasets/']").first.get_attribute("href").split("?")[0] + "samples/new/"
+    )
+    page.locator("[name='ticked:student']").first.check()
+    expect(page.locator("#counts")).to_contain_text("119 of 120 students")
+    page.get_by_role("link", name="Cancel").click()
+    page.go_back()
+    expect(page.locator("[name='ticked:student']").first).to_be_checked()
+    expect(page.locator("#counts")).to_contain_text("119 of 120 students")
