@@ -43,10 +43,12 @@ MIDDLEWARE = [
     "kcboard.middleware.request_log",
     "kcboard.middleware.protective_headers",
     "kcboard.serving.spooling.refuse_lost_bodies",
+    "kcboard.once.middleware.act_once",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "kcboard.middleware.ExplainingCommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "kcboard.accounts.ended_sessions.return_to_the_form",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -228,7 +230,10 @@ REST_FRAMEWORK = {
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "KCBoard",
-    "DESCRIPTION": "Upload tutor logs and KC models, and read their leaderboards.",
+    "DESCRIPTION": (
+        "Upload tutor logs and KC models, and read their leaderboards. A POST, PATCH or DELETE with a "
+        "unique `Idempotency-Key` header acts once, however often it is sent."
+    ),
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {"UnitEnum": "evaluation.datasets.mapping_field.UNITS"},

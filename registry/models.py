@@ -489,3 +489,20 @@ class Usage(models.Model):
 
     def __str__(self) -> str:
         return f"Use until {self.expires_at}"
+
+
+class Submission(models.Model):
+    """A request that must act once: under way, or with the answer that its repeats get."""
+
+    digest = models.CharField(max_length=64, unique=True, help_text="A hash of what its repeats share.")
+    browser = models.CharField(max_length=64, blank=True, help_text="A hash of a form's session.")
+    answer = models.BinaryField(null=True, help_text="Encrypted. Null while the request is under way.")
+    created_at = models.DateTimeField(auto_now_add=True)
+    answered_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["browser"], name="submissions_of_a_browser")]
+
+    def __str__(self) -> str:
+        return f"Submission at {self.created_at}"

@@ -11,6 +11,7 @@ from registry.rates import TooOftenError
 from studentmodels import InputError
 
 _LONGEST_DETAIL, _LONGEST_CAUSE = 4000, 500
+OVER_THE_LIMITS = (RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent)
 
 
 class ProblemSerializer(serializers.Serializer):
@@ -20,16 +21,20 @@ class ProblemSerializer(serializers.Serializer):
     )
 
 
+def over_the_limits() -> str:
+    return (
+        f"Files aside, this request is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes "
+        f"or {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields, or it has too many files."
+    )
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every refusal has a `detail` that can be shown as it is."""
     if isinstance(error, TooOftenError):
         wait = {"Retry-After": str(error.seconds)}
         return Response({"detail": str(error)}, status.HTTP_429_TOO_MANY_REQUESTS, headers=wait)
-    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
-        error = InputError(
-            f"Files aside, this request is over the limit of {settings.DATA_UPLOAD_MAX_MEMORY_SIZE:,} bytes "
-            f"or {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields, or it has too many files."
-        )
+    if isinstance(error, OVER_THE_LIMITS):
+        error = InputError(over_the_limits())
     elif isinstance(error, RecursionError):
         error = InputError("This request's JSON is nested too deeply.")
     if isinstance(error, InputError):

@@ -26,7 +26,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 
 _TRIES = 5
-_LEFT_OUT = {"sessions.session", "jobs.loosefile", "jobs.worker", "registry.usage"}
+_LEFT_OUT = {"sessions.session", "jobs.loosefile", "jobs.worker", "registry.usage", "registry.submission"}
 
 
 def write_backup(target: Path) -> list[str]:

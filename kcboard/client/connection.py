@@ -1,14 +1,18 @@
 """Requests to the REST API, with every failure as a `KCBoardError`."""
 
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import httpx
 
+_BREAKS = (httpx.ReadError, httpx.WriteError, httpx.RemoteProtocolError)
+_PAUSES_SECONDS = (0.2, 1.0)
 _ABOUT_TOKENS = "Pass a valid one as `token`, or set KCBOARD_TOKEN. Your Account page creates a new one."
 
 
@@ -18,6 +22,10 @@ class KCBoardError(Exception):
     def __init__(self, detail: str, status: int | None = None) -> None:
         super().__init__(detail)
         self.detail, self.status = detail, status
+
+
+class _BrokenConnectionError(KCBoardError):
+    """The server may or may not have got the request."""
 
 
 class Connection:
@@ -36,8 +44,7 @@ class Connection:
         self._http.close()
 
     def json(self, method: str, path: str, **options: Any) -> Any:
-        with self._response(method, path, **options) as response:
-            response.read()
+        response = self._answer(method, path, **options)
         try:
             return None if response.status_code == httpx.codes.NO_CONTENT else response.json()
         except ValueError:
@@ -53,6 +60,20 @@ class Connection:
             with partial.open("wb") as output:
                 output.writelines(response.iter_bytes())
             partial.replace(file)
+
+    def _answer(self, method: str, path: str, **options: Any) -> httpx.Response:
+        """Asks again if the connection breaks. The key keeps the server from acting twice."""
+        headers = {} if method == "GET" else {"Idempotency-Key": str(uuid4())}
+        pauses = list(_PAUSES_SECONDS)
+        while True:
+            try:
+                with self._response(method, path, headers=headers, **options) as response:
+                    response.read()
+                return response
+            except _BrokenConnectionError:
+                if not pauses:
+                    raise
+                time.sleep(pauses.pop(0))
 
     @contextmanager
     def _response(
@@ -71,7 +92,8 @@ class Connection:
                 f"{self.url} did not answer within {self.timeout:g} s. Try a longer `timeout`."
             ) from None
         except (httpx.RequestError, httpx.InvalidURL) as error:
-            raise KCBoardError(f"Cannot reach {self.url}: {error}. Is the server running there?") from None
+            failure = _BrokenConnectionError if isinstance(error, _BREAKS) else KCBoardError
+            raise failure(f"Cannot reach {self.url}: {error}. Is the server running there?") from None
 
     def _refusal(self, response: httpx.Response) -> str:
         if response.status_code == httpx.codes.UNAUTHORIZED:

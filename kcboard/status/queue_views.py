@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -12,6 +13,7 @@ from kcboard.status.health import probed
 from kcboard.status.queue import MOST_LISTED, queue_for
 
 
+@require_safe
 def queue_page(request: HttpRequest) -> HttpResponse:
     context = {
         "queue": queue_for(request.user),

@@ -7,6 +7,9 @@ const region = document.getElementById("live");
 const offlineNotice = document.getElementById("offline");
 const announcer = document.getElementById("announcer");
 
+// The server knows a form's second click by its token, so a refresh between the clicks must not change it.
+const isToken = (node) => node.name === "csrfmiddlewaretoken";
+
 async function refresh() {
   const address = location.href;
   const response = await fetch(address, { cache: "no-store" });
@@ -21,7 +24,7 @@ async function refresh() {
     return;
   }
   Idiomorph.morph(region, fresh, {
-    callbacks: { beforeNodeMorphed: (node) => !node.matches?.("[data-keep]") },
+    callbacks: { beforeNodeMorphed: (node, next) => !node.matches?.("[data-keep]") && !(isToken(node) && isToken(next)) },
   });
 }
 
