@@ -423,6 +423,10 @@ class KCModel(models.Model):
         null=True, help_text="From the search that added it: its `id`, the `moves` in words, and `methods`."
     )
     text_methods = models.TextField(blank=True, help_text="How it was made from the steps' text, if it was.")
+    quotes_text = models.BooleanField(
+        default=False,
+        help_text="Whether its KCs' names may be words of the text, which the public cannot see.",
+    )
     file = models.FileField()
     created_at = models.DateTimeField(auto_now_add=True)
 

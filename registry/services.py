@@ -110,6 +110,11 @@ def record_kc_models(upload: KCModelUpload, imported: KCModelImport, files: Sequ
     return KCModel.objects.bulk_create(models)
 
 
+def factors_quote_text(version: Version) -> bool:
+    """Whether a KC that a search splits off may be named by words of the steps' text."""
+    return bool(version.texts_file) or version.kc_models.filter(quotes_text=True).exists()
+
+
 def record_edited_model(
     parent: KCModel, model: studentmodels.KCModel, file: str, name: str, **details: str | int
 ) -> KCModel:
@@ -121,6 +126,7 @@ def record_edited_model(
         dataset_id=parent.dataset_id,
         version_id=parent.version_id,
         found_by_search=model.found_by_search,
+        quotes_text=parent.quotes_text or (model.found_by_search and factors_quote_text(parent.version)),
         parent=models.filter(pk=parent.pk).first(),  # It may have been deleted since it was read.
         name=_free_name(name, models.all()),
         file=file,

@@ -62,6 +62,7 @@ def record_carried(dataset: Dataset, carried: Carried, files: Sequence[str]) -> 
             description=old.description,
             author=old.author,
             text_methods=old.text_methods,
+            quotes_text=old.quotes_text,
             matched_steps=old.matched_steps,
             version=contents.version_of(dataset),
             found_by_search=model.found_by_search,

@@ -155,8 +155,8 @@ def copy_kc_models(dataset: Dataset, models: Sequence[KCModel]) -> KCModelUpload
             # A model whose name was in use has gained a suffix such as “-2”.
             original = by_name.get(matched.name) or by_name[matched.name.rpartition("-")[0]]
             copy.description, copy.author = source.shown_description(original.description), original.author
-            copy.text_methods = original.text_methods
-        KCModel.objects.bulk_update(copies, ["description", "author", "text_methods"])
+            copy.text_methods, copy.quotes_text = original.text_methods, original.quotes_text
+        KCModel.objects.bulk_update(copies, ["description", "author", "text_methods", "quotes_text"])
         start_runs(copies, imported.models)
     return upload
 

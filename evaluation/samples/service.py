@@ -91,9 +91,11 @@ def import_sample(attempt: Attempt) -> None:
         inherited = registry.record_log(
             dataset, log, files, {name: each.description for name, each in sources.items()}
         )
+        fields = ["author", "text_methods", "quotes_text"]
         for model in inherited:
-            model.author, model.text_methods = sources[model.name].author, sources[model.name].text_methods
-        KCModel.objects.bulk_update(inherited, ["author", "text_methods"])
+            for field in fields:
+                setattr(model, field, getattr(sources[model.name], field))
+        KCModel.objects.bulk_update(inherited, fields)
         start_runs(inherited, log.kc_models.values())
         close_exposures(dataset)
         tasks.start_early_uploads(dataset)

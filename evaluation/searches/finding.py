@@ -96,6 +96,10 @@ def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, K
         dataset = registry.lock(search.dataset_id).showing(search.version)
         parent = dataset.kc_models.filter(pk=start.pk).first() if start else None
         names = unused_model_names(registry.kc_model_names(dataset), len(new))
+        quotes_text = registry.factors_quote_text(search.version) or any(
+            model.quotes_text
+            for model in used.values()  # One may have been deleted since.
+        )
         added = [
             dataset.all_kc_models.create(
                 version=search.version,
@@ -103,6 +107,7 @@ def _outcome(search: Analysis, result: SearchResult, log: Log, used: dict[str, K
                 file=file,
                 parent=parent,
                 found_by_search=True,
+                quotes_text=quotes_text,
                 description=f"Found by a search from {quoted(result.start.name)}.",
                 search_record={
                     "id": search.number,

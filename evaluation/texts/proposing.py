@@ -61,6 +61,7 @@ def run(running: Running, settings: ProposalSettings) -> Outcome:
                     file=file,
                     description=f"The steps in {counted(len(model.kcs), 'group')}, by {_basis(log, model)}.",
                     text_methods=_methods(_basis(log, model), proposal),
+                    quotes_text=True,
                     matched_steps=len(log.steps),
                 )
                 start_runs([stored], [model])

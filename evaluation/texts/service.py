@@ -73,11 +73,8 @@ def with_step_texts(dataset: Dataset, rows: Iterable[Mapping[Any, Any]]) -> list
 
 
 def hides_kc_names(model: KCModel) -> bool:
-    """From the public, if they are words of the text: in a proposed model, and those made from one."""
-    ancestor = None if model.dataset.can_view else model
-    while ancestor and not ancestor.made_from_text:
-        ancestor = ancestor.parent
-    return ancestor is not None
+    """From the public, if they may be words of the text."""
+    return model.quotes_text and not model.dataset.can_view
 
 
 def _replace_texts(dataset: Dataset, file: str, report: dict[str, Any] | None) -> None:

@@ -11,6 +11,8 @@ from studentmodels import Log
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.reading import unique_name
 
+_CARRIED = ("name", "column", "description", "author", "search_record", "text_methods", "quotes_text")
+
 
 class KCModelsChangedError(Exception):
     """While the next version was being made, someone changed them or the texts, or deleted the version."""
@@ -58,7 +60,7 @@ class Lineup:
             )
             if old := self._by_key.get(key):
                 new.carried_from, new.is_carried = old, True
-                for field in ("name", "column", "description", "author", "search_record", "text_methods"):
+                for field in _CARRIED:
                     setattr(new, field, getattr(old, field))
                 if old.matched_steps is not None:
                     new.matched_steps = len(log.steps) - len(steps_without_kc(model, log))

@@ -27,7 +27,7 @@ _FEWEST_STEPS = 2
 
 
 def text_factors(log: Log) -> Factors:
-    """Viewers read a factor's words, and the public a KC's name. So no word rests on few students."""
+    """Viewers read a factor's words, so no word rests on few students."""
     texts, students = step_texts(log), StepStudents(log)
     # Of a log with so few students, only editors see anything.
     fewest = FEWEST_SHOWN if len(log.students) >= FEWEST_SHOWN else 0

@@ -11,7 +11,7 @@ def test_viewers_see_the_text_and_the_public_does_not(lab):
     sharing.publish(lab.dataset, True)
     proposed = lab.dataset.kc_models.exclude(text_methods="").get()
     child = lab.dataset.all_kc_models.create(
-        version=proposed.version, name="Child", file=proposed.file, parent=proposed
+        version=proposed.version, name="Child", file=proposed.file, parent=proposed, quotes_text=True
     )
     run = proposed.runs.first()
     urls = {

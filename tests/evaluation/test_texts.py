@@ -1,11 +1,12 @@
 """Texts for a dataset's steps, and the KC models that are proposed from them."""
 
 import pytest
+from django.test import Client
 
 from evaluation.datasets import remapping, uploads
 from evaluation.samples.service import create_sample
 from evaluation.versions.importing import add_data
-from registry import contents
+from registry import contents, sharing
 from registry.models import Dataset
 from studentmodels import ColumnMapping
 from tests.small_files import text_file
@@ -68,6 +69,35 @@ def test_texts_and_the_mark_follow_versions_and_samples(api, dataset, run_jobs):
     bare = api.get(f"/api/kc-models/{listed[model]['id']}/steps-without-kc/").json()["steps"]
     assert [step["text"] for step in bare] == ["Is x <b> 3?"]
     assert "Is x &lt;b&gt; 3?" in api.get(f"/datasets/{dataset.pk}/changes/").text
+
+
+def test_the_public_never_sees_kc_names_that_came_from_the_text(api, dataset, run_jobs):
+    def child_of(parent, edit, name):
+        body = {"edits": [edit], "name": name}
+        assert api.post(f"/api/kc-models/{parent}/children/", body, format="json").status_code == 202
+
+    add_texts(api, dataset)
+    single = dataset.kc_models.get(name="Single-KC").pk
+    api.post(f"/api/datasets/{dataset.pk}/searches/", {"start": "Single-KC"}, format="json")
+    run_jobs()
+    split = {"op": "split", "kc": "Single-KC", "steps": [0, 1, 2], "name": "radius"}
+    child_of(single, split | {"found_by_search": True}, "Suggested")
+    child_of(single, split | {"steps": [3, 4]}, "By hand")
+    proposed = propose(api, dataset, run_jobs)[0]["id"]
+    kc = contents.load_kc_model(dataset.kc_models.get(pk=proposed)).kcs[0]
+    child_of(proposed, {"op": "rename", "kc": kc, "name": "Mine"}, "Orphan")
+    run_jobs()
+    for model in dataset.kc_models.exclude(text_methods=""):
+        api.delete(f"/api/kc-models/{model.pk}/")
+    sample = create_sample(dataset, keep={}, drop={"problem": ["q23"]})
+    run_jobs()
+    sharing.publish(Dataset.objects.get(pk=sample.pk), True)
+    hidden = {}
+    for name in ("Search-1", "Suggested", "Orphan", "By hand"):
+        model = Dataset.objects.get(pk=sample.pk).kc_models.get(name=name)
+        curves = Client().get(f"/api/kc-models/{model.pk}/curves/").json()["results"]
+        hidden[name] = {curve["kc"][:3] for curve in curves} == {"KC "}
+    assert hidden == {"Search-1": True, "Suggested": True, "Orphan": True, "By hand": False}
 
 
 def test_texts_survive_another_mapping(api, dataset, run_jobs):
