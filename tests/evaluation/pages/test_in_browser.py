@@ -156,6 +156,7 @@ def test_an_unknown_layout_is_mapped_on_its_preview(page, tmp_path):
 
 def test_a_sample_is_counted_as_it_is_chosen_and_gets_its_own_board(page, board_url):
     page.goto(board_url)
+    follow(page, "Data")
     follow(page, "Samples")
     follow(page, "New sample")
     page.locator("[name='ticked:student']").first.check()
