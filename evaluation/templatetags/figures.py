@@ -34,8 +34,7 @@ def some_names(names: list[str], most: int = 12) -> str:
 
 @register.filter
 def full_label(column: Column) -> str:
-    """A label that makes sense away from the board's captions."""
-    return f"RMSE: {column.label}" if column.field.startswith("rmse_") else column.label
+    return column.full_label
 
 
 @register.filter

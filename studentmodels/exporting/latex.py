@@ -85,8 +85,9 @@ def _line(cells: list[str]) -> str:
 
 
 def _heading(column: Column) -> str:
-    first, bracket, rest = _escaped(column.label).partition(" (")
-    return rf"\shortstack[r]{{{first}\\({rest}}}" if bracket else first
+    """On several lines, which keeps the column narrow."""
+    lines = re.split(r": | (?=\()", _escaped(column.full_label))
+    return r"\shortstack[r]{" + r"\\".join(lines) + "}" if len(lines) > 1 else lines[0]
 
 
 def _cell(row: Row, column: Column, footnotes: dict[str, int]) -> str:

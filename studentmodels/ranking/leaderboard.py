@@ -28,6 +28,11 @@ class Column:
     optional: bool = False
 
     @property
+    def full_label(self) -> str:
+        """A label that makes sense away from the board's captions."""
+        return f"RMSE: {self.label}" if self.field.startswith("rmse_") else self.label
+
+    @property
     def tie(self) -> float:
         """Figures this close differ only by the solver's rounding."""
         return 10.0 ** -((self.decimals or 0) + 3)

@@ -26,6 +26,7 @@ def latex(api, dataset, **query):
 
 
 def test_a_table_has_its_sorted_column_and_no_empty_one(api, dataset):
+    assert r"\shortstack[r]{RMSE\\Student}" in latex(api, dataset)
     assert "Log-likelihood" not in latex(api, dataset)
     assert "Log-likelihood" in latex(api, dataset, ordering="-log_likelihood")
     for kind in ("pfa", "elo"):

@@ -121,6 +121,9 @@ def _comparable(key, now, recorded):
     """Lists of fields and of student models may grow, and prose may be reworded if it keeps its numbers."""
     if key in ("best", "unearned") and isinstance(now, list):
         return [each for each in now if each in recorded or not re.fullmatch(_NEW_FIELD, str(each))]
+    if key == "lines" and isinstance(now, list):  # LaTeX, whose headings may be reworded.
+        headings = recorded.index(r"\toprule") + 1
+        return [*now[:headings], recorded[headings], *now[headings + 1 :]]
     if key == "fits":
         return now[: len(recorded)]
     if key in ("note", "methods") and isinstance(now, str):
