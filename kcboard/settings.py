@@ -240,8 +240,16 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
         "evaluation.web.parameters.declare_version",
+        "evaluation.web.reference.add_examples",
     ],
     "SERVE_INCLUDE_SCHEMA": False,
+    # JavaScript. Once a token is given, the session must not answer in its place.
+    "SWAGGER_UI_SETTINGS": """{
+        deepLinking: true,
+        requestInterceptor: (request) => requestInterceptor(
+            request.headers.Authorization ? {...request, credentials: "omit"} : request
+        ),
+    }""",
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",
 }

@@ -23,8 +23,14 @@ def local_owner() -> User:
 
 
 def account_named(name: str) -> User | None:
-    """In any letter case, since phones capitalise what is typed."""
-    return User.objects.filter(username__iexact=User.normalize_username(name)).first()
+    """In any letter case, since phones capitalise what is typed. An exact spelling comes first."""
+    # Not `iexact`, for which SQLite knows only the case of ASCII.
+    name, names = (
+        User.normalize_username(name),
+        User.objects.order_by("pk").values_list("username", flat=True),
+    )
+    alike = [each for each in names if each.casefold() == name.casefold()]
+    return User.objects.filter(username=name if name in alike else alike[0]).first() if alike else None
 
 
 def issue(user: User, kind: Kind, name: str = "") -> str:

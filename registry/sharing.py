@@ -70,9 +70,10 @@ def share(dataset: Dataset, name: str, role: Role, was: Role | None = None) -> U
 
 @transaction.atomic
 def unshare(dataset: Dataset, name: str) -> None:
-    """The user loses the dataset's samples too."""
+    """An editor loses the dataset's samples too. A viewer's role in one was given there, and stays."""
     family, user = _with_samples(dataset), _other_user(dataset, name)
-    Share.objects.filter(dataset__in=family, user=user).delete()
+    is_editor = dataset.shares.filter(user=user, role=Role.EDITOR).exists()
+    Share.objects.filter(dataset__in=family if is_editor else [dataset.pk], user=user).delete()
     logger.info("Account %s has no role in dataset %s any more.", user.pk, dataset.pk)
 
 

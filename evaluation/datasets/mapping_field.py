@@ -23,7 +23,8 @@ def _property(key: MappingKey) -> dict[str, Any]:
 
 
 @extend_schema_field(
-    {"type": "object", "properties": {key.name: _property(key) for key in MAPPING_KEYS}}, "ColumnMapping"
+    {"type": "object", "properties": {key.name: _property(key) for key in MAPPING_KEYS}, "example": {}},
+    "ColumnMapping",
 )
 class MappingField(serializers.JSONField):
     """A `ColumnMapping`. A form or a query carries it as JSON text."""

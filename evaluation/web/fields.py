@@ -3,7 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.utils.datastructures import MultiValueDict
 from rest_framework import serializers
+from rest_framework.fields import empty
 
 from studentmodels.support.checkpoints import checkpoint
 
@@ -13,6 +15,11 @@ MOST_FAULTS = 10
 
 class ListField(serializers.ListField):
     """For a request. DRF's would describe every bad member, of which a body can hold millions."""
+
+    def get_value(self, dictionary: Any) -> Any:
+        """A form's field that is left blank is no value, as for DRF's other fields."""
+        value = super().get_value(dictionary)
+        return empty if isinstance(dictionary, MultiValueDict) and value == [""] else value
 
     def run_child_validation(self, data: Any) -> list[Any]:
         return list(_checked(self.child, enumerate(data)).values())

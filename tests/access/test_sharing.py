@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from evaluation.agreement import service as agreement
-from evaluation.datasets import deletion
+from evaluation.datasets import deletion, uploads
 from evaluation.models import Run
 from evaluation.samples import service as samples
 from registry import sharing
@@ -152,3 +152,15 @@ def test_uploads_and_searches_are_limited_for_each_user(lab, settings):
 def test_an_analysis_tab_takes_only_reading_and_posting(client, owner, tab):
     client.force_login(owner)
     assert client.put(f"/datasets/1/{tab}/").status_code == 405
+
+
+@pytest.mark.parametrize("role", [Role.VIEWER, Role.EDITOR])
+def test_removing_a_viewer_leaves_the_role_that_a_sample_gave_them(owner, outsider, run_jobs, role):
+    dataset = uploads.create_dataset(owner, log_file())
+    run_jobs(most=1)
+    dataset.refresh_from_db()
+    sample = samples.create_sample(dataset, keep={"problem": ["p"]}, drop={})
+    sharing.share(dataset, "mallory", Role.VIEWER)
+    sharing.share(sample, "mallory", role)
+    sharing.unshare(dataset, "mallory")
+    assert (dataset.shares.count(), sample.shares.get().role) == (0, role)

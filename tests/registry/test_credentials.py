@@ -1,8 +1,12 @@
 from datetime import timedelta
 
+import pytest
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
-from registry.credentials import Kind, issue, local_owner, user_of_sign_in_key, user_of_token
+from kcboard.accounts import users
+from registry.credentials import Kind, account_named, issue, local_owner, user_of_sign_in_key, user_of_token
 from registry.models import Credential
 
 
@@ -35,3 +39,14 @@ def test_the_key_given_to_the_browser_works_once_and_briefly(owner):
     assert [user_of_sign_in_key(used), user_of_sign_in_key(used)] == [owner, None]
     Credential.objects.update(created_at=timezone.now() - timedelta(minutes=3))
     assert user_of_sign_in_key(late) is None
+
+
+def test_names_ignore_letter_case_in_every_alphabet(db):
+    first = users.add("Élodie")
+    for spelling in ("élodie", "ÉLODIE", "e\u0301lodie"):
+        assert account_named(spelling) == first
+        with pytest.raises(ValidationError, match="already an account"):
+            users.add(spelling)
+    assert account_named("Elodie") is None
+    from_an_earlier_release = User.objects.create_user("élodie")
+    assert [account_named("Élodie"), account_named("élodie")] == [first, from_an_earlier_release]
