@@ -164,3 +164,12 @@ def test_real_files_cover_every_item(real_data, log_file, kc_file, models):
     for name in models:
         assert not len(steps_without_kc(log.kc_models[name], log))
     assert np.isfinite(evaluate(log, log.kc_models[models[0]]).aic)
+
+
+def test_a_copy_cannot_join_more_kcs_on_a_step_than_the_limit(read):
+    rows = ["s | 1 | p | x | Unit 1 | a~~b", "s | 1 | p | x | Unit 2 | c"]
+    source, flat = read(f"{HEADER} | Problem Hierarchy | KC (m)", *rows), read(HEADER, "s | 1 | p | x")
+    arguments = source, [source.kc_models["m"]], flat.steps
+    assert sets(copy_kc_models(*arguments, name="Week 1").models[0]) == [("a", "b", "c")]
+    with pytest.raises(InputError, match="3 KCs in “m”, more than the limit of 2"):
+        copy_kc_models(*arguments, name="Week 1", limits=Limits(kcs_per_step=2))
