@@ -168,6 +168,7 @@ MAX_UPLOAD_BYTES = env.number("KCBOARD_MAX_UPLOAD_BYTES", READING_LIMITS.file_by
 REQUEST_SECONDS = env.number("KCBOARD_REQUEST_SECONDS", 60)
 UPLOADS_PER_HOUR = env.number("KCBOARD_UPLOADS_PER_HOUR", 2000)
 SEARCHES_PER_HOUR = env.number("KCBOARD_SEARCHES_PER_HOUR", 200)
+PUBLIC_CURVES_PER_MINUTE = env.number("KCBOARD_PUBLIC_CURVES_PER_MINUTE", 120)
 
 # Background work. A job's row is the truth, so Celery keeps no results and may lose or repeat messages.
 _REDIS_URL = "a Redis URL with valid ssl_ options, whose files can be read"

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from studentmodels.support.once import lock_for
+
 Value = TypeVar("Value")
 
 _BYTES = 800_000_000
@@ -15,14 +17,19 @@ _lock = threading.Lock()
 
 
 def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
-    """Callers share the value, so none may change it. One larger than the whole budget stays alone."""
-    with _lock:
-        if key in _values:
-            return _values[key][0]
-    value = make()
-    with _lock:
-        _values[key] = value, min(max(size(value), _LEAST_BYTES), _BYTES)
-    return value
+    """Callers share the value, so none may change it. One larger than the whole budget stays alone.
+
+    Those who ask while it is being made wait for it.
+    """
+    with lock_for(key):
+        with _lock:
+            if key in _values:
+                return _values[key][0]
+        value = make()
+        entry = value, min(max(size(value), _LEAST_BYTES), _BYTES)
+        with _lock:
+            _values[key] = entry
+        return value
 
 
 def is_remembered(key: Hashable) -> bool:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 
 from registry.models import Usage, Visitor
@@ -55,6 +56,14 @@ def count_upload(user: Visitor) -> None:
 
 def count_search(user: Visitor) -> None:
     _spend_hourly(user, settings.SEARCHES_PER_HOUR, "searches and Elo studies")
+
+
+def count_curves(request: HttpRequest) -> None:
+    """Curves are the heavy work that a published dataset opens to anyone, so count those not signed in."""
+    if not request.user.is_authenticated:
+        most, address = settings.PUBLIC_CURVES_PER_MINUTE, request.META.get("REMOTE_ADDR", "")
+        refusal = f"Without signing in, the limit on views of learning curves is {most:,} a minute."
+        Allowance(f"curves from {address}", most, timedelta(minutes=1), refusal).spend()
 
 
 def _spend_hourly(user: Visitor, most: int, what: str) -> None:

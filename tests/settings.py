@@ -16,3 +16,4 @@ from kcboard.settings import DATA_DIR, DATABASES  # noqa: E402
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in real use: threads cannot share a database in memory without locking each other out.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+PUBLIC_CURVES_PER_MINUTE = 1_000_000  # Tests of access ask for very many.

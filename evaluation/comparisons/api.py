@@ -113,6 +113,7 @@ class DifferingStepSerializer(serializers.Serializer):
 
 class ComparedCurveSerializer(serializers.Serializer):
     kc = serializers.CharField(allow_null=True, help_text="Null for the overall curve.")
+    stride = serializers.IntegerField(help_text="As in a KC model's curves.")
     points = serializers.ListField(child=serializers.DictField())
 
 

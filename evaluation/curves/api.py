@@ -9,8 +9,10 @@ from evaluation.web.api import SubjectView, responds_with, validated
 from evaluation.web.fields import step_text_field
 from evaluation.web.pagination import PageSerializer, paged
 from registry.models import Role
+from registry.rates import count_curves
 from studentmodels import InputError
 from studentmodels.curves import CATEGORIES
+from studentmodels.curves.points import EARLY
 from studentmodels.runs.learning import VERDICTS
 
 
@@ -46,6 +48,9 @@ class LearningCurveSerializer(serializers.Serializer):
     )
     measure = serializers.CharField()
     observations = serializers.IntegerField()
+    stride = serializers.IntegerField(
+        help_text=f"After opportunity {EARLY}, only its multiples have points. Usually 1."
+    )
     points = CurvePointSerializer(many=True)
     groups = CurveGroupSerializer(many=True)
 
@@ -82,6 +87,7 @@ class Curves(SubjectView):
     def get(self, request: Request, pk: int) -> Response:
         """Give a model's learning curves: the overall one, and one for each KC."""
         model = self.kc_model(pk)
+        count_curves(request)
         query = validated(CurvesQuery, request.query_params)
         unused = [
             name for name in ("search", "learning", "category", "ordering") if request.query_params.get(name)
@@ -90,6 +96,7 @@ class Curves(SubjectView):
             raise InputError(f"“kc” chooses the curves and their order, so it cannot go with “{unused[0]}”.")
         curves, found = curves_of(model, query)
         page = paged(request, query, found)
+        stride = curves.stride_for(page["results"])
         return Response(
             page
             | {
@@ -97,8 +104,8 @@ class Curves(SubjectView):
                 "fewest_students": model.dataset.fewest_students,
                 "learning": curves.verdict_counts(query["search"]),
                 "categories": curves.category_counts(query["search"]),
-                "overall": curves.overall().as_dict(),
-                "results": [curves.curve(kc).as_dict() for kc in page["results"]],
+                "overall": curves.overall(stride).as_dict(),
+                "results": [curves.curve(kc, stride).as_dict() for kc in page["results"]],
             }
         )
 
@@ -110,6 +117,7 @@ class PointSteps(SubjectView):
     def get(self, request: Request, pk: int) -> Response:
         """List the steps behind one point of a curve, those that the model misses most first."""
         model = self.kc_model(pk)
+        count_curves(request)
         query = validated(PointQuery, request.query_params)
         steps = steps_of(model, query)
         if ("split" in query) != ("group" in query):

@@ -19,9 +19,11 @@ from evaluation.web.forms import errors_as_messages, valid_query
 from evaluation.web.public import open_if_published
 from registry.access import require, visible_kc_model
 from registry.models import KCModel, Role
+from registry.rates import TooOftenError, count_curves
 from studentmodels import InputError, Log
 from studentmodels.curves import Thresholds
 from studentmodels.curves.entries import measure_columns, student_position
+from studentmodels.curves.points import EARLY
 
 _KCS_A_PAGE = 24
 _STEPS_A_PAGE = 50
@@ -58,7 +60,12 @@ def curves_page(request: HttpRequest, pk: int) -> HttpResponse:
         return _choose_student(request, fitted_of(model, kind).log)
     else:
         try:
+            count_curves(request)
             context |= _curves_context(model, request.GET)
+        except TooOftenError as error:
+            refusal = render(request, "pages/curves.html", context | {"error": str(error)}, status=429)
+            refusal["Retry-After"] = error.seconds
+            return refusal
         except InputError as error:
             context["error"] = str(error)
     return render(request, "pages/curves.html", context, status=400 if "error" in context else 200)
@@ -98,8 +105,10 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         "students": log.students[:_SUGGESTED_STUDENTS].to_pylist() if dataset.can_edit else [],
         "own_thresholds": any(query[name] != usual for name, usual in asdict(Thresholds()).items()),
     }
-    overall = curves.overall()
-    main = curves.curve(found[-1]) if query.get("kc") else overall
+    grid_page = Paginator(found, _KCS_A_PAGE).get_page(given.get("page"))
+    stride = curves.stride_for(found[-1:] if query.get("kc") else grid_page)
+    overall = curves.overall(stride)
+    main = curves.curve(found[-1], stride) if query.get("kc") else overall
     drawn: dict[str, Any] = {
         "model": model.name,
         "main": main.as_dict(),
@@ -118,8 +127,7 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
         }
         drawn["picked"] = point["opportunity"]
     elif not query.get("kc"):
-        grid_page = Paginator(found, _KCS_A_PAGE).get_page(given.get("page"))
-        grid = [curves.curve(kc) for kc in grid_page]
+        grid = [curves.curve(kc, stride) for kc in grid_page]
         drawn["grid"] = [curve.as_dict() for curve in grid]
         context |= {
             "page": grid_page,
@@ -127,7 +135,7 @@ def _curves_context(model: KCModel, address: QueryDict) -> dict[str, Any]:
             "categories": curves.category_counts(query["search"]),
             "verdicts": curves.verdict_counts(query["search"]),
         }
-    return context | {"main": main, "drawn": drawn}
+    return context | {"main": main, "drawn": drawn, "early": EARLY}
 
 
 def _in_percent(step: dict[str, Any]) -> dict[str, Any]:

@@ -31,11 +31,15 @@ def dataset_exports(request: HttpRequest, pk: int) -> HttpResponse:
 def kc_model_exports(request: HttpRequest, pk: int) -> HttpResponse:
     model = visible_kc_model(request, pk, Role.VIEWER)
     chosen = switcher(model.runs.all(), statistical_model_in(request.GET))
-    files = _links(model.dataset, "kc-model", pk, service.KC_MODEL_EXPORTS)
+    kinds = dict(service.KC_MODEL_EXPORTS)
+    if no_matrix := service.why_no_matrix(model):
+        del kinds["q-matrix"]
+    files = _links(model.dataset, "kc-model", pk, kinds)
     context = chosen | {
         "dataset": model.dataset,
         "kc_model": model,
         "files": [(url + chosen["and_kind"].replace("&", "?"), *words) for url, *words in files],
+        "no_matrix": no_matrix,
         "rows_changed": service.rows_changed_by_export(model),
     }
     return render(request, "pages/kc_model_exports.html", context | _for_datashop(model.dataset))

@@ -23,6 +23,7 @@ from studentmodels.ranking.earned import is_earned
 from studentmodels.ranking.leaderboard import EVERY_RMSE
 from studentmodels.ranking.uncertainty import paired_difference
 from studentmodels.runs.evaluation import evaluate
+from studentmodels.runs.full_fit import FullFit
 from studentmodels.runs.learning import untested
 from studentmodels.runs.result import Result
 from studentmodels.support.caching import cached_property
@@ -90,17 +91,17 @@ class Comparison:
     def curves(self, kc: str = "", side: str = "a") -> ComparedCurves:
         """Both overall curves or, given a KC of the model on `side`, its curve and its counterparts'."""
         if not kc:
-            return ComparedCurves([self._curves["a"].overall()], [self._curves["b"].overall()], {})
+            a, b = ([curves.overall(curves.stride_for([]))] for curves in self._curves.values())
+            return ComparedCurves(a, b, {})
         counterparts = self.mapping.counterparts(kc, side)
         chief = list(islice(counterparts, _MOST_COUNTERPARTS))
-        a, b = (
-            [
-                self._curves[each].curve(fit.kc_model.kcs.index(name))
-                for name in ([kc] if each == side else chief)
-            ]
-            for each, fit in (("a", self.a), ("b", self.b))
-        )
-        return ComparedCurves(a, b, counterparts)
+
+        def drawn(each: str, fit: FullFit) -> list[Curve]:
+            positions = [fit.kc_model.kcs.index(name) for name in ([kc] if each == side else chief)]
+            stride = self._curves[each].stride_for(positions)
+            return [self._curves[each].curve(position, stride) for position in positions]
+
+        return ComparedCurves(drawn("a", self.a), drawn("b", self.b), counterparts)
 
     @cached_property
     def _curves(self) -> dict[str, CurveSet]:

@@ -1,5 +1,6 @@
 """A model's curves. All are summed at once, and each becomes objects only when it is asked for."""
 
+import math
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,6 +20,8 @@ from studentmodels.runs.values import WITHHELD, examined
 from studentmodels.support.wording import quoted
 
 ORDERINGS = ("name", "misfit", "category", "observations", "error_rate", "slope")
+MOST_LATE_POINTS = 20_000
+_LATE_POINTS_ONCE_THINNED = 4000
 
 
 @dataclass(frozen=True)
@@ -46,15 +49,13 @@ class Curve:
     points: tuple[Point, ...]
     groups: tuple[Group, ...]
     """With a split, the curve of each condition, class or school."""
-
-    @property
-    def observations(self) -> int:
-        return sum(point.observations for point in self.points)
+    observations: int
+    stride: int
+    """After the first 500 opportunities, only its multiples have points. It is 1 unless a curve is huge."""
 
     def as_dict(self) -> dict[str, Any]:
         groups = [{"name": group.name, "points": _as_dicts(group.points)} for group in self.groups]
         return vars(self) | {
-            "observations": self.observations,
             "points": _as_dicts(self.points),
             "groups": groups,
         }
@@ -121,22 +122,32 @@ class CurveSet:
             self._by_group = Sums.across_kcs(entries, group, width, values)
             self.nbytes += self._by_pair.nbytes + self._by_group.nbytes
 
-    def overall(self) -> Curve:
+    def stride_for(self, positions: Iterable[int]) -> int:
+        """The `stride` that keeps the overall curve and these KCs' few enough points to send and draw."""
+        late = self._overall.late_points(0)
+        late += sum(self._by_group.late_points(place) for place in range(len(self._groups)))
+        if not late:  # No KC's curve is longer than the overall one.
+            return 1
+        for position in positions:
+            late += self._by_kc.late_points(position)
+            late += sum(self._by_pair.late_points(pair) for pair in self._pairs_of(position))
+        return 1 if late <= MOST_LATE_POINTS else math.ceil(late / _LATE_POINTS_ONCE_THINNED)
+
+    def overall(self, stride: int = 1) -> Curve:
         """An observation counts once for each of its KCs, at that KC's opportunity."""
-        groups = (Group(name, self._by_group.points(place)) for place, name in enumerate(self._groups))
+        groups = (Group(name, self._by_group.points(at, stride)) for at, name in enumerate(self._groups))
         filled = tuple(group for group in groups if group.points)
+        points, total = self._overall.points(0, stride), self._overall.total(0)
         return Curve(
-            None, None, None, None, None, None, None, None, self._measure, self._overall.points(0), filled
+            None, None, None, None, None, None, None, None, self._measure, points, filled, total, stride
         )
 
-    def curve(self, position: int) -> Curve:
+    def curve(self, position: int, stride: int = 1) -> Curve:
         """The curve of the KC at this position in the model."""
-        groups: tuple[Group, ...] = ()
-        if width := len(self._groups):
-            pairs = range(*np.searchsorted(self._pairs, [position * width, (position + 1) * width]))
-            groups = tuple(
-                Group(self._groups[self._pairs[i] % width], self._by_pair.points(i)) for i in pairs
-            )
+        groups = tuple(
+            Group(self._groups[self._pairs[pair] % len(self._groups)], self._by_pair.points(pair, stride))
+            for pair in self._pairs_of(position)
+        )
         return Curve(
             self._names[position],
             str(self._learning["learning"][position]),
@@ -147,8 +158,10 @@ class CurveSet:
             str(self._statuses[position]),
             _number(self._misfits[position]),
             self._measure,
-            self._by_kc.points(position),
+            self._by_kc.points(position, stride),
             groups,
+            self._by_kc.total(position),
+            stride,
         )
 
     def find(
@@ -185,6 +198,11 @@ class CurveSet:
     def verdict_counts(self, search: str = "") -> dict[str, int]:
         found = self._learning["learning"][self._matching(search)]
         return {verdict: int(np.count_nonzero(found == verdict)) for verdict in (IMPROVES, WORSENS, UNCLEAR)}
+
+    def _pairs_of(self, position: int) -> range:
+        if not (width := len(self._groups)):
+            return range(0)
+        return range(*np.searchsorted(self._pairs, [position * width, (position + 1) * width]))
 
     def _matching(self, search: str) -> NDArray[np.bool_]:
         found = self._observations > 0

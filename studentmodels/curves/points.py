@@ -11,6 +11,8 @@ from scipy.special import stdtrit
 
 from studentmodels.curves.entries import Entries
 
+EARLY = 500
+"""The opportunities that are never thinned out."""
 _UPPER = 0.975
 _Z = NormalDist().inv_cdf(_UPPER)
 
@@ -81,15 +83,24 @@ class Sums:
     def nbytes(self) -> int:
         return self.starts.nbytes + 8 * self.observations.nbytes
 
-    def points(self, series: int) -> tuple[Point, ...]:
+    def total(self, series: int) -> int:
+        return int(self.observations[self.starts[series] : self.starts[series + 1]].sum())
+
+    def late_points(self, series: int) -> int:
+        return int(np.count_nonzero(self.observations[self.starts[series] + EARLY : self.starts[series + 1]]))
+
+    def points(self, series: int, stride: int = 1) -> tuple[Point, ...]:
+        """After the `EARLY` opportunities, only those that are a multiple of `stride`."""
         start, end = self.starts[series : series + 2].tolist()
+        places = np.flatnonzero(self.observations[start:end])
+        if stride > 1:
+            places = places[(places < EARLY) | ((places + 1) % stride == 0)]
         columns = (self.observations, self.students, self.errors, self.expected)
         return tuple(
             Point(place + 1, n, students, errors / n, expected / n, *self._measure(start + place, n, errors))
-            for place, (n, students, errors, expected) in enumerate(
-                zip(*(column[start:end].tolist() for column in columns), strict=True)
+            for place, n, students, errors, expected in zip(
+                places.tolist(), *(column[start:end][places].tolist() for column in columns), strict=True
             )
-            if n
         )
 
     def _measure(

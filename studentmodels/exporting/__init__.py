@@ -2,12 +2,13 @@
 
 from studentmodels.exporting.board_csv import to_csv
 from studentmodels.exporting.delimited import save
-from studentmodels.exporting.kc_models import kc_model_file, q_matrix_file, template_file
+from studentmodels.exporting.kc_models import kc_model_file, pairs_file, q_matrix_file, template_file
 from studentmodels.exporting.latex import to_latex
 from studentmodels.exporting.student_steps import predictions_file, student_steps_file
 
 __all__ = [
     "kc_model_file",
+    "pairs_file",
     "predictions_file",
     "q_matrix_file",
     "save",

@@ -49,12 +49,28 @@ def template_file(log: Log) -> Iterator[bytes]:
 def q_matrix_file(log: Log, model: KCModel) -> Iterator[bytes]:
     """Comma-separated: the names of each step, then a 0 or 1 for each KC."""
     model = by_step(model, log)[0]
-    marks = [mark_heading(datashop_names([model.name])[0])] * model.found_by_search
-    headings = [*NAME_HEADINGS, *marks, *matrix_headings(_on_one_line(model.kcs))]
-    names = [exported_hierarchies(log.steps), log.steps["problem"], log.steps["name"]]
-    names += [pa.repeat("yes", len(log.steps))] * len(marks)
+    headings, names = _leading_columns(log, model)
+    headings += matrix_headings(_on_one_line(model.kcs))
     yield codecs.BOM_UTF8  # Without it, Excel opens a CSV file in the computer's own code page.
     yield from delimited(headings, _matrix_batches(model, names), ",", keep_spelling=True)
+
+
+def pairs_file(log: Log, model: KCModel) -> Iterator[bytes]:
+    """Comma-separated: a row for each 1 of the Q-matrix, with the names of its step and its KC."""
+    model = by_step(model, log)[0]
+    (headings, names), (steps, kcs) = _leading_columns(log, model), step_kc_pairs(model)
+    # Under DataShop's heading, a name such as `4;6` reads back as one KC.
+    headings.append(f"KC ({datashop_names([model.name])[0]})")
+    columns = [*(column.take(steps) for column in names), pa.array(model.kcs, pa.string()).take(kcs)]
+    yield codecs.BOM_UTF8
+    yield from delimited(headings, [columns], ",", keep_spelling=True)
+
+
+def _leading_columns(log: Log, model: KCModel) -> tuple[list[str], list[pa.Array]]:
+    """The headings and columns that name each step, and that mark a found model."""
+    marks = [mark_heading(datashop_names([model.name])[0])] * model.found_by_search
+    names = [exported_hierarchies(log.steps), log.steps["problem"], log.steps["name"]]
+    return [*NAME_HEADINGS, *marks], names + [pa.repeat("yes", len(log.steps))] * len(marks)
 
 
 def datashop_names(names: Sequence[str]) -> list[str]:

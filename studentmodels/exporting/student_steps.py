@@ -22,7 +22,7 @@ from studentmodels.support.grouping import Integers, expand_ranges
 Batch = list[tuple[str, pa.Array]]
 """Columns under their headings, which may repeat."""
 
-_BATCH_ROWS = 200_000
+_BATCH_ROWS = 20_000
 _OUTCOME_NAMES = pa.array([outcome.name.lower() for outcome in Outcome])
 
 

@@ -17,6 +17,7 @@ from studentmodels.solver import Observations
 from studentmodels.support.caching import cached_property
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import sort_rows
+from studentmodels.support.once import lock_for
 
 Value = TypeVar("Value")
 Counts = Sequence[tuple[Outcome, ...]]
@@ -87,7 +88,9 @@ class Design:
     def derived(self, key: Hashable, make: Callable[[], Value]) -> Value:
         """Keeps what a model makes from these rows, so that its folds and predictions share it."""
         if key not in self._derived:
-            self._derived[key] = make()
+            with lock_for((id(self._derived), key)):
+                if key not in self._derived:
+                    self._derived[key] = make()
         return self._derived[key]
 
     def counting(self, counts: Counts, bounded: bool) -> Observations:

@@ -34,7 +34,7 @@ _LISTED = {
         elo-studies/<int:pk>/  elo-studies/<int:pk>/items/  elo-studies/<int:pk>/table.csv
         elo-studies/<int:pk>/difficulties.csv
         kc-models/<int:pk>/values/  kc-models/<int:pk>/values.csv  kc-models/<int:pk>/export/
-        kc-models/<int:pk>/export/q-matrix/
+        kc-models/<int:pk>/export/q-matrix/  kc-models/<int:pk>/export/pairs/
         api/datasets/<int:pk>/compare/  api/datasets/<int:pk>/compare/kcs/
         api/datasets/<int:pk>/compare/steps/  api/datasets/<int:pk>/compare/curves/
         api/datasets/<int:pk>/searches/  api/searches/<int:pk>/  api/searches/<int:pk>/curves/
@@ -43,7 +43,7 @@ _LISTED = {
         api/elo-studies/<int:pk>/difficulties.csv  api/elo-studies/<int:pk>/stop/
         api/elo-studies/<int:pk>/retry/  api/searches/<int:pk>/retry/
         api/kc-models/<int:pk>/values/  api/kc-models/<int:pk>/steps-without-kc/
-        api/kc-models/<int:pk>/export/q-matrix/
+        api/kc-models/<int:pk>/export/q-matrix/  api/kc-models/<int:pk>/export/pairs/
         kc-models/<int:pk>/practice/  kc-models/<int:pk>/practice/steps/
         kc-models/<int:pk>/practice/advice.csv  kc-models/<int:pk>/practice/kcs.csv
         kc-models/<int:pk>/practice/steps.csv  api/kc-models/<int:pk>/practice/

@@ -10,6 +10,7 @@ OTHER_CSV = [
     "api/datasets/<int:pk>/leaderboard/csv/",
     "api/datasets/<int:pk>/observations/",
     "kc-models/<int:pk>/export/q-matrix/",
+    "kc-models/<int:pk>/export/pairs/",
 ]
 
 

@@ -73,7 +73,7 @@ def test_no_address_gives_afms_answer_for_pfa(lab):
             answered.add(route.removeprefix("api/datasets/<int:pk>/"))
     boards = {"leaderboard/", "leaderboard/csv/", "leaderboard/json/", "leaderboard/latex/", "api/agreement/"}
     assert answered == boards | {
-        f"api/kc-models/<int:pk>/export/{kind}/" for kind in ("kc-model", "q-matrix")
+        f"api/kc-models/<int:pk>/export/{kind}/" for kind in ("kc-model", "q-matrix", "pairs")
     }
 
 

@@ -16,7 +16,7 @@ from tests.search_logs import with_planted_split
 
 PAGES = ["", "curves/", "editor/", "values/", "proficiencies/", "export/", "provenance/"]
 ANSWERS = ["", "fits/", "curves/", "values/", "proficiencies/"]
-DOWNLOADS = ["export/kc-model/", "export/q-matrix/", "export/student-steps/"]
+DOWNLOADS = ["export/kc-model/", "export/q-matrix/", "export/pairs/", "export/student-steps/"]
 
 
 @pytest.fixture

@@ -66,7 +66,7 @@ def test_the_sample_form_counts_then_creates(client, owner, dataset, run_jobs):
     assert dataset.samples.values_list("name", "version__students").get() == ("Two", 2)
 
 
-@pytest.mark.parametrize("kind", ["kc-model", "q-matrix"])
+@pytest.mark.parametrize("kind", ["kc-model", "q-matrix", "pairs"])
 def test_an_exported_model_uploads_as_itself(api, dataset, run_jobs, kind):
     original = board(api, dataset.pk)["Parity"]
     content = api.get(f"/api/kc-models/{original['id']}/export/{kind}/").getvalue()
@@ -85,7 +85,7 @@ def test_exports_wait_for_the_import_and_the_fit(api, owner, run_jobs):
     run_jobs(1)
     model = dataset.kc_models.first()
     statuses = [api.get(f"/api/kc-models/{model.pk}/export/{kind}/").status_code for kind in KC_MODEL_EXPORTS]
-    assert statuses == [200, 200, 400]
+    assert statuses == [200, 200, 200, 400]
     assert api.get(f"/api/kc-models/{model.pk}/export/other/").status_code == 404
 
 

@@ -9,7 +9,7 @@ import time
 import traceback
 from pathlib import Path
 
-from tests.faults import full_disk, kills, memory, sabotage
+from tests.faults import full_disk, kills, loads, memory, sabotage
 from tests.services import Postgres, Redis
 
 _LONGEST_PART_SECONDS = 900
@@ -39,6 +39,7 @@ PARTS = {
     "laptop-disk": fill_a_laptop,
     "team-disk": on_a_team_server(full_disk.run),
     "memory": on_a_team_server(memory.run),
+    "loads": lambda folder, options: loads.run(folder),
 }
 
 

@@ -11,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, cast
 
-import waitress
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, CommandError
@@ -28,14 +27,13 @@ from kcboard.data_folder import locked
 from kcboard.database import migrate
 from kcboard.serving.address import record_address
 from kcboard.serving.scratch import use_own_scratch_folder
-from kcboard.serving.spooling import DrainingChannel
 from kcboard.serving.supervisor import running_workers
+from kcboard.serving.web_server import web_server
 from registry import credentials
 from studentmodels.ranking.uncertainty import holm
 from studentmodels.support.threads import usable_cores
 
 _MOST_WORKERS_BY_DEFAULT = 4  # Each holds a log in memory. Further cores go to a fit's threads.
-_ROOM_FOR_FORM_FIELDS = 2**20
 
 
 class Command(BaseCommand):
@@ -56,7 +54,7 @@ class Command(BaseCommand):
             own_lock = use_own_scratch_folder()
             workers = _worker_count()
             with running_workers(workers, own_lock):
-                server = _web_server(listener)
+                server = web_server(get_wsgi_application(), listener)
                 owner = credentials.local_owner()
                 destination = reverse("dataset-detail", args=[load_demo(owner).pk]) if demo else ""
                 address = settings.SITE_URL if settings.HTTPS else record_address(listener)
@@ -78,6 +76,8 @@ class Command(BaseCommand):
                 warming = threading.Timer(3, warm_up)
                 warming.daemon = True
                 warming.start()
+                # Each query or write gives up the GIL, and then waits this long for a thread that computes.
+                sys.setswitchinterval(0.001)
                 server.run()
 
     def _announce(self, address: str, link: str | None, workers: int) -> None:
@@ -130,26 +130,6 @@ def _worker_count() -> int:
     if settings.WORKERS is not None:
         return settings.WORKERS
     return 0 if settings.BROKER_URL else min(usable_cores(), _MOST_WORKERS_BY_DEFAULT)
-
-
-def _web_server(listener: socket.socket) -> Any:
-    proxy: dict[str, Any] = {
-        "trusted_proxy": settings.TRUSTED_PROXY,
-        "trusted_proxy_headers": {"x-forwarded-for", "x-forwarded-proto"},
-    }
-    server = waitress.create_server(
-        get_wsgi_application(),
-        sockets=[listener],
-        threads=16,
-        channel_request_lookahead=1,  # Lets a request see that its client has gone.
-        recv_bytes=2**18,
-        max_request_body_size=settings.MAX_UPLOAD_BYTES + _ROOM_FOR_FORM_FIELDS,
-        outbuf_overflow=sys.maxsize,  # Answers never go through the disk, which may be full.
-        ident="KCBoard",
-        **(proxy if settings.HTTPS else {}),
-    )
-    server.channel_class = DrainingChannel
-    return server
 
 
 def _has_desktop() -> bool:

@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.linalg
 import scipy.sparse as sp
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 
+from studentmodels.models.logistic.large_clusters import inverse_root
 from studentmodels.solver import Solver
 from studentmodels.solver.workspace import Workspace
+from studentmodels.support.lapack import lapack
 
 LARGEST_CLUSTER = 4000
 """Coefficients tied together by steps with several KCs. A cluster is decomposed as a dense matrix."""
 LARGEST_INVERSE = 6000
 
+_LARGEST_BY_EIGENVECTORS = 1000
 _NO_CURVATURE = 1e-12
 _NULL_EIGENVALUE = 1e-10
 _NULL_SHARE = 1e-9
@@ -50,9 +52,11 @@ class Decomposition:
     determined: NDArray[np.bool_]
     """The free coefficients that no flat direction of the loss moves."""
     inverse: sp.csr_array
-    """A generalised inverse of the KC block, over the free coefficients."""
+    """A generalised inverse of the KC block, over the free coefficients, but for the `large` clusters."""
     root: sp.csr_array
     """inverse = root · rootᵀ"""
+    large: list[tuple[NDArray[np.intp], NDArray[np.float64]]]
+    """For each large cluster, some of its coefficients and their block of the root, which is dense."""
     complete: bool
     """False if a cluster was too large, so that only each KC's own block was examined."""
 
@@ -69,8 +73,16 @@ def decompose(
     if not (complete := np.bincount(cluster).max() <= largest_cluster):
         cluster = np.arange(len(scale)) // width
     sizes, by_cluster = np.bincount(cluster)[cluster], np.argsort(cluster, kind="stable")
-    determined, roots = used.copy(), []
-    for size in np.unique(sizes).tolist():
+    determined, large, is_large = used.copy(), [], sizes > _LARGEST_BY_EIGENVECTORS
+    for each in np.unique(cluster[is_large]):
+        members = np.flatnonzero(cluster == each)
+        independent, dense, moved = inverse_root(scaled.tocsr()[members][:, members], _NULL_EIGENVALUE)
+        dense *= scale[members[independent], None]
+        determined[members] = False
+        determined[members[independent]] = moved < _NULL_SHARE
+        large.append((members[independent], dense))
+    roots = [(np.empty(0), np.empty(0), np.empty(0, np.intp), np.empty(0, np.intp))]
+    for size in np.unique(sizes[~is_large]).tolist():
         members = by_cluster[sizes[by_cluster] == size].reshape(-1, size)
         place = np.zeros(len(scale), np.int64)
         place[members.ravel()] = np.arange(members.size)
@@ -91,7 +103,7 @@ def decompose(
     inverse_matrix, root_matrix = (
         sp.csr_array((each, (rows, columns)), shape=block.shape) for each in (inverse, root)
     )
-    return Decomposition(determined, inverse_matrix, root_matrix, bool(complete))
+    return Decomposition(determined, inverse_matrix, root_matrix, large, bool(complete))
 
 
 def variances(hessian: Hessian, parts: Decomposition) -> NDArray[np.float64] | None:
@@ -100,19 +112,57 @@ def variances(hessian: Hessian, parts: Decomposition) -> NDArray[np.float64] | N
     students, coefficients = coupling.shape
     if not parts.complete or min(students, coefficients) > LARGEST_INVERSE:
         return None
-    if coefficients <= students:
-        core = _inverse_of_identity_minus(parts.root.T @ (coupling.T @ coupling).toarray() @ parts.root)
-        covariance = parts.root @ core @ parts.root.T
-        of_kcs, of_students = covariance.diagonal(), 1 + _quadratic_forms(coupling, covariance)
+    if coefficients > students:
+        of_kcs, of_students = _eliminating_kcs(coupling, parts)
     else:
-        spread = parts.inverse @ coupling.T
-        core = _inverse_of_identity_minus((coupling @ spread).toarray())
-        of_kcs, of_students = parts.inverse.diagonal() + _quadratic_forms(spread, core), core.diagonal()
+        if parts.large:
+            covariance = _covariance_with_large_clusters(hessian, parts)
+        else:
+            core = _inverse_of_identity_minus(parts.root.T @ (coupling.T @ coupling).toarray() @ parts.root)
+            covariance = parts.root @ core @ parts.root.T
+        of_kcs, of_students = covariance.diagonal(), 1 + _quadratic_forms(coupling, covariance)
     return np.append(of_kcs, of_students * hessian.inverse_root_d**2)
 
 
+def _eliminating_kcs(
+    coupling: sp.csr_array, parts: Decomposition
+) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    spread, of_kcs = parts.inverse @ coupling.T, parts.inverse.diagonal()
+    explained = (coupling @ spread).toarray()
+    loadings = [(root.T @ coupling[:, members].toarray().T) for members, root in parts.large]
+    for each in loadings:
+        explained += each.T @ each
+    core = _inverse_of_identity_minus(explained)
+    of_kcs += _quadratic_forms(spread, core)
+    for members, root in parts.large:
+        dense = root @ loadings.pop(0)
+        of_kcs[members] += np.einsum("ij,ij->i", root, root) + np.einsum("ij,ij->i", dense @ core, dense)
+    return of_kcs, core.diagonal()
+
+
+def _covariance_with_large_clusters(hessian: Hessian, parts: Decomposition) -> NDArray[np.float64]:
+    root = parts.root.toarray()
+    for members, dense in parts.large:
+        root[np.ix_(members, members)] = dense
+    explained = np.zeros_like(root)
+    size = max(_CELLS_PER_CHUNK // len(root), 1)
+    for start in range(0, hessian.coupling.shape[0], size):
+        loadings = hessian.coupling[start : start + size].toarray() @ root
+        explained += loadings.T @ loadings
+    explained = root @ _inverse_of_identity_minus(explained)
+    return explained @ root.T
+
+
 def _inverse_of_identity_minus(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.ascontiguousarray(scipy.linalg.inv(np.eye(len(matrix)) - matrix, overwrite_a=True))
+    """It may overwrite `matrix`."""
+    matrix, size = np.ascontiguousarray(matrix, np.float64), len(matrix)
+    np.negative(matrix, out=matrix)
+    matrix[np.diag_indices(size)] += 1
+    pivots, work = np.zeros(size, np.intc), np.zeros(64 * size)
+    if lapack("dgetrf", size, size, matrix.T, size, pivots):
+        raise np.linalg.LinAlgError("The Hessian is singular.")
+    lapack("dgetri", size, matrix.T, size, pivots, work, len(work))
+    return matrix
 
 
 def _quadratic_forms(vectors: sp.csr_array, matrix: NDArray[np.float64]) -> NDArray[np.float64]:

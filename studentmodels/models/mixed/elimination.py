@@ -6,10 +6,11 @@ Its last columns are kept whole; of the others, the loose ones, only each group'
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg.lapack import dpotrs
 
 from studentmodels.models.mixed.regression import ONE, Floats, Indices, Regression, Sparse
 from studentmodels.support.compiled import kernel
+from studentmodels.support.lapack import lapack
 
 _MOST_ITERATIONS = 500
 
@@ -50,8 +51,7 @@ class Factor:
         pivots = self._upper.values[curvature.starts[: layout.eliminated]]
         self.log_determinant = float(np.log(pivots).sum() + self._invert_loose())
         if layout.dense:
-            self._dense, failed = lapack.dpotrf(self._dense, lower=True, overwrite_a=True, clean=False)
-            if failed:
+            if lapack("dpotrf", b"L", layout.dense, self._dense, layout.dense):
                 raise np.linalg.LinAlgError("The curvature is singular to working precision.")
             self.log_determinant += 2 * float(np.log(self._dense.diagonal()).sum())
 
@@ -72,14 +72,14 @@ class Factor:
         _forward(self._upper, layout.eliminated, self._loose, solution)
         if layout.dense:
             dense = solution[layout.dense_from :]
-            dense[:] = lapack.dpotrs(self._dense, dense, lower=True)[0]
+            dense[:] = dpotrs(self._dense, dense, lower=True)[0]
         _backward(self._upper, layout.eliminated, solution)
         return solution
 
     def inverse(self) -> Floats:
         """At the curvature's own cells, and 0 in the columns that the layout leaves out."""
         layout, inverse = self._layout, np.zeros(len(self._curvature.values))
-        dense = lapack.dpotri(self._dense, lower=True)[0] if layout.dense else self._dense
+        dense = _inverse_from_factor(self._dense) if layout.dense else self._dense
         remainder = np.append(self._loose, dense.T)
         _invert(self._upper, layout.eliminated, layout.block_ends, layout.offsets, remainder, inverse)
         return inverse
@@ -88,7 +88,14 @@ class Factor:
         """The end of the inverse's diagonal, which needs only the end of the factor."""
         if count > self._layout.dense:
             return self.inverse()[self._curvature.starts[:-1][-count:]]
-        return lapack.dpotri(self._dense[-count:, -count:], lower=True)[0].diagonal()
+        return _inverse_from_factor(self._dense[-count:, -count:]).diagonal()
+
+
+def _inverse_from_factor(lower: Floats) -> Floats:
+    """Only its lower triangle is filled in."""
+    inverse = lower.copy(order="F")
+    lapack("dpotri", b"L", len(inverse), inverse, len(inverse))
+    return inverse
 
 
 def solve(curvature: Sparse, guide: Factor, right: Floats, accuracy: float) -> Floats:

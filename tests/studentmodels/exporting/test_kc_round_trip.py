@@ -11,7 +11,13 @@ from studentmodels import evaluate, read_log
 from studentmodels.data.hierarchy import with_step_ids
 from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.exporting.delimited import delimited, save
-from studentmodels.exporting.kc_models import datashop_names, kc_model_file, q_matrix_file, template_file
+from studentmodels.exporting.kc_models import (
+    datashop_names,
+    kc_model_file,
+    pairs_file,
+    q_matrix_file,
+    template_file,
+)
 from studentmodels.reading import read_kc_models
 from studentmodels.simulation import simulate_log
 from studentmodels.support.spreadsheet import guard, unguard
@@ -22,7 +28,11 @@ AWKWARD = [
     *("a (b) [c]", "x^2", '"quoted"', 'a"b', "it's", "'a'", "a\tb", "a,b;c", "a\\", "#DIV/0!", "#N/A"),
     *("知识点", "дробь", "كسر", "é", "🙂", "item", "Step Name", "KC (m)", "KC: a", "Row", "a.1", "0", "1"),
 ]
-EXPORTS = {"datashop": lambda log, model: kc_model_file(log, [model]), "q-matrix": q_matrix_file}
+EXPORTS = {
+    "datashop": lambda log, model: kc_model_file(log, [model]),
+    "q-matrix": q_matrix_file,
+    "pairs": pairs_file,
+}
 ONE_LINE = st.text(st.characters(exclude_categories=["Cs", "Cc"], exclude_characters="\ufeff"), max_size=6)
 NAMES = (st.sampled_from(AWKWARD) | ONE_LINE | st.text("'=-07.e\"\t,; ()", max_size=5)).map(str.strip)
 KCS = NAMES.filter(lambda name: name not in ("", ".") and "~~" not in name)

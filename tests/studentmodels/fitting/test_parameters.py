@@ -10,7 +10,7 @@ from studentmodels import fit_afm, learning_curves, read_log
 from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.models.logistic import curvature, statuses
 from studentmodels.models.logistic.curvature import Hessian, decompose, variances
-from studentmodels.runs.values import model_values
+from studentmodels.runs.values import examined, model_values
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.solver import Solver
 
@@ -63,6 +63,25 @@ def test_standard_errors_invert_the_penalised_hessian_over_the_free_parameters(s
     errors = np.append(values.kcs[["intercept_se", "slope_se"]], values.students["proficiency_se"])
     assert errors[free] == pytest.approx(np.sqrt(np.linalg.inv(hessian[free][:, free]).diagonal()), rel=1e-4)
     assert np.isnan(errors[~free]).all()
+
+
+@pytest.mark.parametrize("students", [6, 150])
+@pytest.mark.parametrize("has_twins", [True, False])
+def test_a_large_cluster_gets_the_same_values_without_eigenvectors(monkeypatch, students, has_twins):
+    log = simulate_log(students=students, steps=100, kcs=40, kcs_per_step=(1, 3), rows=1500).log
+    model = log.kc_models[TRUE_MODEL]
+    lists = [list(model.set_names()[each]) for each in model.assigned]
+    if has_twins:
+        lists = [kcs + ["twin"] * (model.kcs[0] in kcs) for kcs in lists]
+    fitted = fit_afm(log, model_from_lists("m", lists))[0]
+    expected = examined(fitted)[0]
+    assert ("not unique" in expected["kcs"]["intercept_status"]) == has_twins
+    sizes, eigh = [], np.linalg.eigh
+    monkeypatch.setattr(np.linalg, "eigh", lambda blocks: sizes.append(blocks.shape[-1]) or eigh(blocks))
+    monkeypatch.setattr("studentmodels.models.logistic.curvature._LARGEST_BY_EIGENVECTORS", 10)
+    for name, table in examined(fitted)[0].items():
+        pd.testing.assert_frame_equal(pd.DataFrame(table), pd.DataFrame(expected[name]), rtol=1e-5)
+    assert max(sizes, default=0) <= 10
 
 
 @pytest.fixture
