@@ -4,16 +4,14 @@ It may hold a new API token or a session's cookie. So it is encrypted with the r
 server does not keep: only a repeat can read it.
 """
 
-import hashlib
 import json
-import secrets
+from base64 import urlsafe_b64encode
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from cryptography.fernet import Fernet
 from django.http import HttpResponse
 from django.utils.crypto import salted_hmac
-
-_NONCE_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -36,16 +34,12 @@ class Answer:
         return response
 
     def sealed(self, secret: str) -> bytes:
-        nonce = secrets.token_bytes(_NONCE_BYTES)
-        return nonce + _masked(json.dumps(asdict(self)).encode(), secret, nonce)
+        return _cipher(secret).encrypt(json.dumps(asdict(self)).encode())
 
     @classmethod
     def unsealed(cls, sealed: bytes, secret: str) -> Self:
-        return cls(**json.loads(_masked(sealed[_NONCE_BYTES:], secret, sealed[:_NONCE_BYTES])))
+        return cls(**json.loads(_cipher(secret).decrypt(sealed)))
 
 
-def _masked(data: bytes, secret: str, nonce: bytes) -> bytes:
-    """SHAKE-256 as a stream cipher, since Python has no other. Masking twice gives the data back."""
-    key = salted_hmac("kept answer", secret, algorithm="sha256").digest()
-    mask = hashlib.shake_256(key + nonce).digest(len(data))
-    return (int.from_bytes(data) ^ int.from_bytes(mask)).to_bytes(len(data))
+def _cipher(secret: str) -> Fernet:
+    return Fernet(urlsafe_b64encode(salted_hmac("kept answer", secret, algorithm="sha256").digest()))
