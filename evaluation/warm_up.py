@@ -1,6 +1,7 @@
 """Loads the compiled kernels as a process starts, so that no upload or page waits for them."""
 
 import gc
+import logging
 from typing import Any
 
 from celery import bootsteps
@@ -8,6 +9,8 @@ from django.conf import settings
 from django.core.files import locks
 
 import studentmodels
+
+logger = logging.getLogger(__name__)
 
 
 def warm_up() -> None:
@@ -18,6 +21,7 @@ def warm_up() -> None:
     # Django and Numba now hold many objects for good. Walking them would pause every few large answers.
     gc.collect()
     gc.freeze()
+    logger.info("The kernels are loaded.")
 
 
 class WarmUp(bootsteps.Step):

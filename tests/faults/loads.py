@@ -1,4 +1,4 @@
-"""The heaviest requests known, each against a new web process, while another visitor uses the site."""
+"""The heaviest requests known, each sent to a new web process while another visitor uses the site."""
 
 import gzip
 import socket
@@ -47,6 +47,8 @@ class Site:
             assert answer.status_code in expect, f"{answer.url}: {answer.status_code} {answer.text[:300]}"
         statuses = Counter(answer.status_code for answer in answers)
         counts = ", ".join(f"{count} × {status}" for status, count in statuses.items())
+        if answers[0].is_error:
+            counts += f" (“{answers[0].json()['detail'][:100]}”)"
         return f"{counts}, of up to {max(len(answer.content) for answer in answers):,} bytes"
 
     def getting(self, *paths):
@@ -95,8 +97,8 @@ def huge_q_matrix(site):
 
 def draft_of_1000_edits(site):
     path = f"/api/kc-models/{site.model(site.ordinary, 'Single-KC')}/draft/"
-    edits = [{"op": "add", "kc": f"KC {edit}", "steps": list(range(edit, 2000, 7))} for edit in range(1000)]
-    return site.at_once(partial(site.api.post, path, json={"edits": edits}), expect=[200, 400])
+    edits = [{"op": "add", "kc": f"KC {edit}", "steps": list(range(edit, 2000, 20))} for edit in range(1000)]
+    return site.at_once(partial(site.api.post, path, json={"edits": edits}))
 
 
 def kc_file_of_49_million_rows(site):
@@ -172,6 +174,7 @@ def run(folder, loads=LOADS):
         for load in loads:
             installation.web.kill()
             installation.start_web()
+            wait_for(lambda: "kernels are loaded" in installation.web.output.read_text())
             with _watched(site) as slowest:
                 started = time.monotonic()
                 try:
