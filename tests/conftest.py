@@ -151,5 +151,7 @@ def pytest_collection_modifyitems(items):
         once_is_enough = "browser" in fixtures or item.get_closest_marker("one_database")
         if (uses_database or item.get_closest_marker("django_db")) and not once_is_enough:
             item.add_marker("database")
-            if "own_server" in fixtures and not item.get_closest_marker("both_databases"):
+            # These packages hold what differs between the databases, so their quick tests run on both.
+            is_about_storage = item.path.parent.name in ("jobs", "registry") and "own_server" not in fixtures
+            if not (is_about_storage or item.get_closest_marker("both_databases")):
                 item.add_marker("postgres_in_ci")

@@ -148,7 +148,7 @@ class Server:
         if url := self.environment.get("DATABASE_URL"):
             database = psycopg.connect(url)
         else:
-            database = sqlite3.connect(self.data_folder / DATABASE, timeout=30)
+            database = sqlite3.connect(Path(self.environment["KCBOARD_DATA_DIR"], DATABASE), timeout=30)
             query = query.replace("%s", "?")
         with closing(database), database:
             cursor = database.execute(query, values)

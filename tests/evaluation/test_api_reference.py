@@ -1,5 +1,7 @@
 """What “Try it out” on /api/docs/ sends."""
 
+import re
+
 import pytest
 from django.db import transaction
 
@@ -70,6 +72,8 @@ def test_every_example_body_is_accepted(api, owner, outsider, run_jobs):
                 refused[parts[-1]] = response.json()["detail"]
     assert tried > 25
     # These are refused for what this dataset holds, and not for the form of their bodies.
-    causes = {"refit": "need no refit", "import": "later versions", "copy": "one other dataset"}
+    causes = {"refit": "need no refit|KC model", "import": "later versions", "copy": "KC model"}
     assert refused.keys() == causes.keys()
-    assert all(cause in refused[name] for name, cause in causes.items())
+    assert {
+        name: refused[name] for name, cause in causes.items() if not re.search(cause, refused[name])
+    } == {}

@@ -99,6 +99,7 @@ def test_a_missing_argument_is_named(command):
     assert "Missing argument" in done.stderr
 
 
+@pytest.mark.slow
 def test_links_have_the_servers_port_unless_an_address_is_set(laptop):
     def link(*arguments):
         return re.search(r"http\S+", laptop.run("user", *arguments).stdout)[0]

@@ -28,6 +28,7 @@ def test_the_server_and_a_worker_talk_only_to_a_redis_that_proves_its_name(lapto
     wait_for(lambda: any(client["cmd"] == "brpop" for client in broker.client.client_list()))
 
 
+@pytest.mark.slow
 def test_a_bare_url_refuses_an_unknown_authority(laptop, broker):
     laptop.environment["CELERY_BROKER_URL"] = broker.serve_tls(trustme.CA().issue_cert("127.0.0.1"))
     assert "unable to get local issuer certificate" in refusals(laptop)

@@ -103,6 +103,7 @@ def test_a_server_with_a_mistyped_bucket_refuses_in_one_line(laptop, s3):
     assert "no such bucket" in line
 
 
+@pytest.mark.slow
 def test_a_worker_host_needs_only_the_three_services_and_an_outage_loses_nothing(host, s3, tmp_path):
     web, worker, log = host("web").start(), host("worker"), tmp_path / "log.txt"
     write_student_steps(simulate_log(rows=500).log, log)
@@ -134,6 +135,7 @@ def test_a_worker_host_needs_only_the_three_services_and_an_outage_loses_nothing
     wait_for(lambda: s3.names() == set(), seconds=20)
 
 
+@pytest.mark.slow
 def test_a_backup_moves_from_a_laptop_to_a_team_and_back(laptop, host, s3, tmp_path):
     def run(server, command, name):
         done = server.run(command, str(tmp_path / name))

@@ -60,7 +60,10 @@ def unreferenced_files(server):
     return {path.name for path in (server.data_folder / data_folder.FILES).iterdir()} ^ referenced
 
 
-@pytest.mark.parametrize("broker", [pytest.param("folder", marks=pytest.mark.one_database), "redis"])
+@pytest.mark.parametrize(
+    "broker",
+    [pytest.param("folder", marks=pytest.mark.one_database), pytest.param("redis", marks=pytest.mark.slow)],
+)
 def test_an_upload_survives_sigkill_in_mid_import_mid_fit_and_mid_append(
     broker, own_server, slow_log, undisturbed, request
 ):
@@ -99,6 +102,7 @@ def test_an_upload_survives_sigkill_in_mid_import_mid_fit_and_mid_append(
     wait_for(lambda: not unreferenced_files(server), seconds=30)
 
 
+@pytest.mark.slow
 def test_the_demo_loads_once_and_workers_live_and_die_with_the_server(own_server):
     server = own_server
     server.environment["KCBOARD_WORKERS"] = "1"

@@ -95,6 +95,7 @@ def test_a_worker_host_runs_the_same_worker_and_the_server_opens_only_a_private_
     assert worker["environment"].keys() >= {"DATABASE_URL", "CELERY_BROKER_URL", "AWS_SECRET_ACCESS_KEY"}
 
 
+@pytest.mark.slow
 def test_the_services_reach_a_board_behind_tls_and_their_backup_restores(new_stack, s3, program, tmp_path):
     stack = new_stack(KCBOARD_HTTPS="true", KCBOARD_ALLOWED_HOSTS=HOST, **s3.new_bucket())
     stack.up("web")

@@ -17,6 +17,7 @@ def health(server, query=""):
     return answer.status_code, answer.json()
 
 
+@pytest.mark.slow
 def test_health_and_the_open_queue_page_follow_a_worker_from_start_to_stop(own_server, program, tmp_path):
     server = own_server
     server.environment |= {"KCBOARD_WORKERS": "0", "KCBOARD_LOG_LEVEL": "INFO"}

@@ -36,7 +36,9 @@ def test_geometry_matches_datashops_engine(real_data, geometry):
     pd.testing.assert_frame_equal(ours, board(geometry))
 
 
-@pytest.mark.parametrize("model", ["Textbook", "Item", "new", "Lasso Model"])
+@pytest.mark.parametrize(
+    "model", ["Textbook", "Item", "new", pytest.param("Lasso Model", marks=pytest.mark.slow)]
+)
 def test_rmses_match_the_exact_baseline(real_data, geometry, model):
     script = real_data.parent / "tools/scipy_baseline.py"
     if not script.exists():

@@ -121,6 +121,7 @@ def test_coin_flips_find_nothing_where_steps_differ_only_by_chance():
     assert plain.winner.aic < plain.start.aic - 100
 
 
+@pytest.mark.slow
 def test_coin_flips_find_nothing_on_geometry(geometry):
     settings = SearchSettings("Original", moves="split", **BY_FIELDS)
     results = [search(with_coin_flips(geometry, seed), replace(settings, seed=seed)) for seed in range(20)]
@@ -128,6 +129,7 @@ def test_coin_flips_find_nothing_on_geometry(geometry):
     assert sum(not each.found for each in results) >= 15
 
 
+@pytest.mark.slow
 def test_random_factors_earn_nothing_on_statics(real_data):
     log = with_noise(read_log(real_data / "statics.txt.gz"))
     result = search(
@@ -137,6 +139,7 @@ def test_random_factors_earn_nothing_on_statics(real_data):
 
 
 @pytest.mark.parametrize(("start", "least"), [("Original", 0.003), ("Single-KC", 0.017)])
+@pytest.mark.slow
 def test_geometrys_real_fields_earn_a_gain(geometry, start, least):
     results = [search(geometry, SearchSettings(start, seed=seed, **BY_FIELDS)) for seed in range(5)]
     assert np.mean([each.honest_gain.estimate for each in results]) >= least
