@@ -144,6 +144,8 @@ def run_jobs(db, monkeypatch):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # The science's short tests go last, so that parallel runs end together.
+    items.sort(key=lambda item: item.nodeid.startswith("tests/studentmodels/"))
     for item in items:
         fixtures = set(item.fixturenames)
         uses_database = {"db", "transactional_db", "server", "own_server"} & fixtures

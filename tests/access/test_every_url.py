@@ -89,7 +89,9 @@ def test_every_url_has_a_listed_role():
 
 
 @pytest.mark.parametrize("lab", [2], indirect=True)
-@pytest.mark.parametrize("published", [False, True], ids=["private", "published"])
+@pytest.mark.parametrize(
+    "published", [pytest.param(False, marks=pytest.mark.slow), True], ids=["private", "published"]
+)
 @pytest.mark.one_database
 def test_each_visitor_reaches_what_their_role_allows(lab, published):
     sharing.publish(lab.dataset, published)
@@ -140,6 +142,7 @@ def leaks(lab, ids, asked=None):
 
 
 @pytest.mark.one_database
+@pytest.mark.slow
 def test_what_one_student_met_is_not_named_through_found_edited_or_copied_models(lab, run_jobs):
     sharing.publish(lab.dataset, True)
     parity = lab.dataset.kc_models.get(name="Parity")

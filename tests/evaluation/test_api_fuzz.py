@@ -28,6 +28,7 @@ def with_one_of_everything(server):
 
 
 @pytest.mark.postgres_in_ci
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(own_server):
     own_server.environment |= {"KCBOARD_UPLOADS_PER_HOUR": "1000000", "KCBOARD_SEARCHES_PER_HOUR": "1000000"}
     with_one_of_everything(own_server.start())

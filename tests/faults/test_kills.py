@@ -1,6 +1,9 @@
+import pytest
+
 from tests.faults import kills, sabotage
 
 
+@pytest.mark.slow
 def test_nothing_is_lost_to_one_kill_of_each_kind_and_the_checks_can_fail(program, tmp_path):
     program("redis-server")
     program("postgres")

@@ -59,6 +59,7 @@ def test_small_uploads_pass_a_stuck_long_fit_and_a_job_of_no_known_task(laptop, 
     assert server.api(f"datasets/{long}/cancel/", "POST") == {"cancelled": 1}
 
 
+@pytest.mark.slow
 def test_a_teams_worker_idles_quietly_shows_its_fit_and_outlasts_the_broker(laptop, log, program, tmp_path):
     server = laptop
     program(Postgres.program), program(Redis.program)

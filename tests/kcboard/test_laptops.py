@@ -113,6 +113,7 @@ def test_links_have_the_servers_port_unless_an_address_is_set(laptop):
     assert link("reset", "ada").startswith("http://lab.example.edu/account/")
 
 
+@pytest.mark.slow
 def test_only_postgresql_needs_its_driver(laptop):
     without_driver = "import sys; sys.modules['psycopg'] = None; from kcboard.__main__ import main; main()"
 
