@@ -57,6 +57,7 @@ def test_python_examples_run_as_written(page):
 
 
 @pytest.mark.usefixtures("_among_example_files")
+@pytest.mark.slow
 def test_shell_and_sharing_examples_run_as_written(laptop, program, monkeypatch):
     assert {page.name for page in PAGES if examples(page, "sh")} == {*SHELL_PAGES, "client.md"}
     # A refusal is recorded, since the shell ignores the status of a pipe's first command.

@@ -153,6 +153,7 @@ def test_the_deployment_check_is_clean_with_https(own_server):
 
 
 @pytest.mark.parametrize(("proxy", "status"), [("127.0.0.1", 200), ("192.0.2.1", 301)])
+@pytest.mark.slow
 def test_only_the_proxy_can_say_that_a_request_is_secure(own_server, proxy, status):
     own_server.environment |= {
         "KCBOARD_HTTPS": "true",

@@ -16,6 +16,7 @@ def broker(program, tmp_path):
         yield service
 
 
+@pytest.mark.slow
 def test_the_server_and_a_worker_talk_only_to_a_redis_that_proves_its_name(laptop, broker, tmp_path):
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")

@@ -62,8 +62,9 @@ def unreferenced_files(server):
 
 @pytest.mark.parametrize(
     "broker",
-    [pytest.param("folder", marks=pytest.mark.one_database), pytest.param("redis", marks=pytest.mark.slow)],
+    [pytest.param("folder", marks=pytest.mark.one_database), "redis"],
 )
+@pytest.mark.slow
 def test_an_upload_survives_sigkill_in_mid_import_mid_fit_and_mid_append(
     broker, own_server, slow_log, undisturbed, request
 ):
