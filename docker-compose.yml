@@ -1,4 +1,4 @@
-# KCBoard for a team. Settings go in .env; see docs/team.md.
+# KCBoard for a team. Settings go in .env; see docs/server/team.md.
 name: kcboard
 
 x-service: &service

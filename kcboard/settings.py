@@ -1,4 +1,4 @@
-"""Every environment variable read here is described in docs/running.md."""
+"""Every environment variable read here is described in docs/server/running.md."""
 
 import hashlib
 from importlib.util import find_spec

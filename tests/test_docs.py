@@ -17,7 +17,8 @@ from tests.processes import SCRIPTS
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))]
+REFERENCE = DOCS / "reference"
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 # In the order of running. tests/kcboard/test_client.py runs client.md.
 SHELL_PAGES = ["api.md", "sharing.md", "editor.md", "python.md", "search.md", "search-pages.md", "elo-api.md"]
 CLIENT_PAGES = ["sharing.md", "versions.md"]
@@ -37,7 +38,7 @@ def example_files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("examples")
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder)
-        exec(examples(DOCS / "python.md")[0], {})
+        exec(examples(REFERENCE / "python.md")[0], {})
     return folder
 
 
@@ -62,7 +63,7 @@ def test_shell_and_sharing_examples_run_as_written(laptop, program, monkeypatch)
     assert {page.name for page in PAGES if examples(page, "sh")} == {*SHELL_PAGES, "client.md"}
     # A refusal is recorded, since the shell ignores the status of a pipe's first command.
     strict = f'curl() {{ {program("curl")} --fail-with-body -sS "$@" || echo "$*" >> refused; }}\n'
-    script = strict + "".join(block for name in SHELL_PAGES for block in examples(DOCS / name, "sh"))
+    script = strict + "".join(block for name in SHELL_PAGES for block in examples(REFERENCE / name, "sh"))
     monkeypatch.setenv("no_proxy", "*")
     laptop.start("--demo")
     save(observations_file(read_log("log.txt")), "rows.csv")
@@ -83,7 +84,7 @@ def test_shell_and_sharing_examples_run_as_written(laptop, program, monkeypatch)
         assert client.wait(1).set_index("name").aic["Split"] == pytest.approx(demo.aic["True skills"])
         assert set(client.datasets().status) == {"ready"}
         assert len(pd.read_csv("board.csv")) == len(demo) + 1
-        for example in (each for name in CLIENT_PAGES for each in examples(DOCS / name, "py")):
+        for example in (each for name in CLIENT_PAGES for each in examples(REFERENCE / name, "py")):
             exec(example, {"client": client, "dataset": 1})
         assert client.get("datasets/1/sharing/") == {
             "owner": "owner",
@@ -104,5 +105,7 @@ def test_links_lead_somewhere(page):
     assert [link for link in links if not exists(*link)] == []
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"/{page.name})" not in PAGES[0].read_text()] == []
+def test_the_table_of_contents_lists_every_page():
+    contents = DOCS / "README.md"
+    linked = {DOCS / path for path in re.findall(r"\]\((.+?)\)", contents.read_text())}
+    assert set(DOCS.rglob("*.md")) - linked == {contents}

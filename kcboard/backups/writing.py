@@ -1,4 +1,4 @@
-"""Writes an installation's rows and files to one ZIP archive. docs/backup.md describes its members."""
+"""Writes an installation's rows and files to one ZIP archive. docs/server/backup.md describes its members."""
 
 import json
 import os

@@ -24,7 +24,7 @@ KNOWLEDGE_THRESHOLD, SUCCESS_THRESHOLD = 0.95, 0.8
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PracticeReport:
-    """`docs/practice.md` defines each column."""
+    """`docs/reference/practice.md` defines each column."""
 
     fit: FullFit = field(repr=False)
     threshold: float

@@ -15,7 +15,7 @@ from studentmodels.exporting import kc_model_file, save
 from studentmodels.simulation import demo_log, write_student_steps
 from tests.processes import free_port
 
-PAGE = (Path(__file__).parents[2] / "docs" / "client.md").read_text()
+PAGE = (Path(__file__).parents[2] / "docs/reference/client.md").read_text()
 MAPPING = {"student": "who", "item": "card", "outcome": "ok"}
 
 

@@ -17,7 +17,9 @@ PROJECT = Path(__file__).parents[2]
 
 def test_the_settings_and_their_documentation_agree():
     read = re.findall(r'env\.\w+\(\s*"(\w+)"', (PROJECT / "kcboard/settings.py").read_text())
-    documented = re.findall(r"^\| `([A-Z0-9_]+)` \|", (PROJECT / "docs/running.md").read_text(), re.MULTILINE)
+    documented = re.findall(
+        r"^\| `([A-Z0-9_]+)` \|", (PROJECT / "docs/server/running.md").read_text(), re.MULTILINE
+    )
     assert "KCBOARD_DATA_DIR" in read
     assert sorted([*read, *limits.VARIABLES.values()]) == sorted(documented)
 

@@ -1,4 +1,4 @@
-"""docker-compose.yml, the files in deploy/, and the commands of docs/team.md."""
+"""docker-compose.yml, the files in deploy/, and the commands of docs/server/team.md."""
 
 import re
 import shlex
@@ -15,7 +15,7 @@ from tests.kcboard.nginx import HOST, behind_nginx
 from tests.processes import wait_for
 
 PROJECT = Path(__file__).parents[2]
-GUIDE = (PROJECT / "docs/team.md").read_text()
+GUIDE = (PROJECT / "docs/server/team.md").read_text()
 PASSWORD = "seven green otters"
 
 
@@ -45,7 +45,7 @@ def new_stack(project, program):
 
 
 def documented(stack, start, **options):
-    """Runs the command that docs/team.md gives to the web container, and returns what it prints."""
+    """Runs the command that docs/server/team.md gives to the web container, and returns what it prints."""
     (line,) = (line for line in GUIDE.splitlines() if line.startswith("    docker") and start in line)
     command = line.partition(" web ")[2].partition(" < ")[0].removesuffix(" &&")
     done = stack.execute("web", *shlex.split(command), **options)
@@ -71,7 +71,9 @@ def test_only_the_web_port_is_published_and_nothing_runs_as_root(project):
 
 
 def test_every_documented_setting_is_passed_on(project):
-    names = re.findall(r"^\| `([A-Z0-9_]+)` \|", (PROJECT / "docs/running.md").read_text(), re.MULTILINE)
+    names = re.findall(
+        r"^\| `([A-Z0-9_]+)` \|", (PROJECT / "docs/server/running.md").read_text(), re.MULTILINE
+    )
     (project / ".env").write_text("".join(f"{name}=3\n" for name in names))
     services = configuration(project)
     web, worker = (services[name]["environment"] for name in ("web", "worker"))

@@ -1,4 +1,4 @@
-"""The KC editor in Chromium. The first test is the story of docs/tutorial.md."""
+"""The KC editor in Chromium. The first test is the story of docs/guides/improve-a-kc-model.md."""
 
 import re
 
