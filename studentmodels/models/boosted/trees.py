@@ -1,6 +1,7 @@
 """scikit-learn's boosted trees, kept as plain arrays so that a stored fit needs no pickle."""
 
 import threading
+from contextlib import ExitStack
 from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -70,8 +71,15 @@ def classifier(rows: int) -> Any:
     from sklearn.ensemble import HistGradientBoostingClassifier  # noqa: PLC0415 (slow to import)
 
     class Classifier(HistGradientBoostingClassifier):
+        """Holds the lock while it checks and bins its input, so that only the growing runs side by side."""
+
+        def fit(self, *args: Any) -> Any:
+            with ExitStack() as self._preparing:
+                self._preparing.enter_context(WARNING_FILTERS)
+                return super().fit(*args)
+
         def _bin_data(self, *args: Any, **kwargs: Any) -> Any:
-            with WARNING_FILTERS:
+            with self._preparing:
                 return super()._bin_data(*args, **kwargs)
 
     trees, leaves, rate = (np.interp(np.log(rows), np.log(_ROWS), each) for each in (_TREES, _LEAVES, _RATES))

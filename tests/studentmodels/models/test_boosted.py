@@ -17,7 +17,7 @@ from studentmodels.fitting.tables import for_reading
 from studentmodels.models.boosted import predictor
 from studentmodels.models.boosted.inputs import inputs_of
 from studentmodels.models.boosted.model import BOOSTED
-from studentmodels.models.boosted.trees import classifier, export
+from studentmodels.models.boosted.trees import WARNING_FILTERS, classifier, export
 from studentmodels.simulation import TRUE_MODEL, simulate_log
 from studentmodels.support.threads import thread_pool
 
@@ -139,8 +139,20 @@ def test_predictions_do_not_depend_on_how_rows_are_batched(design, monkeypatch):
     assert np.array_equal(fitted.predict(design, rows, False), expected)
 
 
-def test_threads_leave_the_warning_filters_alone(design):
-    before = list(warnings.filters)
+def test_threads_leave_the_warning_filters_alone(design, monkeypatch):
+    fit(design, design.student > 50)  # Importing scikit-learn adds filters of its own.
+    before, swap = list(warnings.filters), warnings.catch_warnings.__enter__
+    locked = []
+
+    def watched_swap(self):
+        locked.append(WARNING_FILTERS.locked())
+        return swap(self)
+
+    # Two threads rarely collide, so every swap is checked for the lock.
+    with monkeypatch.context() as patch:
+        patch.setattr(warnings.catch_warnings, "__enter__", watched_swap)
+        fit(design, design.student > 50)
+    assert set(locked) == {True}
     with thread_pool(3) as pool:
         BOOSTED.fit_many(design, [design.student % 6 == part for part in range(6)], Work(pool))
     assert warnings.filters == before
