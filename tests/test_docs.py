@@ -20,7 +20,7 @@ DOCS = ROOT / "docs"
 REFERENCE = DOCS / "reference"
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]
 # In the order of running. tests/kcboard/test_client.py runs client.md.
-SHELL_PAGES = ["api.md", "sharing.md", "editor.md", "python.md", "search.md", "search-pages.md", "elo-api.md"]
+SHELL_PAGES = ["api.md", "sharing.md", "editor.md", "python.md", "search.md", "elo.md"]
 CLIENT_PAGES = ["sharing.md", "versions.md"]
 
 
