@@ -1,6 +1,7 @@
 """A file on disk, or a frame, as blocks of whole lines of UTF-8."""
 
 import codecs
+import re
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -39,6 +40,12 @@ _NOT_TEXT = (
     "It is not text in UTF-8, UTF-16 or Windows-1252. "
     "Give a tab- or comma-separated file, or name its encoding, such as gbk or shift_jis."
 )
+_NOT_WESTERN = (
+    "It is not in UTF-8, and as Windows-1252 its text looks garbled. "
+    "Save it as “CSV UTF-8”, or name its encoding, such as gbk, cp1251 or cp1252."
+)
+_MOST_CHAOS = 0.5
+"""As charset-normalizer measures it. Western prose is far below this, and other scripts misread are above."""
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")
 """Python counts these among its text encodings."""
 _ENCODING_NAMES = {"cp1252": "Windows-1252"} | dict.fromkeys(_WIDE_ENCODINGS, "UTF-16")
@@ -56,6 +63,8 @@ class Source:
     sheet: str | None = None
     encoding: str | None = None
     """Of a text file. Without it, the encoding is detected."""
+    holds_prose: bool = False
+    """Whether its cells are sentences, in which a wrong encoding shows. In a log's ids it would not."""
     _detected: set[str] = field(default_factory=set, init=False, repr=False)
 
     @classmethod
@@ -67,11 +76,14 @@ class Source:
         *,
         sheet: str | None = None,
         encoding: str | None = None,
+        holds_prose: bool = False,
     ) -> Self:
         """`name` is what messages call it, by default the file's own name."""
         if isinstance(path, pd.DataFrame):
             return cls(path, name or "DataFrame", limits)
-        return cls(Path(path), name or Path(path).name, limits, sheet, encoding)
+        if not isinstance(path, str | PathLike):
+            raise InputError(f"Give a file's path or a pandas DataFrame, not the type {type(path).__name__}.")
+        return cls(Path(path), name or Path(path).name, limits, sheet, encoding, holds_prose)
 
     @property
     def notes(self) -> list[str]:
@@ -208,6 +220,8 @@ class Source:
         best = next((match for match in matches if "utf_8" in match.could_be_from_charset), matches.best())
         if best is None:
             raise self.error(_NOT_TEXT)
+        if self.holds_prose and best.encoding == "cp1252" and not _reads_as_western(sample):
+            raise self.error(_NOT_WESTERN)
         return best.encoding
 
     @cached_property
@@ -281,6 +295,13 @@ class Source:
             checkpoint()
             yield chunk
             progress(share)
+
+
+def _reads_as_western(sample: bytes) -> bool:
+    """Only cells with a word beyond ASCII are judged. Ids would drown them, and `90°` alone looks garbled."""
+    cells = re.split(rb'[\r\n\t,;"]', sample)
+    words = b" ".join(cell for cell in cells if not cell.isascii() and re.search(rb"[\x80-\xff]{3}", cell))
+    return bool(from_bytes(words, cp_isolation=["cp1252"], threshold=_MOST_CHAOS, enable_fallback=False))
 
 
 def _is_wide(chunk: bytes) -> bool:

@@ -1,7 +1,8 @@
 """Gives a log's steps their texts: from a file, from a custom field, or from another log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from studentmodels.data.labels import label_column
-from studentmodels.data.log import Log
+from studentmodels.data.log import Log, step_keys
 from studentmodels.data.report import ImportReport
 from studentmodels.data.texts import EMBEDDING_TYPE, given_texts, texts_at, with_newer_texts
 from studentmodels.errors import InputError
@@ -26,6 +27,12 @@ from studentmodels.support.wording import counted, first_of, listed, quoted
 
 _MOST_JOINED = 100
 """Rows that give one step its text."""
+_KEY_HEADINGS = {
+    1: ["Item"],
+    2: ["Problem Name", "Step Name"],
+    3: ["Problem Hierarchy", "Problem Name", "Step Name"],
+}
+"""For a dict of texts, by the number of parts in a key."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +51,7 @@ class TextImport:
 
 def add_texts(
     log: Log,
-    path: PathOrFrame | None = None,
+    path: PathOrFrame | Mapping[Any, str] | None = None,
     *,
     field: str | None = None,
     columns: Sequence[str] = (),
@@ -54,8 +61,11 @@ def add_texts(
 ) -> Log:
     """A log whose steps have the texts in a file of items, or in one of its custom fields.
 
-    `columns` are the headings of the file's texts, where they are not plain to see.
+    `columns` are the headings of the file's texts, where they are not plain to see. In place of a file,
+    a dict may give the text of each item, `(problem, step)` or `(hierarchy, problem, step)`.
     """
+    if isinstance(path, Mapping):
+        path = _as_frame(path, log.steps)
     if path is not None and field is None:
         read = read_texts(path, log.steps, columns=columns, sheet=sheet, encoding=encoding, limits=limits)
     elif field is not None and path is None:
@@ -76,7 +86,7 @@ def read_texts(
     limits: Limits = DEFAULT_LIMITS,
 ) -> TextImport:
     """Rows are matched to `steps` as in a KC model file. A problem's text comes before its step's."""
-    source = Source.of(path, name, limits, sheet=sheet, encoding=encoding)
+    source = Source.of(path, name, limits, sheet=sheet, encoding=encoding, holds_prose=True)
     notes: list[str] = []
     table = read_kc_table(source, notes)
     notes[:0] = source.notes
@@ -125,6 +135,25 @@ def with_texts_of(log: Log, others: pa.Table) -> Log:
         keys["step"] = others["name"].combine_chunks()
     matches = match_rows(keys, log.steps)
     return with_newer_texts(log, *texts_at(others, _closest_rows(matches, matches.rows, len(log.steps))))
+
+
+def _as_frame(texts: Mapping[Any, str], steps: pa.Table) -> pd.DataFrame:
+    parts = zip(*(steps[part].to_pylist() for part in ("hierarchy", "problem", "name")), strict=True)
+    of_step_keys = dict(zip(step_keys(steps).to_pylist(), parts, strict=True))
+    keys = [key if isinstance(key, tuple) else (key,) for key in texts]
+    if of_step_keys.keys() & texts.keys():  # Steps as `predictions` names them.
+        keys = [of_step_keys.get(key[0], ("", key[0], "")) if len(key) == 1 else key for key in keys]
+    sizes = set(map(len, keys))
+    if len(sizes) != 1 or (headings := _KEY_HEADINGS.get(sizes.pop())) is None:
+        raise InputError(
+            "A dict of texts needs keys of one kind: items, (problem, step) or (hierarchy, problem, step)."
+        )
+    for key, text in texts.items():
+        if not isinstance(text, str) and pd.isna(text) is not True:
+            raise InputError(
+                f"The dict gives {quoted(str(key))} no text, but the type {type(text).__name__}."
+            )
+    return pd.DataFrame(keys, columns=headings).assign(Text=list(texts.values()))
 
 
 def _with_whole_problems(matches: Matches, keys: Keys, steps: pa.Table) -> Matches:

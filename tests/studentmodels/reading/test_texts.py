@@ -184,3 +184,71 @@ def test_every_step_of_the_demo_has_text(tmp_path, week):
     texts = texts_of(read_log(tmp_path / "demo.txt"))
     assert all(texts)
     assert texts == texts_of(demo_log(week=week))
+
+
+def saved_in(tmp_path, encoding, circle, square):
+    numbers = ",".join(["0.123456"] * 50)
+    headings = ",".join(f"e{at}" for at in range(50))
+    lines = f"Item,Text,{headings}\ncircle,{circle},{numbers}\nsquare,{square},{numbers}\n"
+    (path := tmp_path / "texts.csv").write_text(lines, encoding)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("encoding", "circle", "square"),
+    [
+        ("gbk", "求圆的面积", "正方形的边长是多少"),
+        ("cp1251", "Найдите площадь круга", "Чему равна сторона?"),
+        ("cp1253", "Βρείτε το εμβαδόν του κύκλου", "Find the side"),
+    ],
+)
+def test_texts_in_another_script_are_refused_until_their_encoding_is_given(
+    tmp_path, encoding, circle, square
+):
+    path = saved_in(tmp_path, encoding, circle, square)
+    with pytest.raises(InputError, match=r"texts.csv: It is not in UTF-8.* name its encoding"):
+        add_texts(log_of(), path)
+    assert texts_of(add_texts(log_of(), path, encoding=encoding)) == [circle, circle, square]
+
+
+@pytest.mark.parametrize(
+    ("circle", "square"),
+    [
+        ("Calculez l’aire du cercle", "Où est le côté du carré ?"),
+        ("Größe der “Fläche”", "5 × 3 ÷ 2"),
+        ("½", "90°"),
+    ],
+)
+def test_western_texts_from_excel_need_no_encoding(tmp_path, circle, square):
+    assert texts_of(add_texts(log_of(), saved_in(tmp_path, "cp1252", circle, square))) == [
+        circle,
+        circle,
+        square,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        ({"circle": "Round", "square": None}, ["Round", "Round", None]),
+        ({";circle;radius": "Half", ";cube;edge": "Not in the log"}, [None, "Half", None]),
+        ({("circle", "area"): "Inside", ("square", "side"): "Edge"}, ["Inside", None, "Edge"]),
+        ({("", "circle", "radius"): "Half"}, [None, "Half", None]),
+    ],
+)
+def test_a_dict_gives_texts(texts, expected):
+    assert texts_of(add_texts(log_of(), texts)) == expected
+
+
+@pytest.mark.parametrize(
+    ("texts", "cause"),
+    [
+        ({}, "keys of one kind"),
+        ({"circle": "Round", ("square", "side"): "Edge"}, "keys of one kind"),
+        ({"Item": ["circle"], "Text": ["Round"]}, "gives “Item” no text, but the type list"),
+        (["Round", "Half", "Edge"], "path or a pandas DataFrame, not the type list"),
+    ],
+)
+def test_texts_in_another_shape_are_refused(texts, cause):
+    with pytest.raises(InputError, match=cause):
+        add_texts(log_of(), texts)
