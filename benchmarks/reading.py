@@ -24,6 +24,9 @@ _REAL = (
     "fractions/responses.csv",
 )
 _ROWS, _WORKBOOK_ROWS = 200_000, 20_000
+_MATRICES = ((100_000, 20), (100_000, 100), (2_000, 500))
+"""Students and items."""
+_SEQUENCES, _SEQUENCE_LENGTH = 100_000, 10
 _HEADINGS = {
     "ASSISTments": {
         "order": "order_id",
@@ -32,6 +35,11 @@ _HEADINGS = {
         "correct": "correct",
         "kc": "skill_id",
     },
+    "ASSISTments 2015": {"student": "user_id", "row": "log_id", "item": "sequence_id", "correct": "correct"},
+    "ASSISTments 2017": {"student": "studentId", "item": "problemId", "correct": "correct", "kc": "skill"}
+    | {"seconds": "startTime", "one": "attemptCount", "answer": "original"},
+    "Junyi": {"student": "user_id", "item": "exercise", "correct": "correct", "microseconds": "time_done"},
+    "Item Response Warehouse": {"student": "id", "item": "item", "correct": "resp", "seconds": "date"},
     "MatMat": {name: name for name in ("time", "item", "student", "response_time", "correct", "answer")},
     "Slepemapy": {name: name for name in ("student", "correct", "answer")}
     | {"item": "place", "response_time": "rtime"},
@@ -74,20 +82,39 @@ def _simulated(folder: Path) -> Iterator[tuple[str, Path, Path]]:
         text = text.replace(word, digit)
     (kdd := folder / "read-kdd.txt").write_bytes(text)
     yield "KDD Cup", kdd, kdd
-    answers = answer_table(log)
+    answers = _with_numbers(answer_table(log))
     for label, headings in _HEADINGS.items():
         path = _as_csv(answers.select(list(headings)).rename_columns(headings), folder / f"read-{label}.csv")
         yield label, path, path
-    scores = np.random.default_rng(0).integers(2, size=(100, _ROWS // 100))
-    matrix = {"student": np.arange(scores.shape[1])} | {f"item{at}": each for at, each in enumerate(scores)}
-    path = _as_csv(pa.table(matrix), folder / "read-matrix.csv")
-    yield "matrix", path, path
+    for students, items in _MATRICES:
+        scores = np.random.default_rng(0).integers(2, size=(items, students), dtype=np.int8)
+        matrix = {"student": np.arange(students)} | {f"item{at}": each for at, each in enumerate(scores)}
+        path = _as_csv(pa.table(matrix), folder / "read-matrix.csv")
+        yield f"matrix, {students:,} × {items}", path, path
+    path = _as_sequences(folder / "read-sequences.csv")
+    yield f"pyKT sequences, {_SEQUENCES:,} of {_SEQUENCE_LENGTH} answers", path, path
     table, book = answers.select(list(_HEADINGS["plain table"]))[:_WORKBOOK_ROWS], openpyxl.Workbook(True)
     sheet = book.create_sheet()
     for row in (table.column_names, *(list(each.values()) for each in table.to_pylist())):
         sheet.append(row)
     book.save(workbook := folder / "read.xlsx")
     yield f"plain table, xlsx, {_WORKBOOK_ROWS:,} rows", workbook, _as_csv(table, folder / "read-sheet.csv")
+
+
+def _with_numbers(answers: pa.Table) -> pa.Table:
+    milliseconds = answers["time"].cast(pa.int64()).to_numpy()
+    times = {"seconds": milliseconds // 1000, "microseconds": milliseconds * 1000}
+    for name, column in (times | {"row": np.arange(len(answers)), "one": np.ones(len(answers), int)}).items():
+        answers = answers.append_column(name, [column])
+    return answers
+
+
+def _as_sequences(path: Path) -> Path:
+    questions = np.random.default_rng(0).integers(1000, size=(_SEQUENCES, _SEQUENCE_LENGTH))
+    lists = {"questions": questions, "concepts": questions % 60, "responses": questions % 7 % 2}
+    cells = {name: [",".join(map(str, row)) for row in each.tolist()] for name, each in lists.items()}
+    pyarrow.csv.write_csv(pa.table({"uid": np.arange(_SEQUENCES)} | cells), path)
+    return path
 
 
 def _as_csv(table: pa.Table, path: Path) -> Path:

@@ -6,7 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from studentmodels.support.grouping import Integers, Selection
+from studentmodels.support.grouping import Integers, Selection, in_use, look_up
+
+_FEW_TEXTS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,18 +26,23 @@ class Coded:
     @staticmethod
     def concatenate(parts: Sequence["Coded"]) -> "Coded":
         """The parts end to end, with the space around each value trimmed."""
+        if len(parts) > 1 and all(part.values is parts[0].values for part in parts):
+            parts = [Coded(np.concatenate([part.codes for part in parts]), parts[0].values)]
         merged = Coded.of(pc.utf8_trim_whitespace(pa.concat_arrays([part.values for part in parts])))
         if len(parts) == 1 and len(merged.values) == len(parts[0].values):
             return Coded(parts[0].codes, merged.values)
         codes = np.empty(sum(len(part.codes) for part in parts), merged.codes.dtype)
         row = value = 0
         for part in parts:
-            merged.codes[value:].take(part.codes, out=codes[row : row + len(part.codes)], mode="clip")
+            codes[row : row + len(part.codes)] = look_up(merged.codes[value:], part.codes)
             row, value = row + len(part.codes), value + len(part.values)
         return Coded(codes, merged.values)
 
     def __getitem__(self, rows: Selection) -> "Coded":
         return Coded(self.codes[rows], self.values)
+
+    def repeat(self, counts: Integers) -> "Coded":
+        return Coded(self.codes.repeat(counts), self.values)
 
     def texts(self) -> pa.Array:
         return self.values.take(self.codes)
@@ -50,13 +57,23 @@ class Coded:
 
     def sorted(self) -> "Coded":
         """With only the values in use, in order of code point."""
-        in_use = np.zeros(len(self.values), np.bool_)
-        in_use[self.codes] = True
-        used = np.flatnonzero(in_use)
-        order = used[pc.array_sort_indices(self.values.take(used)).to_numpy()]
+        used = np.flatnonzero(in_use(self.codes, len(self.values)))
+        order = used[_ascending(self.values.take(used))]
         ranks = np.zeros(len(self.values), np.int32)
         ranks[order] = np.arange(len(order))
-        return Coded(ranks.take(self.codes), self.values.take(order))
+        return Coded(look_up(ranks, self.codes), self.values.take(order))
+
+
+def _ascending(texts: pa.Array) -> Integers:
+    """The order of distinct texts. Comparing texts is slow, so short ones are sorted as 64-bit numbers."""
+    if len(texts) > _FEW_TEXTS and texts.type == pa.string() and not texts.null_count:
+        if pc.all(pc.less(texts[:-1], texts[1:])).as_py():
+            return np.arange(len(texts))
+        if (lengths := pc.binary_length(texts).to_numpy()).max() <= 7:
+            padded = pc.ascii_rpad(texts, 8, "\0").buffers()[2]
+            # In the spare last byte, the length puts "a" before "a\0".
+            return np.argsort(np.frombuffer(padded, ">u8", len(texts)) + lengths.astype(np.uint64))
+    return pc.array_sort_indices(texts).to_numpy()
 
 
 def narrow(codes: Integers, values: int) -> Integers:

@@ -1,5 +1,6 @@
 """Grouping and sorting by columns of whole numbers."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ Integers = NDArray[np.integer[Any]]
 Selection = Integers | NDArray[np.bool_] | slice
 ALL = slice(None)
 _LARGEST_KEY = 2**62
+_SLICE_ROWS = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +24,37 @@ class Groups:
 
     def first_rows(self) -> NDArray[np.int32]:
         first = np.full(self.count, len(self.of_row), np.int32)
-        np.minimum.at(first, self.of_row, np.arange(len(self.of_row), dtype=np.int32))
+        for rows, groups in _slices(self.of_row, self.count):
+            np.minimum.at(first, groups, np.arange(rows.start, rows.stop, dtype=np.int32))
+            if first.max() < len(self.of_row):
+                break
         return first
+
+
+def _slices(codes: Integers, least_rows: int = 0) -> Iterator[tuple[slice, NDArray[np.intp]]]:
+    """NumPy widens codes to 64 bits to index with them, which is quicker in slices that fit the cache."""
+    length = max(_SLICE_ROWS, least_rows)
+    for start in range(0, len(codes), length):
+        rows = slice(start, min(start + length, len(codes)))
+        yield rows, codes[rows].astype(np.intp, copy=False)
+
+
+def look_up(table: NDArray[Any], codes: Integers) -> NDArray[Any]:
+    """`table[codes]` for many codes, all of which are positions in it."""
+    found = np.empty(len(codes), table.dtype)
+    for rows, positions in _slices(codes):
+        table.take(positions, out=found[rows], mode="clip")
+    return found
+
+
+def in_use(codes: Integers, size: int) -> NDArray[np.bool_]:
+    """Which of the numbers below `size` are among the codes."""
+    used = np.zeros(size, np.bool_)
+    for _, positions in _slices(codes, size // 16):
+        used[positions] = True
+        if used.all():
+            break
+    return used
 
 
 def group_rows(*keys: Integers) -> Groups:
@@ -34,9 +65,19 @@ def group_rows(*keys: Integers) -> Groups:
         if size * span > _LARGEST_KEY:
             left, right = _number(packed, size), _number(key, span)
             packed, size, key, span = left.of_row, left.count, right.of_row, right.count
-        if span > 1:
+        if size == 1:
+            packed, size = key, span
+        elif span > 1:
             packed, size = packed.astype(np.int64, copy=False) * span + key, size * span
     return _number(packed, size)
+
+
+def rank_rows(*keys: Integers) -> Groups:
+    """Numbers them in sorted order. It is quicker than `group_rows` where most rows are distinct."""
+    order, ranks = sort_order(*keys), np.empty(len(keys[0]), np.int32)
+    starts = run_starts(*(key[order] for key in keys))
+    ranks[order] = np.cumsum(starts, dtype=np.int32) - 1
+    return Groups(ranks, int(np.count_nonzero(starts)))
 
 
 def _from_zero(key: Integers) -> tuple[Integers, int]:
@@ -46,18 +87,28 @@ def _from_zero(key: Integers) -> tuple[Integers, int]:
 
 def _number(key: Integers, size: int) -> Groups:
     if size > 4 * len(key):
-        encoded = pa.array(key).dictionary_encode()
-        return Groups(encoded.indices.to_numpy(), len(encoded.dictionary))
-    present = np.zeros(size, np.bool_)
-    present[key] = True
+        return _number_sparse(key)
+    present = in_use(key, size)
     count = int(np.count_nonzero(present))
     if count == size:
         return Groups(key.astype(np.int32, copy=False), count)
-    return Groups((np.cumsum(present, dtype=np.int32) - 1).take(key), count)
+    return Groups(look_up(np.cumsum(present, dtype=np.int32) - 1, key), count)
+
+
+def _number_sparse(key: Integers) -> Groups:
+    """In order of first appearance. Hashing is slow, so a run is hashed once and sorted keys not at all."""
+    starts = run_starts(key)
+    heads, run_of_row = key.compress(starts), np.cumsum(starts, dtype=np.int32) - 1
+    if (heads[1:] > heads[:-1]).all():
+        return Groups(run_of_row, len(heads))
+    encoded = pa.array(heads).dictionary_encode()
+    return Groups(encoded.indices.to_numpy().take(run_of_row), len(encoded.dictionary))
 
 
 def sort_order(*keys: Integers) -> Integers | slice:
     """The stable order of the keys, the first foremost, or `ALL` if the rows have it already."""
+    while len(keys) > 1 and _is_sorted(keys[-1]):  # A stable sort keeps that order among ties.
+        keys = keys[:-1]
     packed, size = _from_zero(keys[0])
     for key in keys[1:]:
         key, span = _from_zero(key)
@@ -65,7 +116,21 @@ def sort_order(*keys: Integers) -> Integers | slice:
         if size > _LARGEST_KEY:
             return np.lexsort(keys[::-1])
         packed = packed.astype(np.int64, copy=False) * span + key
-    return ALL if (packed[1:] >= packed[:-1]).all() else np.argsort(packed, kind="stable")
+    if _is_sorted(packed):
+        return ALL
+    row_bits = len(packed).bit_length()
+    if size << row_bits > _LARGEST_KEY:
+        return np.argsort(packed, kind="stable")
+    # With its row in the low bits, each key is distinct, and NumPy's much quicker unstable sort will do.
+    tagged = packed.astype(np.int64, copy=False) << row_bits
+    tagged |= np.arange(len(packed))
+    tagged.sort()
+    tagged &= (1 << row_bits) - 1
+    return tagged
+
+
+def _is_sorted(key: Integers) -> bool:
+    return bool((key[1:] >= key[:-1]).all())
 
 
 def sort_rows(rows: NDArray[np.int32], *keys: NDArray[np.int32]) -> NDArray[np.int32]:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from studentmodels.reading.logs.layouts import Fields
+from studentmodels.reading.logs.layouts import MATRIX, Fields
+from studentmodels.reading.tables.column_parser import Expected
 from studentmodels.reading.tables.columns import Columns, read_columns
 from studentmodels.reading.tables.dialect import Header
 from studentmodels.reading.tables.source import Source
@@ -30,19 +31,24 @@ def read_fields(
     needed = [
         fields.roles[role] for role in ("student", "problem", "step", "outcome") if role in fields.roles
     ]
-    repeated = {
-        *fields.others,
-        *fields.sequences,
-        *(at for each in (*fields.labels.values(), *fields.kc_models.values()) for at in each),
-    }
-    as_times = [
-        at
-        for at in fields.times().values()
-        if at not in repeated
-        and at not in map(fields.roles.get, ("skip_mark", "text"))
-        and not fields.layout.holds_lists
-    ]
     read = read_columns(
-        source, header, fields.positions(), notes, required=needed, as_times=as_times, progress=progress
+        source,
+        header,
+        fields.positions(),
+        notes,
+        required=needed,
+        expected=_expected(fields),
+        progress=progress,
     )
     return Cells(read.table, read.columns, read.file_rows, fields)
+
+
+def _expected(fields: Fields) -> Expected:
+    if fields.layout.holds_lists:
+        return Expected()
+    texts = {at for each in (*fields.labels.values(), *fields.kc_models.values()) for at in each}
+    texts |= {at for role, at in fields.roles.items() if role in ("skip_mark", "text")}
+    times = {*fields.times().values()} - texts
+    ids = {*fields.others, *fields.sequences, *(at for role, at in fields.roles.items() if role == "order")}
+    items = [item.position for item in fields.items] if fields.layout is MATRIX else []
+    return Expected(times, (times | ids) - texts, items)

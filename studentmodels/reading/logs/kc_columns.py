@@ -20,10 +20,11 @@ from studentmodels.reading.tables.headings import split_family
 from studentmodels.reading.tables.spellings import BLANK_LABELS
 from studentmodels.support.caching import cached_property
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Groups, Integers, Selection, group_rows
+from studentmodels.support.grouping import Groups, Integers, Selection, count_earlier, group_rows, look_up
 from studentmodels.support.wording import quoted
 
 _BLANKS = pa.array(list(BLANK_LABELS), pa.string())
+_MOST_SETS_COMPARED = 10
 
 
 def _model_columns(cells: Cells, name: str, notes: list[str]) -> Sequence[Coded]:
@@ -67,14 +68,24 @@ def empty_model_note(name: str) -> str:
     return f"Skipped the KC model {quoted(name)}, which gives no step a KC."
 
 
+def _group_by_sets(own: Integers, attempts: Integers, added: Integers) -> Groups:
+    """Groups attempts that have the same set of their own, and the same sets `added` in the same order."""
+    turns = count_earlier(attempts)
+    if turns.max() >= _MOST_SETS_COMPARED:
+        return Groups(np.arange(len(own), dtype=np.int32), len(own))
+    kinds = own.astype(np.int64)
+    for turn in range(turns.max() + 1):
+        now = np.flatnonzero(turns == turn)
+        kinds[attempts[now]] = kinds.max() + 1 + group_rows(kinds[attempts[now]], added[now]).of_row
+    return group_rows(kinds)
+
+
 class LogModels:
     """Reads the KC models of a log, given its file's rows (`logged`) and its own (`rows`)."""
 
     def __init__(self, cells: Cells, logged: Rows, rows: Rows, merged: Merged, steps: int) -> None:
         self._merged = merged
         self._cells, self._logged, self._rows, self._steps = cells, logged, rows, steps
-        self._example = np.empty(steps, np.intp)
-        self._example[rows["step"]] = rows["source"]
 
     def read(self, name: str, notes: list[str]) -> KCModel:
         columns = _model_columns(self._cells, name, notes)
@@ -96,10 +107,24 @@ class LogModels:
             return listed
         places = np.empty(len(self._cells), np.intp)
         places[sources] = np.arange(len(sources))
-        return pool_sets(listed, len(sources), places[np.append(sources, self._merged.into)], listed.assigned)
+        attempts, (own, added) = places[self._merged.into], np.split(listed.assigned, [len(sources)])
+        # Most attempts list the same KCs as many others, so only one of each kind is pooled.
+        kinds = _group_by_sets(own, attempts, added)
+        examples, kind = kinds.first_rows(), kinds.of_row[attempts]
+        chosen = np.flatnonzero(examples.take(kind) == attempts)
+        owners = np.concatenate([np.arange(kinds.count), kind[chosen]])
+        pooled = pool_sets(listed, kinds.count, owners, np.append(own[examples], added[chosen]))
+        return replace(pooled, assigned=look_up(pooled.assigned, kinds.of_row))
 
     def _is_constant_within_steps(self, codes: Integers) -> bool:
         return np.array_equal(codes[self._example].take(self._row_steps), codes[self._with_step])
+
+    @cached_property
+    def _example(self) -> Integers:
+        """One of the file's rows for each step."""
+        example = np.empty(self._steps, np.intp)
+        example[self._rows["step"]] = self._rows["source"]
+        return example
 
     @cached_property
     def _with_step(self) -> Selection:

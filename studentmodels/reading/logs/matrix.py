@@ -12,9 +12,11 @@ from studentmodels.reading.logs.account import Account
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.outcomes import describe_values, read_values
 from studentmodels.reading.logs.quizzes import Item
+from studentmodels.reading.tables.column_parser import as_text, blank_cells
 from studentmodels.reading.tables.headings import heading_key
 from studentmodels.reading.tables.spellings import is_missing, scores_of
 from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import look_up
 from studentmodels.support.wording import counted, first_of, quoted
 
 _MOST_NAMED = 30
@@ -31,34 +33,35 @@ def as_long_table(cells: Cells, account: Account) -> Cells:
         cells = _without_summaries(cells, account)
     items = _checked_items(cells, account)
     answers = Coded.concatenate([_scores(cells.text(item.position), item.full_marks) for item in items])
-    codes = answers.codes.reshape(len(items), len(cells)).T
-    filled = ~is_missing(answers.values)[codes]
-    source.check_answers(int(np.count_nonzero(filled)))
-    if not filled.any():
+    names = Coded.of(pa.array([item.name for item in items]))
+    outcomes = Coded(answers.codes.reshape(len(items), len(cells)).T.ravel(), answers.values)
+    problems = Coded(np.tile(names.codes, len(cells)), names.values)
+    counts = np.full(len(cells), len(items))
+    if (is_blank := is_missing(answers.values)).any():
+        filled = look_up(~is_blank, outcomes.codes)
+        counts, places = filled.reshape(len(cells), -1).sum(axis=1), np.flatnonzero(filled)
+        problems, outcomes = problems[places], outcomes[places]
+    source.check_answers(len(outcomes.codes))
+    if not len(outcomes.codes):
         raise source.error("The matrix has no answers.", header.line)
-    rows, places = np.nonzero(filled)
-    added = {
-        "problem": Coded.of(pa.array([item.name for item in items]))[places],
-        "outcome": Coded(codes[filled], answers.values),
-    }
+    added = {"problem": problems, "outcome": outcomes}
     if cells.fields.settings.skip_value:
         added["skip_mark"] = added["outcome"]
     if "student" not in cells.fields.roles:
         account.notes.append("No column names the students, so each row is one.")
-        added["student"] = Coded.of(pa.array(np.arange(1, len(cells) + 1)).cast(pa.string()))[rows]
+        added["student"] = as_text(np.arange(1, len(cells) + 1)).repeat(counts)
     roles = {role: len(header.headings) + number for number, role in enumerate(added)}
-    columns = {at: cells.columns[at][rows] for at in replace(cells.fields, items=()).positions()}
+    columns = {at: cells.columns[at].repeat(counts) for at in replace(cells.fields, items=()).positions()}
     columns |= {roles[role]: column for role, column in added.items()}
     fields = replace(cells.fields, roles=cells.fields.roles | roles, items=items)
-    return Cells(cells.table, columns, cells.file_rows[rows], fields)
+    return Cells(cells.table, columns, cells.file_rows.repeat(counts), fields)
 
 
 def _without_summaries(cells: Cells, account: Account) -> Cells:
     """A quiz export ends with lines of averages, which have no time."""
     if "time" not in cells.fields.roles:
         return cells
-    times = cells.columns[cells.fields.roles["time"]]
-    untimed = times.equals("") if isinstance(times, Coded) else np.isnat(times)
+    untimed = blank_cells(cells.columns[cells.fields.roles["time"]])
     account.leave_out(int(untimed.sum()), "of averages, or otherwise without an attempt's time")
     return cells.without(untimed)
 
@@ -85,20 +88,20 @@ def _checked_items(cells: Cells, account: Account) -> list[Item]:
 def _asking_about_strangers(cells: Cells, items: list[Item], account: Account) -> list[Item]:
     """Without totals, and the columns that mostly hold something else where others hold outcomes."""
     columns = [cells.text(item.position) for item in items]
-    values = Coded.concatenate([Coded(np.arange(len(each.values)), each.values) for each in columns])
-    readings = read_values(values.values, cells.fields.settings)
-    scores = scores_of(values.values)
-    is_odd = (readings == Outcome.UNKNOWN.value) & ~((scores > 0) & (scores < 1))
-    counts = np.concatenate([np.bincount(each.codes, minlength=len(each.values)) for each in columns])
-    counts = counts * ~is_missing(values.values)[values.codes]
-    owners = np.repeat(np.arange(len(items)), [len(each.values) for each in columns])
-    strange = 2 * np.bincount(owners, counts * is_odd[values.codes]) > np.bincount(owners, counts)
-    strange |= [bool(_TOTALS.fullmatch(heading_key(item.name))) for item in items]
+    values = columns[0].values  # The items share them.
+    scores = scores_of(values)
+    is_odd = (read_values(values, cells.fields.settings) == Outcome.UNKNOWN.value) & ~(
+        (scores > 0) & (scores < 1)
+    )
+    votes = np.select([is_missing(values), is_odd], [0, 1], -1).astype(np.int8)
+    strange = np.array([bool(_TOTALS.fullmatch(heading_key(item.name))) for item in items])
+    if (votes > 0).any():
+        strange |= [votes.take(column.codes).sum() > 0 for column in columns]
     if not strange.any() or strange.all() or np.count_nonzero(~strange) < 2:
         return items
     strangers = [items[at].name for at in np.flatnonzero(strange)]
     named = first_of([quoted(name) for name in strangers[:_MOST_NAMED]], len(strangers))
-    held = describe_values(columns[int(strange.argmax())])
+    held = describe_values(Coded.of(columns[int(strange.argmax())].texts()))
     cause = f"{named} may not be an item, since it has {held}."
     if len(strangers) > 1:
         cause = f"{named} may not be items. The first has {held}."

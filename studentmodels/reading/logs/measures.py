@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.mapping import SECONDS_IN
-from studentmodels.reading.tables.spellings import BLANK_LABELS, is_missing, matches, positions_of
+from studentmodels.reading.tables.column_parser import Column, as_text
+from studentmodels.reading.tables.spellings import BLANK_LABELS, is_digits, is_missing, matches, positions_of
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import group_rows
+from studentmodels.support.grouping import group_rows, rank_rows
 
 _GROUPED = r"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d*)?$"
 _LARGEST_COUNT = 2**31 - 1
@@ -20,16 +21,26 @@ _LARGEST_DURATION = 1e20
 
 
 def parse_order(cells: Cells, at: int) -> NDArray[np.int64]:
-    column = cells.text(at)
+    if not isinstance(column := cells.columns[at], Coded):
+        return rank_rows(column.view(np.int64)).of_row.astype(np.int64)
     cause = "is not an attempt id. Fill it in, or read the file without this column."
     cells.refuse(at, is_missing(column.values), cause)
     return rank_ids(attempt_ids(column))
 
 
-def attempt_ids(column: Coded) -> pa.Array:
+def attempt_ids(column: Column) -> pa.Array:
     """As numbers if they are all numbers or times of day that a float can tell apart, and else as text."""
-    numbers = positions_of(column.values).take(column.codes)
-    return pa.array(numbers) if (np.abs(numbers) < 2**53).all() else column.texts()
+    numbers = positions_by_row(column)
+    return pa.array(numbers) if (np.abs(numbers) < 2**53).all() else as_text(column).texts()
+
+
+def positions_by_row(column: Column) -> NDArray[np.float64]:
+    """Numbers to sort by, and NaN for any other text."""
+    return (
+        positions_of(column.values).take(column.codes)
+        if isinstance(column, Coded)
+        else column.astype(np.float64)
+    )
 
 
 def rank_ids(ids: pa.Array) -> NDArray[np.int64]:
@@ -61,11 +72,14 @@ def parse_counts(cells: Cells, at: int) -> NDArray[np.int32]:
 
 def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]:
     texts = cells.text(at).values
-    if not whole and cells.fields.settings.duration_unit == "ms" and _in_thousands(texts):
+    valid = is_digits(texts)  # Most are, and that is far quicker to tell than any pattern.
+    others = np.flatnonzero(~valid)
+    has_marks = matches(texts.take(others), r"\d[.,]").any()
+    if has_marks and not whole and cells.fields.settings.duration_unit == "ms" and _in_thousands(texts):
         texts = pc.replace_substring_regex(texts, r"(\d)[.,]", r"\1")
-    if matches(texts, r"[,\pZ']").any():
+    if matches(texts.take(others), r"[,\pZ']").any():
         texts = _with_decimal_points(cells, at, whole=whole)
-    valid = matches(texts, r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
+    valid[others] = matches(texts.take(others), r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
     cells.refuse(at, ~(valid | is_missing(texts)), "is not a number.")
     numbers = pc.if_else(valid, texts, "nan").cast(pa.float64()).to_numpy()
     too_large = np.abs(numbers) > (_LARGEST_COUNT if whole else _LARGEST_DURATION)

@@ -5,10 +5,12 @@ import pyarrow as pa
 
 from studentmodels.reading.logs.account import Account
 from studentmodels.reading.logs.cells import Cells
+from studentmodels.reading.logs.measures import positions_by_row
 from studentmodels.reading.logs.ordering import Rows
+from studentmodels.reading.tables.column_parser import as_text
 from studentmodels.reading.tables.dialect import first_rows
 from studentmodels.reading.tables.headings import heading_key, split_family
-from studentmodels.reading.tables.spellings import positions_of, scores_of
+from studentmodels.reading.tables.spellings import scores_of
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import group_rows, run_starts, sort_order
 from studentmodels.support.wording import quoted
@@ -36,13 +38,13 @@ def ask_about_unused_order(cells: Cells, rows: Rows, account: Account) -> None:
     is_open = ~run_starts(rows["student"], *([rows["time"].view(np.int64)] if "time" in rows else []))
     if not is_open.any():
         return
-    columns = {at: cells.text(at)[rows["source"]] for at in cells.fields.sequences}
-    numbers = {at: positions_of(column.values).take(column.codes) for at, column in columns.items()}
+    columns = {at: cells.columns[at][rows["source"]] for at in cells.fields.sequences}
+    numbers = {at: positions_by_row(column) for at, column in columns.items()}
     changes = {at: np.where(is_open, np.diff(each, prepend=np.nan), 0) for at, each in numbers.items()}
     for at, change in changes.items():
         if not (falls := change < 0).any():
             continue
-        is_id = group_rows(np.cumsum(~is_open), columns[at].codes).count == len(change)
+        is_id = group_rows(np.cumsum(~is_open), as_text(columns[at]).codes).count == len(change)
         # A trial's number may start again with each session, and sorting by it would shuffle the sessions.
         restarts = not is_id and bool((numbers[at][falls] == np.nanmin(numbers[at])).all())
         if restarts and any((other[falls] > 0).all() and not (other < 0).any() for other in changes.values()):

@@ -15,7 +15,7 @@ from studentmodels.reading.logs.mapping import ColumnMapping
 from studentmodels.reading.tables.names import plain_name
 from studentmodels.reading.tables.spellings import is_missing, scores_by_row, scores_of
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import group_rows
+from studentmodels.support.grouping import group_rows, look_up
 from studentmodels.support.wording import counted, quoted
 
 _YES = ("1", "1.0", "1,0", "true", "yes", "y")
@@ -77,7 +77,7 @@ def parse_outcomes(cells: Cells) -> NDArray[np.int8]:
         raise cells.error(
             f"No outcome is {quoted(settings.correct_value)}.", 0, cells.fields.roles["outcome"]
         )
-    return read_values(column.values, settings).take(column.codes)
+    return look_up(read_values(column.values, settings), column.codes)
 
 
 def as_shares(cells: Cells) -> Cells:

@@ -36,7 +36,8 @@ from studentmodels.reading.tables.found_marks import with_marks
 from studentmodels.reading.tables.limits import DEFAULT_LIMITS, Limits
 from studentmodels.reading.tables.source import PathOrFrame, Source
 from studentmodels.reading.text_cells.columns import texts_of_rows
-from studentmodels.support.grouping import Integers, count_distinct
+from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, count_distinct, in_use, look_up, run_starts
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import counted
 
@@ -96,7 +97,7 @@ def read_source(
         cells, LogModels(cells, logged, rows, merged, len(steps.table)), steps, account.notes, progress
     )
     if holds_many:
-        kept = count_distinct(cells.file_rows[np.append(rows["source"], merged.sources)])
+        kept = _count_file_rows(cells, rows["source"], merged.sources)
         account.left_out, account.noun = of_whole_rows, "row"
         account.leave_out(rows_read - kept - sum(of_whole_rows.values()), "with no answer of their own")
     texts = _texts(cells, rows, len(steps.table), account.notes)
@@ -111,7 +112,7 @@ def read_source(
         ungraded,
         counted_views=fields.layout.rolls_up and bool((logged["view"] < 0).all()),
     )
-    students = cells.role("student")[rows["source"]].sorted()
+    students = Coded(rows["student"], cells.role("student").values).sorted()
     table = _as_table(cells, rows | {"student": students.codes})
     progress(1)
     return (
@@ -213,7 +214,7 @@ def _arrange(cells: Cells, rows: Rows, steps: Steps, account: Account) -> tuple[
             f"Rolled {counted(transactions, 'transaction')} up into {counted(len(rows['step']), 'row')}."
         )
         return rows, merged, transactions + len(merged.sources)
-    rows["view"] = np.where(rows["view"] < 0, np.int32(1), rows["view"])
+    rows["view"] = np.abs(rows["view"])  # A blank view is -1, and counts as the first.
     rows, merged = with_runs_settled(rows, merged, cells, account)
     if "start_time" in rows and "first_time" in rows:
         seconds = (rows["first_time"] - rows["start_time"]) / np.timedelta64(1, "s")
@@ -241,6 +242,13 @@ def _kc_models(
     return models
 
 
+def _count_file_rows(cells: Cells, kept: Integers, merged: Integers) -> int:
+    """The rows of the file that these answers came from, where a row holds many."""
+    if len(kept) + len(merged) == len(cells):
+        return int(np.count_nonzero(run_starts(cells.file_rows)))
+    return count_distinct(cells.file_rows[np.append(kept, merged)])
+
+
 def _texts(cells: Cells, rows: Rows, steps: int, notes: list[str]) -> pa.Array:
     if "text" not in cells.fields.roles:
         return pa.nulls(steps, pa.string())
@@ -255,7 +263,9 @@ def _as_table(cells: Cells, rows: Rows) -> pa.Table:
     optional |= {role: pa.array(rows[role], mask=rows[role] < 0) for role in COUNT_ROLES if role in rows}
     optional |= {role: pa.array(rows[role]) for role in ("skipped", "order") if role in rows}
     if "order" in rows:
-        optional["attempt_id"] = measures.attempt_ids(cells.role("order")[rows["source"]])
+        optional["attempt_id"] = measures.attempt_ids(
+            cells.columns[cells.fields.roles["order"]][rows["source"]]
+        )
     for label, positions in cells.fields.labels.items():
         optional[label] = measures.parse_labels([cells.text(at)[rows["source"]] for at in positions])
     filled = {
@@ -266,6 +276,6 @@ def _as_table(cells: Cells, rows: Rows) -> pa.Table:
 
 def _ranks(sources: Integers, size: int) -> Integers:
     """0, 1, 2, … in the order of the distinct `sources`."""
-    used = np.zeros(size, np.bool_)
-    used[sources] = True
-    return (np.cumsum(used, dtype=np.int32) - 1).take(sources)
+    if len(sources) == size:
+        return sources
+    return look_up(np.cumsum(in_use(sources, size), dtype=np.int32) - 1, sources)

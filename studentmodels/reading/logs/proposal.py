@@ -91,8 +91,9 @@ def propose(headings: Sequence[str], rows: Sequence[Sequence[str]], given: Mappi
     """For the keys that are not `given`, from the columns that are still free."""
     named = [*(given[key] for key in COLUMN_KEYS if key in given), *given.get("kcs", ())]
     taken = {heading_key(heading) for heading in named if heading}
+    columns = list(zip(*rows, strict=True)) or [()] * len(headings)
     free = {
-        heading: pa.array([row[at] for row in rows], pa.string())
+        heading: pa.array(columns[at], pa.string())
         for at, heading in enumerate(headings)
         if not is_index(heading, at) and heading_key(heading) not in taken
     }
@@ -115,9 +116,9 @@ def propose(headings: Sequence[str], rows: Sequence[Sequence[str]], given: Mappi
     if kcs := [each for each in free if each in found.get("kcs", ()) or split_family(each)[0] == "kc"]:
         values["kcs"] = kcs
     known = values | dict(given)
-    graded = [heading for heading in rest if _holds_outcomes(free[heading])]
     if given.get("matrix", _is_wide(free, rest, known) or bool(given.get("ignore"))):
         return _as_matrix(free, rest, given, values, doubtful)
+    graded = [heading for heading in rest if _holds_outcomes(free[heading])]
     if (
         "item" not in known
         and len(kcs) == 1

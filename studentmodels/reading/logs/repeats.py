@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,9 @@ from studentmodels.reading.logs.account import Account
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.ordering import Rows, clock, select
 from studentmodels.reading.logs.steps import NO_STEP
+from studentmodels.reading.tables.column_parser import Column
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, count_earlier, group_rows, run_starts
+from studentmodels.support.grouping import Groups, Integers, count_earlier, group_rows, run_starts
 from studentmodels.support.wording import counted
 
 
@@ -31,40 +33,73 @@ def without_repeats(rows: Rows, cells: Cells, account: Account) -> tuple[Rows, M
     stamped, places = _suspects(rows, cells)
     if not len(places):
         return rows, Merged()
-    fields, sources, stamped = cells.fields, rows["source"][places], stamped[places]
-    kc_columns = {at for each in fields.kc_models.values() for at in each}
-    kcs = _contents(cells, kc_columns, sources)
-    event: Integers
-    if "order" in rows:
-        keys = [rows[role][places] for role in ("student", "step", "view", "order")]
-        event = group_rows(*keys, *([_numbered(rows["time"][places])] if "time" in rows else [])).of_row
-        _check_agreement(cells, event, sources, rows["outcome"][places])
-    else:
-        apart = {*(kc_columns - set(fields.roles.values())), *fields.others, fields.roles.get("sample")}
-        event = _contents(cells, cells.columns.keys() - apart, sources)
-    # Equal rows with a date but no time of day are as likely to be practice as copies.
-    times = rows["time"][~np.isnat(rows["time"])] if "time" in rows and "order" not in rows else None
-    dates_only = times is not None and bool((times == times.astype("datetime64[D]")).all())
-    visit = np.where(
-        stamped & (not dates_only), 0, count_earlier(event, kcs, cells.role("sample").codes[sources])
-    )
-    copies = count_earlier(event, kcs, _contents(cells, fields.others, sources), visit) > 0
-    # Rows that differ in some other column, though not in KCs, are attempts of their own.
-    left = np.flatnonzero(~copies & stamped)
-    attempts = group_rows(event[left], count_earlier(event[left], kcs[left]))
-    first = left[attempts.first_rows().take(attempts.of_row)]
-    merged, into = left[first != left], first[first != left]
+    sources, stamped = rows["source"][places], stamped[places]
+    kcs = _contents(cells, _kc_columns(cells), sources).of_row
+    attempts = events = _events(rows, cells, places)
+    copies, may_merge = np.zeros(len(places), np.bool_), np.flatnonzero(stamped)
+    if kcs_repeat := _has_equal_pairs(events.of_row, kcs):
+        copies = _copies(cells, events.of_row, kcs, sources, stamped & (not _has_only_dates(rows)))
+        may_merge = np.flatnonzero(stamped & ~copies)
+    if kcs_repeat or not stamped.all():
+        # Rows that differ in some other column, though not in KCs, are attempts of their own.
+        event = events.of_row[may_merge]
+        attempts = group_rows(event, count_earlier(event, kcs[may_merge]))
+    first = may_merge[attempts.first_rows().take(attempts.of_row)]
+    later = np.flatnonzero(first != may_merge)
+    merged, into = may_merge[later], first[later]
     # A transaction without a step makes no row, and has been reported as that.
     has_step = rows["step"][places] != NO_STEP
     repeats, why = int(np.count_nonzero(copies & has_step)), "listed twice or under several samples"
     account.leave_out(repeats, why, note=f"Left out {counted(repeats, 'repeat')} of rows {why}.")
-    if joining := int(np.count_nonzero(has_step[merged])):
-        account.notes.append(f"Merged {counted(joining, 'row')} into the same attempt's row for another KC.")
-    if copies.any() or len(merged):
-        rows = select(
-            rows, np.delete(np.arange(len(rows["source"])), np.append(places[copies], places[merged]))
+    if len(joining := np.flatnonzero(has_step[merged])):
+        account.notes.append(
+            f"Merged {counted(len(joining), 'row')} into the same attempt's row for another KC."
         )
-    return rows, Merged(sources[merged][has_step[merged]], sources[into][has_step[merged]])
+    if copies.any() or len(merged):
+        kept = np.ones(len(rows["source"]), np.bool_)
+        kept[places[copies]] = kept[places[merged]] = False
+        rows = select(rows, np.flatnonzero(kept))
+    return rows, Merged(sources[merged[joining]], sources[into[joining]])
+
+
+def _kc_columns(cells: Cells) -> set[int]:
+    return {at for each in cells.fields.kc_models.values() for at in each}
+
+
+def _events(rows: Rows, cells: Cells, places: Integers) -> Groups:
+    """Groups the rows at these places that differ at most in their KCs, sample and unused columns."""
+    fields, sources = cells.fields, rows["source"][places]
+    # The keys that the rows are sorted by go first, which makes grouping quick.
+    if "order" in rows:
+        roles = [role for role in ("student", "time", "order", "step", "view") if role in rows]
+        events = group_rows(*(_as_key(rows[role][places]) for role in roles))
+        _check_agreement(cells, events, sources, rows["outcome"][places])
+        return events
+    leading = [fields.roles[role] for role in ("student", "time") if role in fields.roles]
+    apart = {*(_kc_columns(cells) - set(fields.roles.values())), *fields.others, fields.roles.get("sample")}
+    positions = [*leading, *(cells.columns.keys() - apart - {*leading})]
+    return group_rows(*(_as_key(cells.columns[at][sources]) for at in positions), rows["step"][places])
+
+
+def _has_equal_pairs(events: Integers, kcs: Integers) -> bool:
+    # The events are nearly in order, which a stable sort makes use of.
+    return not run_starts(np.sort(events.astype(np.int64) << 32 | kcs, kind="stable")).all()
+
+
+def _has_only_dates(rows: Rows) -> bool:
+    """Equal rows with a date but no time of day are as likely to be practice as copies."""
+    if "time" not in rows or "order" in rows:
+        return False
+    times = rows["time"][~np.isnat(rows["time"])]
+    return bool((times == times.astype("datetime64[D]")).all())
+
+
+def _copies(
+    cells: Cells, event: Integers, kcs: Integers, sources: Integers, is_exact: NDArray[np.bool_]
+) -> NDArray[np.bool_]:
+    """The rows that equal an earlier one. Without an exact time or an id, that must be in another sample."""
+    visit = np.where(is_exact, 0, count_earlier(event, kcs, cells.role("sample").codes[sources]))
+    return count_earlier(event, kcs, _contents(cells, cells.fields.others, sources).of_row, visit) > 0
 
 
 def _suspects(rows: Rows, cells: Cells) -> tuple[NDArray[np.bool_], Integers]:
@@ -79,26 +114,27 @@ def _suspects(rows: Rows, cells: Cells) -> tuple[NDArray[np.bool_], Integers]:
     if len(cells.role("sample").values) > 1:
         suspects = suspects | ~stamped
     places = np.flatnonzero(suspects)
-    if not len(places):
+    steps = rows["step"][places]
+    # Tied rows are often different steps, and dropping those saves work. But not if most steps come in runs.
+    if not len(places) or np.count_nonzero(run_starts(steps)) < 0.75 * len(places):
         return stamped, places
-    # Most tied rows are different steps.
-    alike = group_rows(rows["student"][places], rows["step"][places], rows["view"][places]).of_row
+    alike = group_rows(rows["student"][places], steps, rows["view"][places]).of_row
     return stamped, places[np.bincount(alike)[alike] > 1]
 
 
-def _contents(cells: Cells, positions: Iterable[int], sources: Integers) -> Integers:
-    """A number for each of some rows, equal where they agree in these columns."""
-    columns = (cells.columns[at][sources] for at in positions)
-    codes = [each.codes if isinstance(each, Coded) else _numbered(each) for each in columns]
-    return group_rows(*codes).of_row if codes else np.zeros(len(sources), np.int32)
+def _contents(cells: Cells, positions: Iterable[int], sources: Integers) -> Groups:
+    """Groups some of the file's rows by what they have in these columns."""
+    keys = [_as_key(cells.columns[at][sources]) for at in positions]
+    return group_rows(*keys) if keys else Groups(np.zeros(len(sources), np.int32), 1)
 
 
-def _numbered(times: NDArray[np.datetime64]) -> Integers:
-    return np.unique(times.view(np.int64), return_inverse=True)[1]
+def _as_key(column: Column) -> Integers:
+    key: NDArray[Any] = column.codes if isinstance(column, Coded) else column
+    return key.view(np.int64) if key.dtype.kind == "M" else key
 
 
-def _check_agreement(cells: Cells, event: Integers, sources: Integers, outcomes: Integers) -> None:
-    differing = (count_earlier(event) > 0) & (count_earlier(event, outcomes) == 0)
+def _check_agreement(cells: Cells, events: Groups, sources: Integers, outcomes: Integers) -> None:
+    differing = outcomes != outcomes.take(events.first_rows()).take(events.of_row)
     if differing.any():
         cause = "Another row has this student, item and attempt id, but a different outcome."
         raise cells.error(cause, int(sources[differing].min()), cells.fields.roles["order"])

@@ -7,7 +7,7 @@ from studentmodels.data.log import Outcome
 from studentmodels.reading.logs.ordering import Rows, clock, select
 from studentmodels.reading.logs.steps import NO_STEP
 from studentmodels.reading.tables.column_parser import Times
-from studentmodels.support.grouping import Groups, count_earlier, group_rows, run_starts, sort_order
+from studentmodels.support.grouping import Groups, count_earlier, rank_rows, run_starts, sort_order
 
 LONGEST_GAP = 600
 """Seconds. After a longer pause DataShop takes the student to have been away."""
@@ -24,12 +24,12 @@ def roll_up(transactions: Rows, problems: NDArray[np.int32]) -> Rows:
     if (stepless := transactions["step"] == NO_STEP).any():
         transactions = select(transactions, ~stepless)
     transactions["view"] = _views(transactions, problems)
-    visits = group_rows(transactions["student"], transactions["step"], transactions["view"])
+    visits = rank_rows(transactions["student"], transactions["step"], transactions["view"])
     first, outcome = visits.first_rows(), transactions["outcome"]
     kept = ("student", "step", "view", "outcome", "source", "skipped", "start_time")
     rows = {role: transactions[role][first] for role in kept if role in transactions}
     for role, counted in _COUNTED.items():
-        counts = np.bincount(visits.of_row[outcome == counted.value], minlength=visits.count)
+        counts = np.bincount(visits.of_row.compress(outcome == counted.value), minlength=visits.count)
         rows[role] = counts.astype(np.int32)
     if "duration" in transactions:
         rows["first_duration"] = transactions["duration"][first]

@@ -49,10 +49,10 @@ def _unpacked(cells: Cells, at: int, lengths: Integers) -> Coded:
     """A cell that is blank or `NA` stands for a blank beside each answer."""
     column = cells.text(at)
     absent = column.equals("") | column.equals("NA")
-    if (uneven := (_lengths(column) != lengths) & ~absent).any():
-        raise cells.error("The list is not as long as that of the responses.", int(uneven.argmax()), at)
     lists = pc.split_pattern(column.values, ",")
-    entries = Coded.of(pa.concat_arrays([pc.utf8_trim_whitespace(lists.flatten()), pa.array([""])]))
+    if (uneven := (pc.list_value_length(lists).to_numpy().take(column.codes) != lengths) & ~absent).any():
+        raise cells.error("The list is not as long as that of the responses.", int(uneven.argmax()), at)
+    entries = Coded.concatenate([Coded.of(lists.flatten()), Coded.of(pa.array([""]))])
     places = expand_ranges(lists.offsets.to_numpy()[column.codes], lengths)
     places[np.repeat(absent, lengths)] = len(entries.codes) - 1
     return entries[places]

@@ -9,7 +9,7 @@ from studentmodels.data.hierarchy import Levels, levels_column, parse_levels, pl
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.ordering import Rows
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Integers, group_rows, run_starts, sort_order
+from studentmodels.support.grouping import Integers, group_rows, in_use, look_up, run_starts, sort_order
 
 NO_STEP = -1
 Hierarchies = tuple[Coded, dict[str, Levels]]
@@ -26,7 +26,7 @@ class Steps:
 
     def without_unused(self, rows: Rows, logged: Rows) -> "Steps":
         """Where all of a step's rows were left out. Renumbers the steps of `rows` and `logged` too."""
-        used = np.bincount(rows["step"], minlength=len(self.table)) > 0
+        used = in_use(rows["step"], len(self.table))
         if used.all():
             return self
         numbers = np.append(np.where(used, np.cumsum(used) - 1, NO_STEP), NO_STEP).astype(np.int32)
@@ -52,7 +52,7 @@ def identify_steps(cells: Cells) -> Steps:
     is_new = run_starts(*(part.codes[order] for part in parts.values()))
     of_group = np.full(groups.count, NO_STEP, np.int32)
     of_group[named[order]] = np.cumsum(is_new) - 1
-    of_row, chosen = of_group.take(groups.of_row), order[is_new]
+    of_row, chosen = look_up(of_group, groups.of_row), order[is_new]
     columns = {title: part[chosen].texts() for title, part in parts.items()}
     spellings = hierarchy.values.to_pylist()
     columns["levels"] = levels_column((levels[text] for text in spellings), hierarchy.codes[chosen])

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from studentmodels.errors import InputError
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.mapping import SECONDS_IN, MappingNeededError
-from studentmodels.reading.tables.column_parser import Times
+from studentmodels.reading.tables.column_parser import Times, WholeNumbers
 from studentmodels.reading.tables.spellings import is_missing, matches
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import quoted
@@ -60,7 +60,8 @@ class _SplitTimes:
 
 def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
     positions = cells.fields.times()
-    ready = {role: each for role, at in positions.items() if not isinstance(each := cells.columns[at], Coded)}
+    columns = {role: cells.columns[at] for role, at in positions.items()}
+    ready = {role: _as_times(cells, each) for role, each in columns.items() if not isinstance(each, Coded)}
     split = {role: _split(cells, at) for role, at in positions.items() if role not in ready}
     days = [day for each in split.values() for day in each.days.values.to_pylist()]
     dates = [match for day in days if (match := _NUMERIC_DATE.search(day))]
@@ -84,6 +85,11 @@ def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
         return TimeReadings(reading(True))
     example = next(date[0] for date in dates if int(date[1]) != int(date[3]))
     return TimeReadings(reading(False), reading(True), _doubt(cells, [positions[r] for r in split], example))
+
+
+def _as_times(cells: Cells, column: Times | WholeNumbers) -> Times:
+    times = column if column.dtype.kind == "M" else _bare_times(cells, column.astype(np.float64))
+    return times.astype("datetime64[ms]", copy=False)
 
 
 def _doubt(cells: Cells, positions: list[int], example: str) -> AmbiguousDatesError:
@@ -119,9 +125,7 @@ def _split(cells: Cells, at: int) -> _SplitTimes:
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     clock = (hour * 3600 + minute * 60 + second) * 1000 + np.floor(fraction * 1000 + 1e-6)
     if bare.any():
-        numbers = _numbers(pc.replace_substring(texts.filter(bare), ",", "."))
-        unit = cells.fields.settings.time_unit
-        clock[bare] = np.round(numbers * (SECONDS_IN[unit] * 1000)) if unit else _bare_milliseconds(numbers)
+        clock[bare] = _bare_times(cells, _numbers(pc.replace_substring(texts.filter(bare), ",", ".")))
     clock[missing] = np.nan
     days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "\n")
     return _SplitTimes(Coded.of(days), clock)
@@ -131,8 +135,13 @@ def _numbers(digits: pa.Array) -> NDArray[np.float64]:
     return pc.binary_join_element_wise("0", digits, "").cast(pa.float64()).to_numpy()
 
 
-def _bare_milliseconds(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Unix seconds down to nanoseconds, or a spreadsheet's days. The unit never changes their order."""
+def _bare_times(cells: Cells, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Milliseconds since 1970, from Unix seconds down to nanoseconds or from a spreadsheet's days.
+
+    A wrong guess at the unit never changes their order.
+    """
+    if unit := cells.fields.settings.time_unit:
+        return np.round(numbers * (SECONDS_IN[unit] * 1000))
     if numbers.min() > _SPREADSHEET_EPOCH and numbers.max() < 3 * _SPREADSHEET_EPOCH:
         return np.round((numbers - _SPREADSHEET_EPOCH) * _DAY / 1000) * 1000
     return np.round(numbers * 1000 / 1000.0 ** np.searchsorted([1e11, 1e14, 1e17], numbers.max(), "right"))

@@ -3,11 +3,13 @@
 import csv
 import io
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
@@ -22,8 +24,11 @@ from studentmodels.support.spreadsheet import unguard
 from studentmodels.support.wording import counted, quoted
 
 Times = NDArray[np.datetime64]
-Column = Coded | Times
+WholeNumbers = NDArray[np.int64]
+Column = Coded | Times | WholeNumbers
 _CODED = pa.dictionary(pa.int32(), pa.string())
+_LEAST_WITH_DIGITS = np.array([0, 0, *(10**power for power in range(1, 19)), 2**63 - 1], np.int64)
+"""By the number of digits, the least number that has no leading zero."""
 _MERGING_MARGIN = 1.03
 _MOST_PADDING = 20
 """A row may be padded to this many times its cells, so that tiny lines cannot fill the memory."""
@@ -31,6 +36,18 @@ _MOST_PADDING = 20
 
 class _QuotingError(Exception):
     """The line after the blocks given so far does not fit the quoting that was tried."""
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the columns at some positions probably hold. Any that hold something else are read as text."""
+
+    times: Collection[int] = ()
+    """Spelled in ISO 8601."""
+    numbers: Collection[int] = ()
+    """Whole numbers such as ids, which seldom repeat, so that listing the distinct ones would be slow."""
+    alike: Sequence[int] = ()
+    """The same few texts, as the items of a matrix do. These columns get one shared list of values."""
 
 
 @dataclass
@@ -44,8 +61,7 @@ class TextTable:
     source: Source
     header: Header
     positions: Sequence[int]
-    time_positions: Collection[int]
-    """These come as times if they are spelled in ISO 8601, and like any other column if not."""
+    expected: Expected
     fewest_cells: int
     """A row may leave off trailing blank cells, down to this many."""
     short_rows: int = 0
@@ -110,21 +126,27 @@ class TextTable:
             raise _QuotingError
 
     def _read_columns(self, progress: Progress) -> dict[int, Column]:
-        parts: dict[int, list[Column]] = {at: [] for at in self.positions}
-        held = dict.fromkeys(self.positions, 0)
-        rows, as_times = 0, self.time_positions
+        expected, rows = self.expected, 0
+        # Columns that are alike are held end to end as one, under the first one's position.
+        stacks = {at: [at] for at in sorted({*self.positions} - {*expected.alike})}
+        stacks |= {at: list(expected.alike) for at in expected.alike[:1]}
+        parts: dict[int, list[Column]] = {at: [] for at in stacks}
+        held = dict.fromkeys(stacks, 0)
         for block in self._blocks(progress):
             if self.source.counts_lines:
                 self.source.check_size(cells=(rows + block.count(b"\n")) * len(self.positions))
             self._blocks_read.append(_Block())
-            table = self._parse_block(block, as_times)
-            as_times = [at for at in as_times if table.schema.field(str(at)).type != _CODED]
+            if not rows:
+                expected = self._fitting_first_line(block, expected)
+            table = self._parse_block(block, expected)
             self._blocks_read[-1].rows = len(table)
             rows += len(table)
             if rows > self.source.limits.rows:
                 raise self.source.error(f"There are more rows than the limit of {self.source.limits.rows:,}.")
-            for at in self.positions:
-                added = list(map(_from_arrow, table[str(at)].chunks))
+            for at, stack in stacks.items():
+                chunks = [chunk for each in stack for chunk in table[str(each)].chunks]
+                added = _stacked(chunks) if at in expected.alike[:1] else list(map(_from_arrow, chunks))
+                expected = _still_fitting(expected, at, added)
                 parts[at] += added
                 held[at] += _text_bytes(added)
                 # The margin keeps a column that is near the limit from being merged after every block.
@@ -135,19 +157,40 @@ class TextTable:
             raise self._ragged_row(*self._short_last_row, "The file seems to be cut short.")
         if not rows:
             raise self.source.error("There are no rows below the headings.", self.header.line)
-        return {at: self._whole_column(parts.pop(at), at) for at in self.positions}
+        columns = {at: self._whole_column(parts.pop(at), at) for at in stacks}
+        if expected.alike:
+            columns |= zip(expected.alike, self._unstacked(as_text(columns[expected.alike[0]])), strict=True)
+        return {at: columns[at] for at in self.positions}
+
+    def _fitting_first_line(self, block: bytes, expected: Expected) -> Expected:
+        """A wrong expectation would cost a second parse of the whole block."""
+        if expected.times or expected.numbers:
+            table = self._parse(block[: block.find(b"\n") + 1], expected, self._quoting, self.header.width)
+            if table:
+                for at in {*expected.times, *expected.numbers}:
+                    expected = _still_fitting(expected, at, list(map(_from_arrow, table[str(at)].chunks)))
+        return expected
+
+    def _unstacked(self, stack: Coded) -> list[Coded]:
+        width = len(self.expected.alike)
+        blocks = np.split(
+            stack.codes, width * np.cumsum([block.rows for block in self._blocks_read[:-1]], dtype=int)
+        )
+        return [
+            Coded(codes, stack.values) for codes in np.hstack([each.reshape(width, -1) for each in blocks])
+        ]
 
     def _whole_column(self, parts: list[Column], at: int) -> Column:
-        times = [part for part in parts if not isinstance(part, Coded)]
-        if len(times) == len(parts):
-            return np.concatenate(times)
+        typed: list[NDArray[Any]] = [part for part in parts if not isinstance(part, Coded)]
+        if len(typed) == len(parts) and len({part.dtype for part in typed}) == 1:
+            return np.concatenate(typed)
         column = self._merged(parts, at)
         names = unguard(column.values)
         return with_plain_names(column if names is column.values else column.renamed(names))
 
     def _merged(self, parts: list[Column], at: int) -> Coded:
         """Each part has its own copy of a text, and this has one."""
-        column = Coded.concatenate([part if isinstance(part, Coded) else _as_text(part) for part in parts])
+        column = Coded.concatenate(list(map(as_text, parts)))
         if _text_bytes([column]) > COLUMN_TEXT_BYTES:
             cause = (
                 f"The column has more distinct text than the limit of {size_in_words(COLUMN_TEXT_BYTES)}. "
@@ -156,25 +199,26 @@ class TextTable:
             raise self.source.error(cause, column=quoted(self.header.headings[at]))
         return column
 
-    def _parse_block(self, block: bytes, as_times: Collection[int]) -> pa.Table:
+    def _parse_block(self, block: bytes, expected: Expected) -> pa.Table:
         table = None
         if not (self.header.spaced and b'"' in block):
-            table = self._parse(block, as_times, self._quoting, self.header.width)
+            table = self._parse(block, expected, self._quoting, self.header.width)
         if table is not None:
             self._short_last_row = None if len(table) else self._short_last_row
             return table
         self._blocks_read[-1].tidied = True
-        table = self._parse(self._tidy(block), as_times, Quoting.DOUBLED, len(self.header.headings))
+        table = self._parse(self._tidy(block), expected, Quoting.DOUBLED, len(self.header.headings))
         if table is None:
             line = self._first_line_of(len(self._blocks_read) - 1)
             raise self.source.error("The rows from here on cannot be split into cells.", line)
         return table
 
-    def _parse(self, text: bytes, as_times: Collection[int], quoting: Quoting, width: int) -> pa.Table | None:
+    def _parse(self, text: bytes, expected: Expected, quoting: Quoting, width: int) -> pa.Table | None:
         """None unless each row has `width` cells, and those without a heading are blank."""
         surplus = [str(at) for at in range(len(self.header.headings), width)]
         types = dict.fromkeys([*map(str, self.positions), *surplus], _CODED)
-        types |= {str(at): pa.timestamp("ms") for at in as_times}
+        types |= dict.fromkeys(map(str, (*expected.numbers, *expected.alike)), pa.string())
+        types |= dict.fromkeys(map(str, expected.times), pa.timestamp("ms"))
         quotes = quoting is not Quoting.NONE and b'"' in text
         # Arrow's threads share the pieces, and no line may span three of them.
         piece = min(max(len(text) // 4, self.source.limits.line_bytes * 2, 2**20), len(text) + 1)
@@ -195,7 +239,7 @@ class TextTable:
                 ),
             )
         except pa.ArrowInvalid:
-            return self._parse(text, (), quoting, width) if as_times else None
+            return self._parse(text, replace(expected, times=()), quoting, width) if expected.times else None
         extra = (chunk.dictionary.to_pylist() for name in surplus for chunk in table[name].chunks)
         return None if any(map(_is_filled, extra)) else table
 
@@ -240,9 +284,56 @@ def _is_filled(cells: Sequence[str]) -> bool:
     return bool("".join(cells).strip())
 
 
+def _still_fitting(expected: Expected, at: int, parts: Sequence[Column]) -> Expected:
+    """Without what these parts of one column have shown to be wrong."""
+    if at in expected.times and any(isinstance(part, Coded) or part.dtype.kind != "M" for part in parts):
+        expected = replace(expected, times={*expected.times} - {at})
+    if at in expected.numbers and any(isinstance(part, Coded) for part in parts):
+        expected = replace(expected, numbers={*expected.numbers} - {at})
+    return expected
+
+
 def _from_arrow(chunk: pa.Array) -> Column:
-    if chunk.type != _CODED:
+    if chunk.type == _CODED:
+        return _coded(chunk)
+    if chunk.type != pa.string():
         return chunk.to_numpy(zero_copy_only=False)
+    numbers = _whole_numbers(chunk)
+    return _coded(chunk.dictionary_encode()) if numbers is None else numbers
+
+
+def _whole_numbers(texts: pa.Array) -> WholeNumbers | None:
+    """None unless the numbers can give back the very same texts, which rules out `007` and `+7`."""
+    if pc.ascii_is_decimal(texts).true_count < len(texts):
+        return None
+    try:
+        numbers = texts.cast(pa.int64()).to_numpy()
+    except pa.ArrowInvalid:
+        return None
+    digits = pc.binary_length(texts).to_numpy()
+    return numbers if (numbers >= _LEAST_WITH_DIGITS.take(digits, mode="clip")).all() else None
+
+
+def _stacked(chunks: Sequence[pa.Array]) -> list[Column]:
+    texts = pa.chunked_array(chunks, pa.string()).combine_chunks()
+    return [_single_characters(texts) or _coded(texts.dictionary_encode())]
+
+
+def _single_characters(texts: pa.Array) -> Coded | None:
+    """None if any text is longer. Bytes are numbered through a table, where texts would each be hashed."""
+    lengths = pc.binary_length(texts)
+    if pc.max(lengths).as_py() != 1:
+        return None
+    characters = np.frombuffer(texts.buffers()[2], np.uint8, pc.sum(lengths).as_py())
+    if len(characters) < len(texts):  # Zero stands for a blank, since a file with that byte is refused.
+        filled, characters = characters, np.zeros(len(texts), np.uint8)
+        characters[np.flatnonzero(lengths.fill_null(0).to_numpy() > 0)] = filled
+    codes, distinct = (encoded := pa.array(characters).dictionary_encode()).indices, encoded.dictionary
+    values = [chr(byte) if byte else "" for byte in distinct.to_pylist()]
+    return Coded(narrow(codes.to_numpy(), len(values)), pa.array(values))
+
+
+def _coded(chunk: pa.DictionaryArray) -> Coded:
     codes, values = chunk.indices, chunk.dictionary
     if codes.null_count:
         codes, values = codes.fill_null(len(values)), pa.concat_arrays([values, pa.array([""])])
@@ -253,5 +344,9 @@ def _text_bytes(parts: Sequence[Column]) -> int:
     return sum(part.values.get_total_buffer_size() for part in parts if isinstance(part, Coded))
 
 
-def _as_text(times: Times) -> Coded:
-    return Coded.of(pa.array(times).cast(pa.string()).fill_null(""))
+def as_text(column: Column) -> Coded:
+    return column if isinstance(column, Coded) else Coded.of(pa.array(column).cast(pa.string()).fill_null(""))
+
+
+def blank_cells(column: Column) -> NDArray[np.bool_]:
+    return column.equals("") if isinstance(column, Coded) else np.isnan(column)

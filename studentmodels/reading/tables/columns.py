@@ -1,6 +1,6 @@
 """The columns that were read from a file, still able to say where a bad value stands."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
-from studentmodels.reading.tables.column_parser import Column, TextTable
+from studentmodels.reading.tables.column_parser import Column, Expected, TextTable, as_text, blank_cells
 from studentmodels.reading.tables.dialect import Header
 from studentmodels.reading.tables.source import Source
 from studentmodels.support.coded import Coded
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.wording import counted, quoted
+
+_ONLY_TEXT = Expected()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +29,7 @@ class Columns:
         return len(self.file_rows)
 
     def text(self, at: int) -> Coded:
-        column = self.columns[at]
-        assert isinstance(column, Coded)
-        return column
+        return as_text(self.columns[at])
 
     def without(self, rows: NDArray[np.bool_]) -> Self:
         if not rows.any():
@@ -62,22 +62,21 @@ def read_columns(
     notes: list[str],
     *,
     required: Sequence[int] = (),
-    as_times: Collection[int] = (),
+    expected: Expected = _ONLY_TEXT,
     progress: Progress = ignore_progress,
 ) -> Columns:
     """Leaves out empty rows and repeated headings. A row may end early, after the `required` columns."""
     required = required or positions[:1]
-    table = TextTable(source, header, positions, as_times, max(required) + 1)
+    table = TextTable(source, header, positions, expected, max(required) + 1)
     columns = table.read(progress)
-    first = columns[required[0]]
-    assert isinstance(first, Coded)
+    first = as_text(columns[required[0]])
     cells = Columns(table, columns, np.arange(len(first.codes), dtype=np.int32))
     if table.short_rows:
         notes.append(f"Read the missing last cells of {counted(table.short_rows, 'short line')} as blank.")
     empty = first.equals("")
     for column in columns.values() if empty.any() else ():
-        empty &= column.equals("") if isinstance(column, Coded) else np.isnat(column)
-    telling = required if len(required) > 1 else [at for at in columns if at not in as_times]
+        empty &= blank_cells(column)
+    telling = required if len(required) > 1 else [at for at in columns if at not in expected.times]
     # Numbered columns, as a bare frame has them, can equal a row by chance.
     headings = np.full(len(cells), not all(header.headings[at].isdigit() for at in telling))
     for at in telling:

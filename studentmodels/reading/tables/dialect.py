@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache
 from itertools import islice
 
 import pyarrow as pa
@@ -75,6 +76,7 @@ def split_records(text: bytes, separator: str, quoting: Quoting) -> Iterator[tup
 def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Header:
     """The first line with a score of 1, else the best. A title may stand above it."""
     lines = _first_lines(source)
+    scored = cache(score)  # Each separator that a line lacks gives the same single cell.
     best, scanned = (-1.0, 0, "\t", False), 0
     above: dict[str, list[list[str]]] = defaultdict(list)
     for number, line in enumerate(lines[:_LINES_ABOVE_HEADER], 1):
@@ -85,7 +87,7 @@ def find_header(source: Source, score: Callable[[Sequence[str]], float]) -> Head
             cells = _cells(line, separator)[: source.limits.columns + 1]
             names_rows = _names_rows(line, cells, lines[number:], separator)
             cells = ["", *cells] if names_rows else cells
-            found = score(cells)
+            found = scored(tuple(cells))
             # Any title has spaces, so they separate cells only between quotes or in sure headings.
             may_be_prose = separator == " " and not is_all_quoted(line, separator)
             if not may_be_prose and _is_inside_table(cells, above[separator], is_sure=found >= 1):
@@ -138,7 +140,8 @@ def _names_rows(line: bytes, cells: list[str], below: list[bytes], separator: st
     first = next(filter(None, below), b"")
     if separator.encode() not in first:
         return False
-    from_r = (first.startswith(b'"') and is_all_quoted(line, separator)) or any(map(is_mangled_by_r, cells))
+    from_r = first.startswith(b'"') and is_all_quoted(line, separator)
+    from_r = from_r or (b"." in line and any(map(is_mangled_by_r, cells)))
     if not from_r and not first.startswith(b"1" + separator.encode()):
         return False
     records = split_records(with_doubled_quotes(b"\n".join(below)), separator, Quoting.DOUBLED)
@@ -151,15 +154,22 @@ def _is_inside_table(cells: list[str], above: list[list[str]], *, is_sure: bool)
 
     One line as wide as sure headings may be a title by chance, but two are a table.
     """
-    filled = max(sum(map(bool, cells[1:])), 2)
-    as_wide = (each for each in above if len(each) == len(cells) and sum(map(bool, each[1:])) >= filled)
+    if len(cells) < 3:
+        return False
+    filled = max(_count_filled(cells), 2)
+    as_wide = (each for each in above if len(each) == len(cells) and _count_filled(each) >= filled)
     return next(islice(as_wide, is_sure, None), None) is not None
 
 
 def score_width(headings: Sequence[str]) -> float:
     """Below 1, and higher for more cells: a title has fewer than the table under it."""
-    filled = sum(map(bool, headings[1:])) + 1
-    return 1 - 1 / filled
+    return 1 - 1 / (_count_filled(headings) + 1)
+
+
+def _count_filled(cells: Sequence[str]) -> int:
+    """After the first, which is blank above row names."""
+    rest = cells[1:]
+    return len(rest) - rest.count("")
 
 
 def first_rows(source: Source, header: Header, most: int) -> list[list[str]]:
@@ -179,8 +189,9 @@ def first_rows(source: Source, header: Header, most: int) -> list[list[str]]:
         text = with_doubled_quotes(text)
     if header.from_r:
         text = with_blanks_for_na(text, header.separator)
+    is_plain = text.isascii()
     records = (
-        [plain_name(cell).strip() for cell in cells]
+        list(map(str.strip, cells if is_plain else map(plain_name, cells)))
         for _, cells in split_records(text, header.separator, quoting)
     )
     return [(cells + [""] * width)[:width] for cells in records if any(cells)]

@@ -15,6 +15,7 @@ _DOTTED = re.compile(
 _DOTTED_COLUMNS = {"anon.student.id", "problem.name", "step.name", "step.id"}
 _LONGEST_REMEMBERED = 100
 _NOT_IN_KEY = re.compile(r"\.\d+$|[\W_]")
+_ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 _BUILT_IN = {name.lower().replace("-", "."): name for name in BUILT_IN_MODELS}
 
 
@@ -24,6 +25,8 @@ def heading_key(heading: str) -> str:
 
 
 def _key(heading: str) -> str:
+    if heading.isascii() and "." not in heading:  # Quicker, and a whole line may be tried as one heading.
+        return heading.encode().translate(None, _ASCII_MARKS).lower().decode()
     return _NOT_IN_KEY.sub("", unicodedata.normalize("NFKC", heading).casefold())
 
 

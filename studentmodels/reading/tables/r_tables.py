@@ -45,5 +45,7 @@ def with_doubled_quotes(text: bytes) -> bytes:
 
 def with_blanks_for_na(text: bytes, separator: str) -> bytes:
     """For Python's `csv`, which does not tell which cells had quotes."""
+    if b"NA" not in text:
+        return text
     inside = b"[^%s\n]" % re.escape(separator.encode())
     return re.sub(b"(?<!%s)(?:(%s)|NA)(?!%s)" % (inside, _QUOTED_CELL, inside), rb"\1", text)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from studentmodels.support.coded import Coded
 
 BLANK_LABELS = ("", ".")
-_MISSING = r"(?i)^(|\.|-|na|n/a|#n/a|<na>|nan|nat|null|none|\\n)$"
+_MISSING = pa.array(["", ".", "-", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"])
 
 
 def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
@@ -19,7 +19,11 @@ def matches(texts: pa.Array, pattern: str) -> NDArray[np.bool_]:
 
 def is_missing(texts: pa.Array) -> NDArray[np.bool_]:
     """For numbers and times only: as a name, `NA` is a name."""
-    return matches(texts, _MISSING)
+    return pc.is_in(pc.ascii_lower(texts), _MISSING).to_numpy(zero_copy_only=False)
+
+
+def is_digits(texts: pa.Array) -> NDArray[np.bool_]:
+    return pc.ascii_is_decimal(texts).to_numpy(zero_copy_only=False)
 
 
 def scores_of(texts: pa.Array) -> NDArray[np.float64]:
