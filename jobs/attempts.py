@@ -39,7 +39,7 @@ class Attempt:
     """One worker's try at a job."""
 
     def __init__(self, job: Job) -> None:
-        """`job` is as it was before the claim."""
+        """`job` is the row as it was read, before this worker claimed it."""
         self.job_id, self.number, self.runs_alone = job.pk, job.attempt + 1, job.runs_alone
         self.label = f"Job {job.pk} ({job.task}, attempt {self.number})"
         self.is_finished = False
@@ -57,7 +57,7 @@ class Attempt:
         """The transaction that stores the job's results. It rolls back unless the lease is still held."""
         with transaction.atomic():
             yield
-            # Last, so that every transaction locks a job's row after the rows that point to it.
+            # This comes last, so that all transactions lock rows in the same order and cannot deadlock.
             if not self._leased().update(state=Job.State.DONE, progress=1, finished_at=Now()):
                 raise LeaseLostError
         self.is_finished = True
@@ -104,7 +104,7 @@ def job_task(name: str) -> Callable[[Callable[[Attempt], None]], Task]:
 
 
 def claim(job_id: int) -> Attempt | None:
-    """None if the job is not waiting, as when another worker was first, or if its row is locked."""
+    """Takes the job for this worker. Gives None if it is no longer waiting, or its row is locked."""
     waiting = Job.objects.filter(pk=job_id, state=Job.State.WAITING)
     with unlocked(waiting) as free:
         job = free.first()
@@ -130,7 +130,7 @@ def record_outcomes() -> None:
             except Exception as error:
                 if outage := outage_of(error):
                     _unrecorded.put(record)
-                if outage is not Outage.LOCK:  # One locked row is no reason to keep from other jobs.
+                if outage is not Outage.LOCK:  # After a locked row, the other jobs can still be recorded.
                     raise
 
 
@@ -175,10 +175,10 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
         _unrecorded.put(partial(attempt.hand_back, to_go_last=True))
         return logging.INFO, "handed back, since its data is locked"
     if isinstance(storage_error(error), StorageOutageError):
-        time.sleep(_PAUSE_FOR_STORAGE_SECONDS)  # The next job would meet the same.
+        time.sleep(_PAUSE_FOR_STORAGE_SECONDS)  # Otherwise the next job would fail at once too.
         _unrecorded.put(attempt.hand_back)
         return logging.INFO, "handed back, since the storage is down or busy"
-    if outage is Outage.MEMORY and not attempt.runs_alone:  # The other job may be the one that took it.
+    if outage is Outage.MEMORY and not attempt.runs_alone:  # The job beside it may have used the memory.
         _unrecorded.put(partial(attempt.hand_back, to_run_alone=True))
         return logging.WARNING, "out of memory, so it runs again alone"
     if outage is Outage.MEMORY:
@@ -192,7 +192,7 @@ def _deal_with(error: Exception, attempt: Attempt) -> tuple[int, str]:
     else:
         name = type(error).__name__
         cause = _NO_FILE if isinstance(error, FileNotFoundError) else f"KCBoard met an unexpected {name}."
-        # A job that is deleted finds its rows gone, which is no fault.
+        # Deleting a job's dataset can raise any error here. That is not worth logging.
         if not attempt.fail(f"{cause} The worker's log has the details."):
             return logging.INFO, "cancelled or taken back"
         logger.error("%s met an unexpected error.", attempt.label, exc_info=error)

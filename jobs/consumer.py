@@ -30,7 +30,7 @@ class Consumer(consumer.Consumer):
         self.connection_errors += (OperationalError,)
 
     def loop(self, *_: Any) -> None:
-        """Celery's own loops have one limit for all queues, and sleep through the end of a thread's task."""
+        """Replaces Celery's loop, which has one limit for all queues and does not wake when a task ends."""
         on_message = self.create_task_handler()
         with ExitStack() as listening:
             for name, queue in self.app.amqp.queues.consume_from.items():

@@ -25,7 +25,7 @@ class JobQuerySet(models.QuerySet["Job"]):
         return self.filter(in_long if name == LONG_QUEUE else ~in_long)
 
     def waiting(self) -> "JobQuerySet":
-        """In the order in which they should run."""
+        """The waiting jobs, in the order in which they should run."""
         return self.filter(state=Job.State.WAITING).order_by("place_in_batch", "pk")
 
     def requeue(self, **changes: Any) -> int:
@@ -36,7 +36,7 @@ class JobQuerySet(models.QuerySet["Job"]):
 
 
 class Job(models.Model):
-    """A piece of background work. The row that it is for points here."""
+    """A piece of background work. The run, import or analysis that it works on has a key to it."""
 
     class State(models.TextChoices):
         WAITING = "waiting"

@@ -42,12 +42,12 @@ _logging = threading.Lock()
 
 
 def outage_of(error: BaseException | None) -> Outage | None:
-    """Also when a library has wrapped it in an error of its own."""
+    """The kind of outage behind this error, if any, even where a library has wrapped it in its own."""
     return next(filter(None, map(_outage, chain_of(error))), None)
 
 
 def storage_error(error: BaseException) -> StorageError | None:
-    """Its words say what to do."""
+    """The `StorageError` behind this error, if any. Its message tells the user what to do."""
     return next((each for each in chain_of(error) if isinstance(each, StorageError)), None)
 
 
@@ -66,7 +66,8 @@ def log_once(doing: str, error: Exception, *, is_foreseen: bool = False) -> None
     if outage:
         detail = next(filter(_outage, chain_of(error)))
         logger.error("Could not %s. %s (%s)", doing, outage.value, _first_line(detail))
-    elif is_foreseen and is_about_a_certificate(error):  # S3's is an outage, which leaves Redis's.
+    # An S3 certificate was handled above as an outage, so this one is Redis's.
+    elif is_foreseen and is_about_a_certificate(error):
         logger.error("Could not %s. %s (%s)", doing, _UNTRUSTED_BROKER, _first_line(error))
     elif is_foreseen:
         logger.error("Could not %s. (%s)", doing, _first_line(error))

@@ -24,12 +24,12 @@ _PAUSE_AFTER_ERROR_SECONDS = 0.5
 
 
 def any_worker_alive() -> bool:
-    """One that is still starting or compiling counts."""
+    """A worker that is still starting or compiling counts as alive."""
     return Worker.objects.alive().exists()
 
 
 def expect(pid: int) -> None:
-    """Vouches, for one lease, for a worker that has just been started here and is loading its libraries."""
+    """Counts a newly started process as a living worker for one lease, while it loads its libraries."""
     Worker.objects.get_or_create(host=socket.gethostname(), pid=pid, defaults={"alive_until": lease_end()})
 
 
@@ -43,7 +43,7 @@ def _row_of(pid: int) -> Any:
 
 
 class Presence(bootsteps.StartStopStep):
-    """Beats from before the kernels are compiled until the process ends, when its last job has."""
+    """Keeps renewing the worker's row, from before the kernels compile until its last job has ended."""
 
     def create(self, worker: Any) -> None:
         self._is_ready = self._is_announced = self._has_ended = False

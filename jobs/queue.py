@@ -70,5 +70,8 @@ def send(jobs: Iterable[Job]) -> None:
 
 
 def _priority(job: Job) -> int:
-    """The first job of every batch, then the second, then the next two, the next four, and so on."""
+    """Orders jobs so that batches take turns, and a small batch does not wait behind a large one.
+
+    Every batch's first job comes first, then its second, then its next two, its next four, and so on.
+    """
     return 0 if job.runs_alone else min(job.place_in_batch.bit_length(), _LAST_PRIORITY)

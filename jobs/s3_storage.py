@@ -94,7 +94,7 @@ class S3Storage(s3.S3Storage):
         return session
 
     def _open(self, name: str, mode: str = "rb") -> File:
-        # At once, so that S3 cannot fail in the middle of a reader or a response.
+        # Download it all now, so that S3 cannot fail in the middle of a reader or a response.
         folder = str(settings.FILE_UPLOAD_TEMP_DIR)
         copy = tempfile.SpooledTemporaryFile(LARGEST_IN_MEMORY, dir=folder)  # noqa: SIM115
         try:

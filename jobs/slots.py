@@ -49,7 +49,7 @@ def occupying(job: Job) -> Iterator[None]:
 
 
 def _keep_memory_if_of_use(ended: Job) -> None:
-    """The jobs of a batch work on the same log, which is slow to load."""
+    """Frees the cached log, unless more jobs of this batch are waiting to use it."""
     global _batch_in_memory
     is_of_use = not ended.runs_alone and Job.objects.waiting().filter(batch=ended.batch).exists()
     _batch_in_memory = ended.batch if is_of_use else None

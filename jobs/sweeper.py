@@ -66,12 +66,15 @@ def fail_unknown_jobs() -> None:
 
 
 def resume_all() -> None:
-    """For when no other process is alive and the queue is empty, so that no lease needs to be waited out."""
+    """Requeues all unfinished jobs at once, without waiting for their leases to end.
+
+    Call it only when no other process is alive and the queue is empty.
+    """
     queue.send_on_commit(Job.objects.waiting())
     running = Job.objects.filter(state=Job.State.RUNNING)
     if Worker.objects.all().delete()[0]:
         _take_back(running)
-    else:  # The workers were stopped on purpose, which says nothing against their jobs.
+    else:  # The workers were stopped on purpose, so this does not count as an interruption.
         jobs = list(running)
         running.requeue()
         queue.send_on_commit(jobs)
@@ -125,9 +128,10 @@ class Sweeper(bootsteps.StartStopStep):
             self._stopped.set()
 
     def _keep_sweeping(self) -> None:
-        """While the database was away or the computer slept, no worker could renew a lease.
+        """Sweeps until it is stopped.
 
-        So after a gap in its own contact, a sweeper gives them time to. So does a new one.
+        No worker can renew a lease while the database is down or the computer sleeps. So when a sweeper
+        starts, or has been out of contact itself, it waits half a lease before it takes any job back.
         """
         lease, last_contact, patient_until = settings.JOB_LEASE_SECONDS, 0.0, 0.0
         while not self._stopped.is_set():
@@ -153,7 +157,7 @@ class Sweeper(bootsteps.StartStopStep):
             send_lost_jobs()
         except Exception as error:
             log_once("reach the broker", error, is_foreseen=True)
-            # Work goes on without it, at one job for each free slot and sweep.
+            # Without the broker, each sweep starts one job from the database in each free slot.
             for name in filter(slots.is_free, current_app.amqp.queues.consume_from):
                 if job := Job.objects.waiting().in_queue(name).first():
                     self._pool.apply_async(current_app.tasks[job.task], [job.pk], callback=lambda _: None)

@@ -35,7 +35,7 @@ def prepare(folder: Path) -> Path:
 
 @contextmanager
 def locked(path: Path, *, wait: bool = True) -> Iterator[bool]:
-    """Whether this process holds the lock. The system releases it if the process dies."""
+    """Tries to lock the file, and yields whether it did. The lock ends if the process dies."""
     with path.open("ab") as file:
         yield locks.lock(file, locks.LOCK_EX if wait else locks.LOCK_EX | locks.LOCK_NB)
 

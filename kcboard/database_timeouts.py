@@ -15,7 +15,7 @@ _TIMEOUTS = {
     "idle_in_transaction_session_timeout": "5min",  # A transaction may read a file from S3.
 }
 _KEEPALIVES = {"tcp_keepalives_idle": "30", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
-# What the URL, the role or the database sets is meant for KCBoard, and has a source other than these.
+# A value from the URL, the role or the database has another source than these, and so is kept.
 _SET_UNLESS_CHOSEN = """
     SELECT set_config(name, wanted, false)
     FROM pg_settings JOIN unnest(%s::text[], %s::text[]) AS ours (name, wanted) USING (name)

@@ -37,7 +37,7 @@ class Interruptions:
 
 
 class _Watch:
-    """It counts the thread's processor time, so a busy server refuses no more than an idle one."""
+    """Decides when to end one request. It counts processor time, so a busy server is no stricter."""
 
     def __init__(self, request: HttpRequest) -> None:
         self.request = request

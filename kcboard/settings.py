@@ -196,7 +196,7 @@ CELERY = {
     "worker_hijack_root_logger": False,
 }
 if BROKER_URL:
-    # Celery prefers the variable, as it was typed, to `broker_url`, but not to the other two.
+    # The environment variable would override `broker_url`, but not the read and write URLs.
     CELERY |= dict.fromkeys(("broker_url", "broker_read_url", "broker_write_url"), BROKER_URL)
     CELERY["broker_transport_options"] = {
         "socket_connect_timeout": 2,

@@ -10,7 +10,7 @@ class TokenAuthentication(authentication.TokenAuthentication):
     """`Authorization: Token …`, checked against hashes."""
 
     def authenticate(self, request: Request) -> tuple[User, None] | None:
-        """A bare token counts too. If it were ignored, a session might answer in its place."""
+        """Also accepts a token without the word `Token`. Ignoring it would let the session answer instead."""
         words = request.headers.get("Authorization", "").split()
         return self.authenticate_credentials(words[0]) if len(words) == 1 else super().authenticate(request)
 

@@ -26,7 +26,7 @@ from studentmodels.data.texts import EMBEDDING, TEXT, has_texts, without_texts
 
 
 def version_of(source: Dataset | Version) -> Version:
-    """Raises `InputError` for a dataset that has none yet."""
+    """The version itself, or the one that the dataset shows. Raises `InputError` if there is none yet."""
     if isinstance(source, Version):
         return source
     if source.version is None:
@@ -35,7 +35,7 @@ def version_of(source: Dataset | Version) -> Version:
 
 
 def log_contents(log: Log) -> list[Content]:
-    """For `rows_file`, `steps_file` and `students_file`, and for `texts_file` if the steps have texts."""
+    """Writers of a version's `rows_file`, `steps_file`, `students_file` and, with texts, `texts_file`."""
     writers = [storage.write_rows, storage.write_steps, storage.write_students]
     writers += [storage.write_texts] * has_texts(log.steps)
     return [partial(write, log) for write in writers]
@@ -67,7 +67,7 @@ def shared_log(source: Dataset | Version, columns: Iterable[str] | None = ()) ->
 
 
 def log_key(source: Dataset | Version) -> tuple[str | None, ...]:
-    """For remembering what is worked out from a log with its texts."""
+    """A cache key for anything that is computed from this log and its texts."""
     version = version_of(source)
     return version.rows_file.name, version.texts_file.name
 
@@ -84,7 +84,7 @@ def row_columns(source: Dataset | Version) -> list[str]:
 
 
 def load_log(source: Dataset | Version, columns: Iterable[str] | None = None) -> Log:
-    """The same, with the Step IDs that KC model files have supplied."""
+    """Like `shared_log`, but with the Step IDs that KC model files have supplied."""
     log = shared_log(source, columns)
     return replace(log, steps=_with_retained_ids(version_of(source), log.steps))
 

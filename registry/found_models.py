@@ -32,7 +32,10 @@ def remember(
 def recognised(
     dataset: Dataset, models: Iterable[studentmodels.KCModel], steps: pa.Table
 ) -> tuple[studentmodels.KCModel, ...]:
-    """The new models, marked where a found one here, or in a dataset that the owner can view, is the same."""
+    """Gives back the new models, marking each that groups the steps as a known found model does.
+
+    A found model is known if it is in this dataset, or in another that the owner can view.
+    """
     viewable = Dataset.objects.visible_to(dataset.owner, Role.VIEWER)
     known = FoundPartition.objects.filter(Q(dataset=dataset) | Q(dataset__in=viewable))
     sizes = set(known.values_list("kcs", flat=True))
@@ -46,7 +49,7 @@ def recognised(
             twins = _twins(dataset.kc_models.filter(found_by_search=True), model, signature, steps)
             nested = model.nested or next((twin.nested for twin in twins if twin.nested), None)
             return replace(model, found_by_search=True, nested=nested)
-        # A search may arrive at a model that someone had made without it, which then stays theirs elsewhere.
+        # If someone had made the same model without a search, uploading it elsewhere does not mark it.
         was_given = any(
             any(
                 _twins(

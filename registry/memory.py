@@ -17,7 +17,9 @@ _lock = threading.Lock()
 
 
 def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
-    """Callers share the value, so none may change it. One larger than the whole budget stays alone.
+    """The cached value for `key`, made on first use. Callers share it, so none may change it.
+
+    A value that is larger than the whole budget is kept, and displaces all the others.
 
     Those who ask while it is being made wait for it.
     """

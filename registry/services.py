@@ -159,7 +159,7 @@ def edit_kc_model(
 
 
 def upload_behind(dataset: Dataset) -> Dataset | VersionUpload:
-    """What has the `file` and `file_name` that made the version which the dataset shows."""
+    """The row whose `file` and `file_name` made the version that the dataset shows."""
     return getattr(dataset.version, "upload", dataset)
 
 
@@ -178,7 +178,7 @@ def download_original(source: Dataset | KCModelUpload | VersionUpload) -> FileRe
 
 
 def _check_current(dataset_id: int, version_id: int) -> None:
-    """A KC model is matched to a version's steps before the lock is taken, and fits no other version."""
+    """Refuses a KC model if the dataset got a new version after the model was matched to its steps."""
     if not Dataset.objects.filter(pk=dataset_id, version=version_id).exists():
         raise InputError(
             "This dataset has just gained a version, or its log has been read again. Try once more."

@@ -90,7 +90,7 @@ def inherit_editors(sample: Dataset, parent: Dataset) -> None:
 
 
 def relatives_of(dataset: Dataset) -> list[Dataset]:
-    """It, and the datasets that may hold some of the same rows, the oldest first."""
+    """The dataset and all others that may hold some of the same rows, the oldest first."""
     # A sample has its parent's checksum, and a dataset that has none yet has no sample.
     files = checksums_of(dataset)
     added_to = Version.objects.filter(checksum__in=files).values("dataset")
@@ -115,7 +115,10 @@ def shown_relatives(dataset: Dataset) -> list[Dataset]:
 
 
 def close_exposures(dataset: Dataset) -> None:
-    """For a dataset that was shared before its rows were known. Needs a transaction."""
+    """Withdraws unsafe access to a dataset that was shared before its rows were known.
+
+    Needs a transaction.
+    """
     if dataset.published or dataset.shares.exists():
         for closed in Family(relatives_of(dataset)).close():
             logger.warning("Access to dataset %s was withdrawn, to protect a few students.", closed.pk)
@@ -126,13 +129,16 @@ def dismiss_notice(dataset: Dataset) -> None:
 
 
 def _lock_relatives(dataset: Dataset) -> None:
-    """Or two of them could be shared at once, each before the other's check could see it."""
+    """Without this lock, two relatives could be shared at once, and neither check would see the other."""
     relatives = [each.pk for each in relatives_of(dataset)]
     list(Dataset.objects.filter(pk__in=relatives).order_by("pk").select_for_update().values_list("pk"))
 
 
 def _refuse_exposure(dataset: Dataset, changed: list[int], user: User | None = None) -> None:
-    """Call it after the change, whose transaction the error undoes."""
+    """Raises `InputError` if someone could now isolate a few students by subtraction.
+
+    Call it after the change and in the same transaction, so that the error undoes the change.
+    """
     family = Family(relatives_of(dataset))
     for subject in (each for each in family.datasets if each.pk in changed):
         if exposure := next(family.exposures(subject, [user.pk] if user else ()), None):
@@ -154,7 +160,7 @@ def _other_user(dataset: Dataset, name: str) -> User:
 
 
 def _with_samples(dataset: Dataset) -> list[int]:
-    """And its earlier readings, with theirs. One that was handed over is no longer family.
+    """The ids of the dataset, its earlier readings and all their samples, if they have the same owner.
 
     Locks the dataset and its samples, so that no sample is added meanwhile.
     """

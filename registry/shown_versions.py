@@ -13,12 +13,16 @@ from studentmodels.data.small_groups import FEWEST_SHOWN
 
 
 def too_close(rows: Footprint, versions: Iterable[Version]) -> list[int]:
-    """The ids of those that differ from these rows by a few students. It reads each one's rows."""
+    """The ids of the versions that differ from `rows` by only a few students. It reads all their rows."""
     return [each.pk for each in versions if 0 < students_apart(rows, footprint_of(each)) < FEWEST_SHOWN]
 
 
 def show_or_hold_back(dataset: Dataset, version: Version, close: Collection[int]) -> None:
-    """The version displaces those that are `close` to it, unless someone has seen one. Needs the lock."""
+    """Decides whether viewers see a new version. Needs the dataset's lock.
+
+    `close` has the ids of the versions that differ from it by only a few students. If viewers could already
+    see one of those, the new version is hidden. Otherwise it is shown, and those are hidden.
+    """
     rivals = dataset.versions.filter(pk__in=close, is_shown=True)
     version.is_shown = not rivals.filter(was_seen=True).exists()
     version.save(update_fields=["is_shown"])

@@ -81,7 +81,10 @@ class Family:
                         yield Exposure(audience, needed, self._fewest_left(needed))
 
     def close(self) -> list[Any]:
-        """Withdraws what it takes, from the newest datasets, and tells their owners. Returns those."""
+        """Withdraws access, newest dataset first, until no exposure is left. Gives the datasets changed.
+
+        Each of them gets a notice for its owner.
+        """
         closed = []
         while exposure := next(filter(self._what_to_withdraw, self.exposures()), None):
             dataset, audience = self._what_to_withdraw(exposure)
@@ -99,7 +102,10 @@ class Family:
         return closed
 
     def _what_to_withdraw(self, exposure: Exposure) -> Any:
-        """A dataset and whose access to it: one person's if that will do. None for the owner's own."""
+        """The dataset and the audience whose access should go. It prefers one person to the public.
+
+        Gives None if only an owner's access would end the exposure, since that cannot be withdrawn.
+        """
         for audience in (exposure.audience, THE_PUBLIC):
             for dataset in reversed(exposure.datasets):
                 role = self.roles[dataset.pk].get(exposure.audience, Role.PUBLIC)
@@ -112,7 +118,7 @@ class Family:
         return None
 
     def _fewest_datasets(self, datasets: tuple[Any, ...], kept: Any) -> tuple[Any, ...]:
-        """Without those that play no part, since withdrawing one of them would not help."""
+        """The datasets that the exposure really needs, since withdrawing any other would not end it."""
         for spare in datasets:
             rest = tuple(each for each in datasets if each != spare)
             if spare != kept and len(rest) > 2 and 0 < self._fewest_left(rest) < FEWEST_SHOWN:
@@ -135,7 +141,7 @@ class Family:
 
 
 def _line(dataset: Any) -> list[int]:
-    """From the upload down to the dataset itself."""
+    """The ids of the dataset's ancestors, from the original upload down, and then its own."""
     return [*(each["id"] for each in dataset.lineage), dataset.pk]
 
 
@@ -144,7 +150,7 @@ def _is_the_whole_file(upload: Any, dataset: Any) -> bool:
 
 
 def _shown_versions(dataset: Any) -> list[Any]:
-    """In migrations from before versions, the dataset itself has the files."""
+    """The versions that viewers see. In a migration from before versions, the dataset stands for one."""
     if hasattr(dataset, "rows_file"):
         return [dataset] if dataset.rows_file else []
     return list(dataset.versions.filter(is_shown=True))

@@ -35,12 +35,13 @@ def count(request: HttpRequest, purpose: str, name: str) -> list[Usage]:
 
 @contextmanager
 def guessing(request: HttpRequest, name: str) -> Iterator[None]:
-    """Around a password check that raises if it fails."""
+    """Wrap a password check in this to limit wrong guesses. The check must raise if it fails."""
     uses = count(request, "password", name)
     try:
         yield
     except ValidationError:
-        logger.info("A wrong password came from %s.", _address(request))  # The name might be a password.
+        # The name is not logged, since people type passwords there by mistake.
+        logger.info("A wrong password came from %s.", _address(request))
         raise
     _take_back(uses)
     forgive(name)

@@ -24,7 +24,7 @@ class SignInForm(AuthenticationForm):
         return user.username if user else name
 
     def clean(self) -> dict[str, Any]:
-        if self.errors:  # No password is checked, which must not pass for a success.
+        if self.errors:  # Return early, or an attempt that checked no password would count as a success.
             return self.cleaned_data
         assert self.request is not None
         with attempts.guessing(self.request, self.cleaned_data["username"]):

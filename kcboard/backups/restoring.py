@@ -111,7 +111,7 @@ def _files_stored(archive: ZipFile, names: list[str]) -> Iterator[None]:
 
 
 def _is_stored(archive: ZipFile, name: str) -> bool:
-    """Files may have outlived their database."""
+    """Whether the storage already has this file, as it may if only the database was lost."""
     if not default_storage.exists(name):
         return False
     stored: Any = default_storage.open(name)

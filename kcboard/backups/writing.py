@@ -30,7 +30,7 @@ _LEFT_OUT = {"sessions.session", "jobs.loosefile", "jobs.worker", "registry.usag
 
 
 def write_backup(target: Path) -> list[str]:
-    """Returns what the archive lacks files for, because the storage has lost them."""
+    """Writes the archive. Returns a description of each thing whose file the storage has lost."""
     if os.path.lexists(target):
         raise CommandError(f"{target} exists already. Choose another name.")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".kcboard-backup-") as folder:
@@ -122,7 +122,7 @@ def _write_rows(archive: ZipFile, model: Any) -> dict[str, str]:
 
 
 def _owner(row: Any) -> str:
-    """What a user would look for, if the row's file were lost."""
+    """Names the row as a user knows it, for the message about a lost file."""
     if row._meta.label_lower == "evaluation.run" and row.kc_model_id:
         return f"kc model {row.kc_model_id}"
     if row._meta.label_lower == "registry.version":
@@ -136,7 +136,7 @@ def _carried_rows(model: Any) -> QuerySet:
 
 
 def _last_id(model: Any) -> int | None:
-    """Its row may be deleted. If the id were given out again, old links would lead to something else."""
+    """The last id that the table gave out. Reusing a deleted row's id would misdirect old links."""
     if not isinstance(model._meta.pk, AutoField):
         return None
     table = model._meta.db_table

@@ -134,7 +134,7 @@ def parse_mapping(pairs: Sequence[str]) -> ColumnMapping:
 
 
 def _as_typed(arguments: Iterator[str]) -> str:
-    """Windows' Command Prompt knows only double quotes."""
+    """Joins the arguments as a user would type them, in the double quotes that Windows needs too."""
     return subprocess.list2cmdline(arguments) if sys.platform == "win32" else shlex.join(arguments)
 
 

@@ -90,7 +90,7 @@ def print_as_csv(table: pa.Table) -> None:
 
 
 def print_table(title: str, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-    """Figures are never cut to fit the terminal. A row's `best` get `*`, and its `unearned` `?`."""
+    """Prints every figure in full. `*` marks a row's best figures, and `?` its unearned ones."""
     table = Table(title=Text(title), title_justify="left", box=box.SIMPLE_HEAD, pad_edge=False)
     for column in columns:
         table.add_column(

@@ -71,7 +71,7 @@ def search(
 
 
 def _check_destination(path: Path, inputs: list[Path]) -> None:
-    """Before the search, so that a slip of the hand costs neither a file nor the wait."""
+    """Refuses a bad `--save` path before the search, so that a typo costs neither a file nor the wait."""
     if path.is_dir() or not path.parent.is_dir():
         raise InputError(f"--save needs a file in a folder that exists, and not {quoted(str(path))}.")
     if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):

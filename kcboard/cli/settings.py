@@ -42,7 +42,7 @@ def with_settings(declared: type) -> Callable[[Command], Command]:
         def run(**options: Any) -> None:
             values = {each.name: options.pop(each.name) for each in described}
             values |= {name: value.value for name, value in values.items() if isinstance(value, StrEnum)}
-            with output.exit_on_bad_input():  # A slip should not cost the wait for a large log.
+            with output.exit_on_bad_input():  # Check the options now, before the wait for a large log.
                 early = declared(**{each.name: values[each.name] for each in described if not each.is_list})
                 if fault := first_fault(early):
                     raise InputError(fault)

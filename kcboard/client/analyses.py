@@ -16,7 +16,7 @@ class Analyses(BaseClient):
         return self.post(f"datasets/{dataset}/{kind}/", **settings)["id"]
 
     def analyses(self, kind: str, dataset: int) -> pd.DataFrame:
-        """The newest first, without their results."""
+        """Lists the dataset's analyses of this kind, newest first, without their results."""
         return pd.DataFrame(self.get(f"datasets/{dataset}/{kind}/"))
 
     def analysis(self, kind: str, analysis: int, timeout: float | None = None, **query: Any) -> Answer:

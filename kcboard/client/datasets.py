@@ -36,15 +36,15 @@ class Datasets(BaseClient):
         self.post(f"datasets/{dataset}/import/", mapping=mapping)
 
     def datasets(self, **query: Any) -> pd.DataFrame:
-        """Takes `search` and `published`."""
+        """Lists the datasets that you can see. Takes the filters `search` and `published`."""
         return pd.DataFrame(self.get("datasets/", **query))
 
     def dataset(self, dataset: int) -> Answer:
-        """Its status, counts and import report."""
+        """Gives the dataset's status, counts and import report."""
         return self.get(f"datasets/{dataset}/")
 
     def update_dataset(self, dataset: int, **changes: str) -> Answer:
-        """Takes `name`, `description` and `citation`."""
+        """Changes the dataset's `name`, `description` or `citation`."""
         return self.patch(f"datasets/{dataset}/", **changes)
 
     def delete(self, dataset: int) -> None:
@@ -92,11 +92,11 @@ class Datasets(BaseClient):
         return pd.DataFrame(self.get(f"datasets/{dataset}/samples/"))
 
     def sharing(self, dataset: int) -> Answer:
-        """Its `owner`, its `shares`, and whether it is `published`."""
+        """Gives the dataset's `owner`, its `shares`, and whether it is `published`."""
         return self.get(f"datasets/{dataset}/sharing/")
 
     def share(self, dataset: int, user: str, role: str = "viewer") -> None:
-        """`role` is `viewer`, `editor` or `owner`."""
+        """Gives the user a `role` in the dataset: `viewer`, `editor` or `owner`."""
         self._connection.json("PUT", _share_path(dataset, user), json={"role": role})
 
     def unshare(self, dataset: int, user: str) -> None:

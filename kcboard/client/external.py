@@ -31,7 +31,7 @@ class LocalResult(Protocol):
 
     @property
     def rows_of(self) -> Any:
-        """Likewise."""
+        """The KC model whose rows the result covers, or None."""
 
 
 class ExternalAnalyses(BaseClient):
@@ -95,14 +95,14 @@ class ExternalAnalyses(BaseClient):
         )
 
     def external_analyses(self, dataset: int) -> pd.DataFrame:
-        """With their figures. Their ranks and intervals are on the leaderboard."""
+        """Lists the dataset's external analyses with their figures. Intervals are on the leaderboard."""
         return pd.DataFrame(self.get(f"datasets/{dataset}/external-analyses/"))
 
     def external_analysis(self, analysis: int) -> Answer:
         return self.get(f"external-analyses/{analysis}/")
 
     def update_external_analysis(self, analysis: int, **changes: str) -> Answer:
-        """Takes `name`, `description` and `author`."""
+        """Changes the analysis's `name`, `description` or `author`."""
         return self.patch(f"external-analyses/{analysis}/", **changes)
 
     def delete_external_analysis(self, analysis: int) -> None:

@@ -16,7 +16,9 @@ _LARGEST_PAGE = 1000
 
 class KCModels(BaseClient):
     def upload_kc_models(self, dataset: int, file: str | Path, **fields: str) -> Answer:
-        """Takes `description`, `author`, `kind`, `kc_separator`, `sheet` and `encoding`.
+        """Adds a file's KC models.
+
+        Takes `description`, `author`, `kind`, `kc_separator`, `sheet` and `encoding`.
 
         The answer's `report` is None while the log imports.
         """
@@ -34,11 +36,11 @@ class KCModels(BaseClient):
         return self.post(f"datasets/{dataset}/kc-models/copy/", kc_models=ids)
 
     def kc_models(self, dataset: int) -> pd.DataFrame:
-        """Fitted or not."""
+        """Lists the dataset's KC models, whether or not they have been fitted."""
         return pd.DataFrame(self.get(f"datasets/{dataset}/kc-models/"))
 
     def update_kc_model(self, dataset: int, model: str | int, **changes: str) -> Answer:
-        """Takes `name`, `description` and `author`."""
+        """Changes the KC model's `name`, `description` or `author`."""
         return self.patch(self._model_path(dataset, model), **changes)
 
     def delete_kc_model(self, dataset: int, model: str | int) -> None:
@@ -69,7 +71,7 @@ class KCModels(BaseClient):
         """
         body = {"edits": list(edits), "kc": kc}
         steps = self._draft_list("steps", dataset, model, body, {"ordering": "position"} | filters)
-        # The server answers with every step, which an edit could then take for this KC's.
+        # For an unknown KC the server lists every step, which an edit could mistake for this KC's.
         if steps.attrs["kc"] != kc:
             raise KCBoardError(f"{model!r} has no KC {kc!r} after these edits.")
         return steps

@@ -18,7 +18,10 @@ class Texts(Analyses):
         columns: str | list[str] | None = None,
         **fields: str,
     ) -> Answer:
-        """From a file, or else a custom `field`. Takes `sheet` and `encoding`. Gives what matched."""
+        """Gives the steps their text, from a file or a custom `field`, and returns the report.
+
+        Takes `sheet` and `encoding`.
+        """
         path = f"datasets/{dataset}/texts/"
         if file is None:
             return self._connection.json("POST", path, data=fields)

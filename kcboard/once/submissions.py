@@ -16,7 +16,7 @@ _POLL_SECONDS = 0.05
 _FORM_LIFE = timedelta(minutes=10)
 _KEY_LIFE = timedelta(hours=24)
 _CLAIM_LIFE = timedelta(minutes=10)
-"""After which the server that took a request is presumed to have died."""
+"""A request that has gone this long without an answer is presumed to have died with its server."""
 
 
 def claim(identity: Identity) -> Submission | Answer | None:
@@ -40,7 +40,10 @@ def claim(identity: Identity) -> Submission | Answer | None:
 
 
 def keep(row: Submission, identity: Identity, answer: Answer) -> None:
-    """A form replaces its browser's earlier ones: after Publish and Unpublish, Back and Publish must act."""
+    """Stores the answer for repeats. A form's answer replaces the earlier ones of the same browser.
+
+    Otherwise, after Publish and then Unpublish, going Back and pressing Publish would do nothing.
+    """
     now, browser = timezone.now(), ""
     if identity.is_form and any(answer.sessions):
         before, after = map(_digest, answer.sessions)

@@ -32,7 +32,7 @@ def running_workers(count: int, servers_lock: Path) -> Iterator[None]:
     for keeper in keepers:
         keeper.start()
     try:
-        # Not their replacements: workers that cannot start must not pass for living ones.
+        # Only the first workers count as alive in advance. A replacement may be failing to start.
         with suppress(Error):
             for worker in workers:
                 presence.expect(worker.pid)

@@ -31,7 +31,7 @@ class ListedJob:
     id: int
     kind: str
     name: str
-    """Of the KC model or the file, if the job is about one."""
+    """The name of the KC model or the file that the job is about, if any."""
     dataset_id: int
     dataset: str
     page: str
@@ -43,7 +43,7 @@ class ListedJob:
 
 @dataclass(frozen=True)
 class Jobs:
-    """All those in one state."""
+    """All the jobs that are in one state, such as waiting."""
 
     count: int
     others: int
@@ -106,7 +106,7 @@ def _jobs(jobs: QuerySet[Any], user: Visitor) -> Jobs:
         for job in first
         if job.dataset_pk in names
     ]
-    # Jobs come and go meanwhile, so all the counts are of one statement.
+    # One query makes all the counts, so that they agree although jobs come and go.
     totals = jobs.aggregate(count=Count("pk"), own=Count("pk", filter=is_visible), oldest=Min("since"))
     others = totals["count"] - totals["own"]
     return Jobs(others + max(totals["own"], len(listed)), others, _seconds_since(totals["oldest"]), listed)

@@ -88,7 +88,7 @@ class KCMapping:
 
 
 def _members(model: KCModel) -> sparse.csr_array:
-    """Sets by KCs."""
+    """A matrix with a row for each set of KCs and a column for each KC, holding 1 for its members."""
     shape = (len(model.set_starts) - 1, len(model.kcs))
     return sparse.csr_array((np.ones(len(model.set_kcs), np.int64), model.set_kcs, model.set_starts), shape)
 
@@ -106,7 +106,7 @@ def _groups(
     size_a: NDArray[np.int64],
     size_b: NDArray[np.int64],
 ) -> list[_Group]:
-    """Exact relations go first: with several KCs a step, mere overlap would tie everything together."""
+    """Matches the KCs, exact relations first. With several KCs a step, overlap alone would link them all."""
     a, b = shared.row, shared.col
     a_inside, b_inside = shared.data == size_a[a], shared.data == size_b[b]
     open_a, open_b = size_a > 0, size_b > 0
@@ -131,7 +131,7 @@ def _groups(
 
 
 def _relation_of_twins(in_a: int, in_b: int) -> str:
-    """A model may have several KCs on exactly the same rows."""
+    """The relation between KCs that cover exactly the same rows. Either model may have several of them."""
     return "identical" if in_a == in_b else "split" if in_a < in_b else "merged"
 
 
@@ -154,7 +154,7 @@ def _made_of(
     wholes: NDArray[np.int32],
     parts: NDArray[np.int32],
 ) -> dict[int, list[int]]:
-    """Given KCs that lie inside others, the outer ones that their parts fill completely."""
+    """For each KC in `wholes` that its `parts` fill completely, the list of those parts."""
     inside = sparse.csr_array((np.ones(len(parts)), (parts, wholes)), (in_parts.shape[1], in_wholes.shape[1]))
     filled = ((in_parts @ inside) > 0).sum(axis=0) == in_wholes.sum(axis=0)
     found = defaultdict(list)

@@ -54,7 +54,7 @@ class Comparison:
     b: Result
     coverage: Coverage
     fewest_students: int = 1
-    """No KC, step or point is given that rests on fewer."""
+    """No KC, step or point is given that rests on fewer students than this."""
 
     @property
     def refitted(self) -> bool:

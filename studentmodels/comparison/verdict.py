@@ -47,7 +47,7 @@ class Verdict:
 
 
 def verdict(a: Result, b: Result, differences: Mapping[str, FigureDifference]) -> Verdict:
-    """Rests on one scheme, so that several intervals are not several chances of a winner.
+    """Says which model wins. One scheme decides, since trying several would find more false winners.
 
     For two student models that is the next answer: holding a new student's θ at 0 would handicap only some.
     So it is for a model that learns online, whose KCs play no part while its skills stay at 0.
@@ -69,7 +69,7 @@ def verdict(a: Result, b: Result, differences: Mapping[str, FigureDifference]) -
 
 
 def _names(a: Result, b: Result) -> dict[str, str]:
-    """With whatever it takes to tell the two apart."""
+    """A name for each side, with as much detail as it takes to tell the two apart."""
     fits = {"a": a, "b": b}
     if a.statistical_model != b.statistical_model:
         return {
@@ -82,7 +82,7 @@ def _names(a: Result, b: Result) -> dict[str, str]:
 def _after_search(
     names: Mapping[str, str], fits: Mapping[str, Figures], steps: FigureDifference
 ) -> tuple[str, list[str]]:
-    """Unseen steps are all that a found model can be judged on."""
+    """The verdict when a search found one of the models, which can be judged only on unseen steps."""
     found = {name: fit for name, fit in fits.items() if fit.found_by_search}
     caveats = [f"{name}: {caveat_of(fit.as_row())}" for name, fit in found.items()]
     if all(fit.nested for fit in found.values()):

@@ -32,7 +32,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Curve:
-    """The overall curve has no KC, verdict, category, slope or misfit."""
+    """One learning curve. In the overall curve, the KC, verdict, category, slope and misfit are None."""
 
     kc: str | None
     learning: str | None
@@ -40,7 +40,7 @@ class Curve:
     learning_slope: float | None
     learning_slope_se: float | None
     category: str | None
-    """DataShop's, which takes AFM's `slope` at its word."""
+    """DataShop's category, which treats AFM's `slope` as evidence of learning."""
     slope: float | None
     slope_status: str | None
     """One of `values.STATUSES`. A slope that is infinite, not unique or withheld is None."""
@@ -62,7 +62,7 @@ class Curve:
 
 
 class CurveSet:
-    """Categories and misfits describe the error rate of all students, whatever is being shown.
+    """All the curves of one fit. Categories and misfits always describe all students' error rate.
 
     Predictions and misfits are the fit's own. Slopes, and so categories, are always AFM's.
     `learning` spares the fit behind the `learning_evidence`.

@@ -16,7 +16,7 @@ Values = NDArray[np.float64] | None
 def shown_entries(
     entries: Entries, measure: str, fewest: int, parts: Integers | None = None
 ) -> tuple[Entries, Values, NDArray[np.bool_] | slice]:
-    """Those on a KC's point that has enough students, with their values and where they stood.
+    """The entries on points with enough students to be shown, their values, and a mask that picks them.
 
     With `parts`, such as each entry's group or step, each part of a point must have enough. A student has
     one entry on a point, so entries count as students.
@@ -27,7 +27,7 @@ def shown_entries(
     cell = point = Cells(entries.kc, entries.earlier, len(entries.fitted.kc_model.kcs)).of_entry
     point_of_cell = np.arange(point.max(initial=-1) + 1)
     if parts is not None:
-        # In a fixed order, so that every query hides the same one of two equal parts.
+        # Parts keep a fixed order, so that every query hides the same one of two equal parts.
         width = int(parts.max(initial=0)) + 1
         cells, cell = np.unique(point * width + parts, return_inverse=True)
         point_of_cell = cells // width
@@ -39,7 +39,7 @@ def shown_entries(
     if values is not None:
         has_mean = enough(~np.isnan(values))
         if measure in ("correct_duration", "error_duration"):
-            # All the durations, less these, are those of the other outcome.
+            # Subtracting these from all the durations would reveal those of the other outcome.
             others = np.isnan(values) & ~np.isnan(entries.values("duration"))  # type: ignore[arg-type]
             has_mean &= enough(others) | (np.bincount(cell, others) == 0)[cell]
         values = np.where(has_mean, values, np.nan)[keep]
@@ -47,7 +47,7 @@ def shown_entries(
 
 
 def thin_parameters(fitted: FullFit, fewest: int) -> dict[str, NDArray[np.bool_]]:
-    """By parameter, the KCs for which it rests on some students, but too few.
+    """For each parameter, a mask of the KCs where it rests on some students, but fewer than `fewest`.
 
     A fit names in its `support` the parameters that only some of a KC's rows inform, such as a slope.
     """
@@ -65,7 +65,7 @@ def has_few_repeaters(fitted: FullFit, fewest: int) -> NDArray[np.bool_]:
 
 
 def without_small_groups(values: ModelValues, fitted: FullFit, fewest_students: int) -> ModelValues:
-    """With nothing about a student, and no KC or slope that rests on fewer students."""
+    """The values without any student's, and without any KC or slope that rests on too few students."""
     kcs = values.kcs.copy()
     if len(kcs):
         students = entries_of(fitted).students_by_kc()

@@ -21,7 +21,7 @@ CAVEAT = (
 def afm_scores(
     design: Design, answers: Answers, splits: Sequence[NDArray[np.bool_]], progress: Progress
 ) -> NDArray[np.float64]:
-    """By run and metric, on the answers that the KC model covers."""
+    """AFM's scores by run and metric, on the held-out answers that its KC model covers."""
     answer_of_row = np.zeros(len(design.log.rows), np.intp)
     answer_of_row[answers.rows] = np.arange(len(answers.rows))
     fits = AFM.fit_many(design, [~held[design.student] for held in splits], Work(progress=progress))

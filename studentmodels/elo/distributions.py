@@ -23,7 +23,7 @@ def answers_per_student(answers: Answers) -> list[Bar]:
 
 
 def runs_of_skips(answers: Answers) -> list[Bar]:
-    """By length. A run ends with the student's next answer that is no skip, or with their last answer."""
+    """A histogram of the lengths of runs of skips. A run ends when the student answers, or leaves."""
     skips = np.flatnonzero(answers.stream.skipped)
     skips = skips[np.argsort(answers.stream.student[skips], kind="stable")]
     student, turn = answers.stream.student[skips].astype(np.int64), answers.turn_of_student[skips]
@@ -32,7 +32,7 @@ def runs_of_skips(answers: Answers) -> list[Bar]:
 
 
 def _doubling_bars(sizes: Integers, students: Integers) -> list[Bar]:
-    """The `count` of sizes `from` and `to` 1, 2, 3–4, 5–8 and so on, since a few are far above the rest."""
+    """A histogram with bars for 1, 2, 3–4, 5–8 and so on, since a few sizes are far above the rest."""
     if not len(sizes):
         return []
     bins = np.ceil(np.log2(sizes)).astype(np.int32)

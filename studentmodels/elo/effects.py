@@ -55,7 +55,10 @@ def choices(aucs: Runs, best: Variant, aspect: str) -> list[Variant]:
 
 
 def effects(aucs: Runs, stabilities: Runs, overlap: float) -> list[Effect]:
-    """The intervals of one aspect hold together at 95% (Bonferroni). `stabilities` are by repeat and size."""
+    """The gain from each choice, with Bonferroni's correction within each aspect.
+
+    `stabilities` are indexed by repeat and sample size.
+    """
     if (best := best_elo(aucs)) is None:
         return []
     found = []

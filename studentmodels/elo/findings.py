@@ -23,7 +23,7 @@ _CHANCE_AUC = 0.5
 def sentences(
     aucs: Runs, found: Sequence[Effect], sizes: Sequence[int], stabilities: Runs, students: int
 ) -> list[str]:
-    """`aucs` has only the variants that compete."""
+    """The study's findings in words. `aucs` has only the variants that compete."""
     top, best, lead = best_variant(aucs), best_elo(aucs), over_baseline(aucs)
     if top is None or best is None or lead is None:
         return ["The scored answers all have one outcome, so there is no AUC to compare the variants by."]
@@ -39,7 +39,7 @@ def sentences(
     elif lead.gain.sign > 0 and _beats_chance(aucs):
         said += [against_baseline(lead), _largest_effect(aucs, best), _rivals(aucs, top), *_claims(found)]
     elif _beats_chance(aucs):
-        # Where skills are only noise, the domain model that learns them least would seem to gain.
+        # If skills are only noise, the domain model that learns least would seem to gain.
         said += [f"{against_baseline(lead)} So nothing here favours a domain model.", _rivals(aucs, top)]
         said += _claims([each for each in found if each.aspect != "domain"])
     else:

@@ -93,7 +93,7 @@ def pruned_tree(node: dict[str, Any], fewest_students: int) -> dict[str, Any]:
 
 
 def _own_models(log: Log) -> list[KCModel]:
-    """Those that a default may pick. One that a search found has seen the held-out answers."""
+    """The KC models that a default may pick. A found one has seen the held-out answers, so it may not."""
     return [
         model
         for name, model in log.kc_models.items()

@@ -105,7 +105,7 @@ def elo_options(log: Log) -> dict[str, Any]:
 def with_defaults(
     settings: EloSettings, log: Log, answers: Answers, aics: Mapping[str, float] | None
 ) -> EloSettings:
-    """Afterwards, a rate is None only if it is tuned."""
+    """Fills in the choices that were left to the study. A rate stays None only if it is to be tuned."""
     concepts = settings.concepts or default_concepts(log, aics)
     # The other defaults follow the concepts, but never to a model that a search found.
     followed = default_concepts(log, aics) if is_found(log, concepts) else concepts
@@ -126,7 +126,7 @@ def with_defaults(
 
 
 def rates_in_words(settings: Mapping[str, Any]) -> str:
-    """Of a summary's settings."""
+    """Describes the rates in a summary's `settings`."""
     rates = {"α": settings["alpha"], "β": settings["beta"]}
     parts = [f"{name} = {rate:g}" for name, rate in rates.items() if rate is not None]
     if tuned := [name for name, rate in rates.items() if rate is None]:

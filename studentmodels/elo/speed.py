@@ -18,9 +18,12 @@ from studentmodels.solver.lanes import LaneArray
 
 _FIRST_PAIR = (0.25, 0.1)
 _WITH_AND_WITHOUT = (1, 0)
-"""Speeds. Intensities alone can beat the item's mean by trusting its first times less, which is not speed."""
+"""The model is fitted with students' speeds, and without them.
+
+Intensities alone can beat the item's mean time, so only the difference between the two shows speed.
+"""
 _RUNAWAY_RMSE = 100
-"""In log time, where no real times are this far apart."""
+"""An error in log time this large means that the estimates have diverged."""
 _FIGURES = (
     "rmse",
     "baseline_rmse",
@@ -41,7 +44,9 @@ def speed_study(
     pool: Executor,
     checkpoint: Callable[[], None],
 ) -> dict[str, Any] | None:
-    """`accuracy` is the basic model's pass. Its first variant has seen no time, so it shares none with speed.
+    """Fits and scores the speed model, and correlates it with `accuracy`, the basic Elo model's pass.
+
+    That pass's first variant has seen no times, so shared inputs cannot cause the correlation.
 
     Gives each of `_FIGURES` with its interval, the timed `answers`, `students` and `items`, and the rates.
     """
@@ -98,7 +103,7 @@ def _correlations(speed: SpeedPass, basic: Domain, accuracy: Pass) -> tuple[Inte
 
 
 def speed_in_words(speed: Mapping[str, Any]) -> list[str]:
-    """Of a summary's `speed`."""
+    """Describes a summary's `speed`."""
     if speed["ran_away"]:
         return [
             f"The speed model's estimates grow without limit at α = {speed['alpha']:g} and "

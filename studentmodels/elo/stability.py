@@ -17,7 +17,7 @@ _FEWEST_ITEMS = 5
 
 
 def sample_sizes(answers: Answers) -> list[int]:
-    """Doubling up to the most that two disjoint sets of students can always supply."""
+    """The sample sizes to try. They double, up to the most that two disjoint sets of students can supply."""
     by_student = np.bincount(answers.stream.student)
     most = (int(by_student.sum()) - int(by_student.max())) // 2
     return [most >> halvings for halvings in reversed(range(_SIZES)) if most >> halvings >= _FEWEST_ANSWERS]

@@ -11,7 +11,7 @@ from studentmodels.ranking.leaderboard import Row
 
 
 def up_to_date(summary: dict[str, Any]) -> dict[str, Any]:
-    """With every key that a summary has now, and no claim that rests on a gain over the baseline."""
+    """Upgrades an old summary: adds missing keys, and drops any claim that rested on the item average."""
     summary = summary if "baseline" in summary else _with_baseline(summary)
     added = dict.fromkeys(("answers_per_student", "runs_of_skips", "speed"))
     return added | summary | {"settings": {"answer_options": None} | summary["settings"]}

@@ -65,7 +65,7 @@ class _DomainResults:
     codes: list[int]
 
     def place(self, variant: Variant) -> int:
-        """Along the last axis of every array here."""
+        """The variant's index along the last axis of every array here."""
         return self.codes.index(variant.code)
 
 

@@ -15,7 +15,7 @@ from studentmodels.models import AFM
 from studentmodels.ranking.leaderboard import COLUMNS, RMSE_FIELDS, Row, rank_models
 
 CRITERIA = ("aic", "bic")
-"""The two whose picks the study follows."""
+"""The two criteria whose preferred models the study compares."""
 METRICS = ("aic", "aicc", "bic", *RMSE_FIELDS)
 PAIRS = tuple(combinations(METRICS, 2))
 FEWEST_MODELS = 3
@@ -60,12 +60,12 @@ class GroupAgreement:
     aic_pick: Pick
     bic_pick: Pick
     same_pick: bool
-    """Of AIC and BIC."""
+    """Whether AIC and BIC pick the same model."""
     pairs: list[Pair]
 
     @property
     def picks(self) -> dict[str, Pick]:
-        """By criterion."""
+        """The model that each criterion prefers, by the criterion's name."""
         return {"aic": self.aic_pick, "bic": self.bic_pick}
 
     def pair(self, a: str, b: str) -> Pair:
@@ -74,7 +74,9 @@ class GroupAgreement:
 
 
 def metric_agreement(listing: Iterable[Row]) -> list[GroupAgreement]:
-    """Of each group that is large enough, from one dataset's `evaluate_models` or `rank_models` rows.
+    """The agreement within each group that is large enough.
+
+    `listing` has one dataset's rows from `evaluate_models` or `rank_models`.
 
     Only rows with an earned AIC count, and of several student models only AFM's, or else the first's.
     """
@@ -161,7 +163,7 @@ def _pairs(rows: list[Row], leaders: dict[str, list[Row]]) -> list[Pair]:
 
 
 class _Correlations:
-    """Between all metrics, from their values by metric and model."""
+    """The correlations between all pairs of metrics, from their values by metric and model."""
 
     def __init__(self, values: NDArray[np.float64]) -> None:
         self.models = values.shape[1]

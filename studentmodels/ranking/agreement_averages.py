@@ -30,7 +30,7 @@ class PickMatches:
 
     rmse: str
     groups: int
-    """In which they disagree, and that have this RMSE."""
+    """The number of groups that have this RMSE, and in which AIC and BIC pick different models."""
     aic: int
     bic: int
     aic_share: float | None
@@ -76,7 +76,7 @@ def average_agreement(
 def pick_matches(
     groups: Sequence[GroupAgreement], datasets: Iterable[Hashable] | None = None
 ) -> list[PickMatches]:
-    """For each RMSE, which criterion it sides with. `datasets` is as in `average_agreement`."""
+    """For each RMSE, how often it supports AIC's pick or BIC's. `datasets` is as in `average_agreement`."""
     labels = _labels(groups, datasets)
     matches = []
     for rmse in RMSE_FIELDS:
@@ -96,7 +96,7 @@ def pick_matches(
 def average_picks(
     groups: Sequence[GroupAgreement], datasets: Iterable[Hashable] | None = None
 ) -> list[AveragePick]:
-    """For AIC and BIC, over all the groups. `datasets` is as in `average_agreement`."""
+    """The mean size of AIC's picks and of BIC's. `datasets` is as in `average_agreement`."""
     labels = _labels(groups, datasets)
     return [
         AveragePick(

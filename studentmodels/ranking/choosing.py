@@ -11,7 +11,7 @@ _CHEAP = 10  # Times AFM's cost.
 
 
 def best_kc_model(board: Iterable[Row]) -> Row | None:
-    """Of AFM's board, in its usual order: the first earned model that is not built in, or else Single-KC.
+    """The first earned KC model on AFM's leaderboard that is not built in, or else Single-KC.
 
     Unique-step may lead by AIC, but has no skills for a student model to follow.
     """
@@ -23,7 +23,7 @@ def best_kc_model(board: Iterable[Row]) -> Row | None:
 
 
 def usual_models(columns: Collection[str]) -> list[StudentModel]:
-    """For a log with these columns, cheapest first."""
+    """The student models that a log with these columns supports, cheapest first."""
     usual = (kind for kind in STUDENT_MODELS.values() if not kind.traits.on_request)
     return sorted(
         (kind for kind in usual if not kind.traits.objection(columns)), key=lambda kind: kind.traits.cost
@@ -31,7 +31,7 @@ def usual_models(columns: Collection[str]) -> list[StudentModel]:
 
 
 def left_out(columns: Collection[str]) -> dict[str, str]:
-    """By name, why each of the others is left out."""
+    """Why each student model that is not among `usual_models` is left out, by its name."""
     return {
         name: kind.traits.objection(columns) or f"{kind.traits.label} is fitted only on request."
         for name, kind in STUDENT_MODELS.items()
@@ -40,5 +40,5 @@ def left_out(columns: Collection[str]) -> dict[str, str]:
 
 
 def is_tried_without_kcs(traits: Traits) -> bool:
-    """A model that can do either is tried both ways, unless that would double a long wait."""
+    """Whether to run it without a KC model. One that can do both is tried both ways only if it is cheap."""
     return traits.kcs == "unused" or (traits.kcs == "optional" and traits.cost <= _CHEAP)

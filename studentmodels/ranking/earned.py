@@ -30,12 +30,12 @@ def mark_of(row: Mapping[str, Any]) -> str:
 
 
 def is_earned(row: Mapping[str, Any], field: str) -> bool:
-    """`field` is a measure of merit, such as `aic` or `rmse_item`."""
+    """Whether this figure of the row may be ranked. `field` is one such as `aic` or `rmse_item`."""
     return not mark_of(row) or (bool(row.get("nested")) and field.endswith("_item"))
 
 
 def has_interval(row: Mapping[str, Any], field: str) -> bool:
-    """A self-reported RMSE is right if its author is, but no interval allows for a search's optimism."""
+    """Earned and self-reported RMSEs get an interval. None could allow for the optimism of a search."""
     return row[field] is not None and (is_earned(row, field) or mark_of(row) == SELF_REPORTED)
 
 

@@ -136,11 +136,14 @@ _LEADS = {
     "told_apart": "Whether the model can be told from the best: `holm_p` is at most 0.05.",
 }
 LEAD_FIELDS = {f"{name}_{scheme.name}": meaning for scheme in _SCHEMES for name, meaning in _LEADS.items()}
-"""What `leads` adds to a row. They are None with no rival, no RMSE, an optimistic one, or too few units."""
+"""The fields that `leads` adds to a row.
+
+They are None if there is no rival, no RMSE, only an optimistic one, or too few students or steps.
+"""
 
 
 def usual_columns(rows: Sequence[Row]) -> list[Column]:
-    """DataShop's for KC models under a student model with a likelihood, and else those fair to any."""
+    """The default columns: DataShop's if the rows are ranked by AIC, or else those that compare any runs."""
     if default_ordering(rows) == DEFAULT_ORDERING:
         return [column for column in _COLUMNS if not column.optional]
     return [COLUMNS[field] for field in STUDENT_MODEL_FIELDS]
@@ -183,7 +186,7 @@ def show_gap(row: Row, field: str) -> str:
 
 
 def default_ordering(rows: Iterable[Mapping[str, Any]]) -> str:
-    """AIC where it can rank them all, which takes one student model with a likelihood."""
+    """AIC if all the rows share one student model that has a likelihood, or else next-answer RMSE."""
     own = [row for row in rows if mark_of(row) != SELF_REPORTED]
     one_kind = len({row.get("statistical_model") for row in own}) < 2
     return DEFAULT_ORDERING if one_kind and all(row["aic"] is not None for row in own) else BY_NEXT_ANSWER
@@ -266,7 +269,7 @@ def _competes(row: Row, field: str) -> bool:
 
 
 def _ranks(rows: list[Row], column: Column) -> list[tuple[Row, int]]:
-    """Of the rows that compete. Models that differ only by the solver's rounding share a rank."""
+    """The rank of each row that competes. Rows that differ only by the solver's rounding share one."""
     field, sign, tie = column.field, -column.best, column.tie
     ranks, rank, leader = [], 0, -float("inf")
     # Answers that all have one outcome cannot tell models apart.

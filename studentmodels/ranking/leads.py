@@ -14,7 +14,7 @@ from studentmodels.ranking.uncertainty import SIGNIFICANCE, Difference, holm, pa
 _MODELS_AT_ONCE = 32
 
 ErrorsOf = Callable[[str, str], UnitErrors | None]
-"""Gives the errors of a contender's key under a scheme."""
+"""Given a contender's key and a scheme, it gives that fit's held-out errors."""
 
 
 class GapToBest(NamedTuple):
@@ -26,7 +26,7 @@ class GapToBest(NamedTuple):
 @dataclass(eq=False)
 class Contender:
     key: str
-    """Stands for one fit, for good, so that a comparison with it never goes out of date."""
+    """Names one fit and is never reused, so a stored comparison with it cannot go out of date."""
     row: Row
     comparisons: dict[str, GapToBest] = field(default_factory=dict)
     """By scheme."""
@@ -35,7 +35,7 @@ class Contender:
 def compare_with_best(
     contenders: Sequence[Contender], errors_of: ErrorsOf, schemes: Collection[str] = SCHEMES
 ) -> list[Contender]:
-    """Makes only the comparisons that are missing or with a former best. Returns whose those were."""
+    """Compares each contender with its group's best, unless that is done. Returns those that changed."""
     changed = []
     for group in _groups(contenders):
         best = dict(_best_by_scheme(group, schemes))
@@ -47,7 +47,10 @@ def compare_with_best(
 
 
 def rows_with_leads(contenders: Sequence[Contender], schemes: Collection[str] = SCHEMES) -> list[Row]:
-    """The rows with `LEAD_FIELDS`, after `compare_with_best`. A group's scheme is one family of tests."""
+    """The rows with `LEAD_FIELDS` added. Call `compare_with_best` first.
+
+    Holm's correction is applied within each group and scheme.
+    """
     rows = {each: each.row | dict.fromkeys(LEAD_FIELDS) for each in contenders}
     for group in _groups(contenders):
         for scheme, best in _best_by_scheme(group, schemes):
@@ -85,7 +88,7 @@ def _groups(contenders: Sequence[Contender]) -> list[list[Contender]]:
 
 
 def _best_by_scheme(group: list[Contender], schemes: Collection[str]) -> Iterator[tuple[str, Contender]]:
-    """Only of the schemes in which there is someone to beat."""
+    """The best earned contender under each scheme in which it has a rival."""
     for scheme in schemes:
         figure = f"rmse_{scheme}"
         scored = [each for each in group if has_interval(each.row, figure)]

@@ -46,7 +46,7 @@ class Tried:
     rmse_item: float | None
     proposed: bool
     beats_single_kc: bool = False
-    """On unseen steps, by more than luck could give any of the groupings tried."""
+    """Whether it wins on unseen steps, by more than luck could give any of the groupings tried."""
 
 
 @dataclass(frozen=True)

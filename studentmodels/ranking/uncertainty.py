@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from scipy.special import stdtr, stdtrit
 
 FEWEST_UNITS = 5
-"""Students or steps, whichever an interval resamples."""
+"""An interval needs at least this many of what it resamples, which is students or steps."""
 SIGNIFICANCE = 0.05
 
 _RESAMPLES = 2000
@@ -83,7 +83,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
 def _holm(p_values: tuple[float, ...]) -> list[float]:
     from statsmodels.stats.multitest import multipletests  # noqa: PLC0415 (It takes half a second.)
 
-    # It ends with a full garbage collection, which takes 50 ms unless what exists is set aside meanwhile.
+    # statsmodels ends with a full garbage collection, which is slow unless existing objects are frozen.
     with _collecting:
         was_frozen = gc.get_freeze_count() > _FROZEN_BY_PYTHON
         if not was_frozen:
@@ -121,7 +121,10 @@ def _difference(estimate: float, error: float, freedom: int) -> Difference | Non
 
 
 def _deal(units: int, pools: int, seed: int) -> NDArray[np.intp]:
-    """Random pools of units are as independent as the units, and bound the work however many there are."""
+    """Puts the students or steps into random pools, so that the bootstrap's work has a bound.
+
+    The pools are as independent of each other as their members are.
+    """
     return _generator(seed, 0).permutation(units) % pools
 
 

@@ -24,7 +24,7 @@ def with_findings(rows: list[Row], contenders: Sequence[Contender], errors_of: E
 
 
 def _finding(group: list[Contender], errors_of: ErrorsOf) -> str:
-    """Empty until the step average has an earned rival."""
+    """The sentence on which run wins this group. It is empty until the step average has an earned rival."""
     if group[0].row["one_outcome"]:
         return ONE_OUTCOME
     earned = [

@@ -52,7 +52,7 @@ class Beam:
         return float(partition.figures[self.criterion])
 
     def run(self, after_round: Callable[[], None]) -> bool:
-        """Whether it came to its own end before the clock's."""
+        """Searches, and returns whether it finished before the time ran out."""
         try:
             for width, children in _PASSES:
                 for _ in self._rounds(width, children):

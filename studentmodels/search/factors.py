@@ -95,7 +95,7 @@ def choose_factors(log: Log, start: str, settings: SearchSettings) -> tuple[Fact
 
 
 def splits_by_text(log: Log, has_other_factors: bool) -> bool:
-    """The default. Without texts there are only the steps' names, which are a last resort."""
+    """Whether words are factors by default. Without texts, the steps' names serve only as a last resort."""
     return has_texts(log.steps) or not has_other_factors
 
 
@@ -106,13 +106,13 @@ def _levels(log: Log) -> dict[str, Coded]:
 
 
 def _problems(log: Log) -> dict[str, Coded]:
-    """None, unless they group steps."""
+    """The problems as a field to split by. It is empty unless they group the steps."""
     problems = Coded.of(log.steps["problem"].combine_chunks()).sorted()
     return {"problem": problems} if 1 < len(problems.values) < _NEARLY_EVERY_STEP * len(log.steps) else {}
 
 
 def gather_factors(log: Log, models: Sequence[KCModel], fields: Mapping[str, Coded]) -> Factors:
-    """Of factors that cut a KC alike, the first names the split. So they keep the order given."""
+    """Joins all the factors, in the order given. If several cut a KC alike, the first names the split."""
     listed: list[Factor] = []
     steps, columns, sources = [np.empty(0, np.int64)], [np.empty(0, np.int64)], []
     for model in models:

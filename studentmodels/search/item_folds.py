@@ -38,7 +38,7 @@ class FoldSearch:
         return AFM.read(fit, design, space.training).predict(design, self.test_rows, False), trained
 
     def made(self, move: Partition, among_first: int) -> bool:
-        """Whether one of its first moves parts or joins much the same two sets of steps as `move` does."""
+        """Whether this fold made nearly the same split or merge as `move`, among its first moves."""
         seen = self.search.space.tags != 0
         ours = [side[seen[side]] for side in move.sides]
         return any(
@@ -63,7 +63,11 @@ def _untrained_rows(data: Observations, trained: NDArray[np.bool_], rows: Intege
 
 
 def _are_alike(ours: list[Integers], theirs: tuple[Integers, Integers]) -> bool:
-    """Each of their sides has at least half of our side's steps, and none that only our other side has."""
+    """Whether two moves divide the steps in nearly the same way.
+
+    Each of their two sides must hold at least half of our matching side, and no step that we put only on the
+    other side.
+    """
     return all(
         0 < len(side) <= 2 * np.isin(side, their_side).sum()
         and not np.isin(np.setdiff1d(other, side), np.setdiff1d(their_side, their_other)).any()

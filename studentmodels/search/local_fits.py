@@ -28,13 +28,13 @@ class Rows(NamedTuple):
     steps: NDArray[np.uint32]
     correct: NDArray[np.uint8]
     training: NDArray[np.bool_]
-    """The other rows count as practice, but are not fitted."""
+    """Which rows are fitted. The others still count as practice."""
     logits: Floats
     losses: Floats
     kc_starts: Positions
     kc_rows: NDArray[np.int32]
     shares: Floats
-    """Beside `kc_rows`, what the KC adds to the row's logit."""
+    """For each entry of `kc_rows`, what that KC adds to the row's logit."""
     parameters: Floats
 
 
@@ -92,7 +92,7 @@ def screen_splits(
                 scratch, filled, rows.parameters[2 * kc], rows.parameters[2 * kc + 1]
             )
             after += loss
-        # Two more parameters gain 1 by chance, in a sample as in all rows.
+        # Scale the sample's gain up to all rows, except for the 1 that two more parameters gain by chance.
         out[cut, 0] = (before - after - 1) * size / max(sampled, 1) + 1
         for place in range(cut_starts[cut], cut_starts[cut + 1]):
             marks[cut_steps[place]] = 0
@@ -135,7 +135,7 @@ def screen_merges(rows: Rows, pairs: Positions, scratch: Floats, out: Floats) ->
 
 @subroutine
 def _stride(rows: Rows, size: int) -> int:
-    """A KC with very many rows is judged on every so many students."""
+    """Screening uses one student in this many, so that a KC with very many rows stays quick."""
     return max(min(size // _ROWS_ENOUGH, rows.students[-1] // _FEWEST_STUDENTS_SAMPLED), 1)
 
 

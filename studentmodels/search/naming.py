@@ -104,12 +104,15 @@ def _nameable(space: Space, origin: Origin, steps: Integers) -> list[str]:
 
 
 def _students_to_name(space: Space, steps: Integers) -> int:
-    """The public sees the name of a KC that enough students met, so it must not hold that of a rare one."""
+    """How many students a KC of the start needs, before a KC of these steps may be named after it.
+
+    The public sees the name of a KC that enough students met, so that name must not reveal a rare KC.
+    """
     return FEWEST_SHOWN if space.students.on(steps) >= FEWEST_SHOWN else 0
 
 
 def _joined(left: str, sign: str, right: str) -> str:
-    """The shorter part leaves the longer one the room that it does not need."""
+    """Joins two names within `LONGEST_NAME`. Each gets half the room, plus any that the other leaves."""
     left, right, room = _plain(left), _plain(right), LONGEST_NAME - 3
     if not left:
         return _clipped(right)
@@ -124,7 +127,7 @@ def _plain(name: str) -> str:
 
 
 def _clipped(name: str, longest: int = LONGEST_NAME) -> str:
-    """The middle goes, since names that share a beginning differ at their end."""
+    """Shortens a name by cutting out its middle, since similar names tend to differ at their end."""
     name, tail = _plain(name), (longest - 1) // 2
     return name if len(name) <= longest else f"{name[: longest - 1 - tail].rstrip()}…{name[-tail:].lstrip()}"
 

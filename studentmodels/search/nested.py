@@ -26,12 +26,16 @@ from studentmodels.support.wording import quoted
 _ORDERS: dict[str, list[tuple[str, ...]]] = {
     "split": [("split",)],
     "merge": [("merge",)],
-    # In one ranking, chance merges come between real splits and chance splits before real merges.
+    # The two kinds of move are tried in turn. Ranked together, lucky merges would come between real splits,
+    # and lucky splits before real merges.
     "both": [("split", "merge"), ("merge", "split")],
 }
 _SHARE_OF_FIRST_ORDER = 0.7
 _LARGEST_P_VALUES = (0.2, 0.05)
-"""Two-sided, of a gain that is worth any move. The second curve is a second chance, so it needs more."""
+"""The largest two-sided p-value at which a gain counts, on the first curve and on the second.
+
+The second curve is a second chance, so its limit is stricter.
+"""
 
 
 class NestedSearch:
@@ -68,7 +72,7 @@ class NestedSearch:
         return 1 + sum(curve.whole.evaluated for curve in self.curves)
 
     def run(self, after_round: Callable[[], None]) -> bool:
-        """Whether it came to its own end before the clock's."""
+        """Searches, and returns whether it finished before the time ran out."""
         finished = True
         for curve in () if self._why_untestable else self.curves:
             self.clock.allow(1.0 if curve is self.curves[-1] else _SHARE_OF_FIRST_ORDER)

@@ -51,7 +51,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """After a change, the parent's other KCs keep their order and the new ones come last."""
+    """A KC model as sets of steps, with its fit. After a change, the new KCs come last."""
 
     kcs: tuple[StepSet, ...]
     key: int
@@ -75,7 +75,10 @@ class Partition:
 
 
 class Space:
-    """The partitions of the rows that a starting model covers. The model must be held by step."""
+    """The partitions that a search can reach from a starting model, and how to fit them.
+
+    The start must give each step one set of KCs.
+    """
 
     def __init__(self, log: Log, start: KCModel, factors: Factors) -> None:
         self._log = log
@@ -150,7 +153,7 @@ class Space:
         parent: Observations | None = None,
         kept: NDArray[np.bool_] | None = None,
     ) -> Observations:
-        """The solver's input, with a set for each step. KCs kept from a parent keep their counts."""
+        """Builds the solver's input for these KCs. Those kept from a parent reuse its opportunity counts."""
         steps = np.concatenate([kc.steps for kc in kcs])
         owners = np.repeat(np.arange(len(kcs), dtype=np.uint32), [len(kc.steps) for kc in kcs])
         sizes = np.bincount(steps, minlength=len(self.tags))
@@ -182,7 +185,7 @@ class Space:
 
 
 def _key(kcs: Sequence[StepSet]) -> int:
-    """A sum, so that order is nothing to it. Tags are hashed first, or a split would leave it unchanged."""
+    """Identifies a set of KCs in any order. Tags are hashed first, or a split would not change the sum."""
     return sum(int.from_bytes(blake2b(kc.tag.to_bytes(8), digest_size=16).digest()) for kc in kcs)
 
 

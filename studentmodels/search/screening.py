@@ -23,7 +23,7 @@ Split = tuple[float, int, Floats]
 
 
 class Screen:
-    """Estimates are kept for as long as the KCs that they are about stay unchanged."""
+    """Estimates the gain of every move. An estimate is reused until one of its KCs changes."""
 
     def __init__(self, space: Space, criterion: str) -> None:
         self.space = space
@@ -32,7 +32,7 @@ class Screen:
         self._merges: dict[tuple[int, int], tuple[float, Floats]] = {}
 
     def forget(self) -> None:
-        """Estimates grow stale as proficiencies and the other KCs of the same steps move."""
+        """Drops all estimates. They grow stale as proficiencies and the steps' other KCs move."""
         self._splits.clear()
         self._merges.clear()
 
@@ -99,7 +99,7 @@ class Screen:
     def _screened_merges(
         self, rows: Rows, kcs: tuple[StepSet, ...], check: Check
     ) -> Iterator[tuple[tuple[int, int], tuple[float, Floats]]]:
-        """Each KC with those nearest to it in difficulty, which in a small model is all of them."""
+        """Estimates merging each KC with those nearest to it in difficulty. In a small model, that is all."""
         sizes = np.diff(rows.kc_starts)
         observed = np.flatnonzero(sizes)
         easiness = np.add.reduceat(rows.shares, rows.kc_starts[observed]) / sizes[observed]

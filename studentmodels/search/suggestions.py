@@ -78,4 +78,4 @@ def _model(log: Log, model: str | KCModel) -> KCModel:
 
 
 def _go_on() -> None:
-    """Suggestions have no time budget."""
+    """A check that never stops the work, since suggestions have no time budget."""

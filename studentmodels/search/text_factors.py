@@ -27,9 +27,9 @@ _FEWEST_STEPS = 2
 
 
 def text_factors(log: Log) -> Factors:
-    """Viewers read a factor's words, so no word rests on few students."""
+    """The factors from the steps' texts. Viewers can read them, so none may rest on few students."""
     texts, students = step_texts(log), StepStudents(log)
-    # Of a log with so few students, only editors see anything.
+    # In a log with very few students only editors see anything, so no limit is needed.
     fewest = FEWEST_SHOWN if len(log.students) >= FEWEST_SHOWN else 0
     found = [*_terms(texts, students, fewest), *_groups(log, texts, students.by_step >= fewest)]
     steps = np.concatenate([np.empty(0, np.int64), *(steps for _, steps in found)])
@@ -39,7 +39,7 @@ def text_factors(log: Log) -> Factors:
 
 
 def _terms(texts: list[str], students: StepStudents, fewest: int) -> Iterator[tuple[Factor, Integers]]:
-    """Those that cut the steps most evenly. The rarer come first, so that they name a split that ties."""
+    """The words and shapes that divide the steps most evenly. The rarer come first, and so win ties."""
     counts, terms = mentions(texts)
     by_term = counts.tocsc()
     sizes = np.diff(by_term.indptr)
@@ -53,7 +53,10 @@ def _terms(texts: list[str], students: StepStudents, fewest: int) -> Iterator[tu
 
 
 def _groups(log: Log, texts: list[str], common: np.ndarray) -> Iterator[tuple[Factor, Integers]]:
-    """Named by the `common` steps alone, since a move may take those and leave the rare ones."""
+    """The groups of similar texts, named only from the `common` steps that enough students met.
+
+    A move may take just those steps, and its name must then reveal nothing of the rare ones.
+    """
     if len(texts) > MOST_STEPS_GROUPED:
         return
     namer = Namer([text if is_common else "" for text, is_common in zip(texts, common, strict=True)])

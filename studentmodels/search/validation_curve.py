@@ -19,10 +19,10 @@ from studentmodels.search.results import CurvePoint
 Value = TypeVar("Value")
 
 ENOUGH_OF_THE_GAIN = 0.9
-"""The lowest point of a curve is partly luck, so fewer moves are as good if they gain this share of it."""
+"""The lowest point of a curve is partly luck, so the first point with this share of its gain is kept."""
 
 _PATIENCE = 7
-"""Moves past such a point, after which the curve is taken not to fall again."""
+"""The search ends after this many further moves bring no better point to keep."""
 
 
 class ValidationCurve:

@@ -5,9 +5,9 @@ import numpy as np
 from studentmodels.text.pools import small_pools
 from studentmodels.text.vectors import Vectors, distinct_rows, unit_rows
 
-NEIGHBOURS = 5
+NEIGHBOURS = 5  # Chosen on six sets of software documentation, grouped by module or section.
 PULL = 2
-"""Of all its neighbours together, if they were just like it. The text itself counts 1."""
+"""The weight of a text's neighbours together, if they were just like it. The text itself weighs 1."""
 _MOST_COMPARED = 4_000
 
 

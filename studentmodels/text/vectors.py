@@ -15,8 +15,8 @@ from studentmodels.text.words import LONGEST_TEXT, is_shape, is_unspaced, terms_
 Vectors = NDArray[np.float32]
 Reader = Callable[[str], list[str]]
 
-DIMENSIONS = 100
-GRAM_LENGTHS = (3, 4, 5)
+DIMENSIONS = 100  # On software documentation grouped by module, 50 and 200 did worse.
+GRAM_LENGTHS = (3, 4, 5)  # There, runs of 2 to 4 characters, or of 4 alone, did about as well.
 SHAPE_WEIGHT = 2
 """A formula is short beside the sentence around it, but says more of the skill."""
 _MOST_EXACT = 1_500

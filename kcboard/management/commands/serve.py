@@ -63,16 +63,16 @@ class Command(BaseCommand):
                     return address + sign_in_path(credentials.issue(owner, kind), destination)
 
                 credentials.revoke_sign_in_keys()
-                # Many people can read a team server's output.
+                # Behind HTTPS there is no link by default, since many can read a team server's output.
                 gives_link = not settings.HTTPS if link is None else link
                 self._announce(address, link_of(credentials.Kind.SIGN_IN) if gives_link else None, workers)
                 if gives_link and browser and _has_desktop():
                     # Other users of the machine can read a browser's command line, so this link works once.
                     once = link_of(credentials.Kind.SIGN_IN_ONCE)
                     threading.Thread(target=webbrowser.open, args=[once], daemon=True).start()
-                # The first board needs statsmodels, which loads while the workers start.
+                # Load statsmodels now, while the workers start, since the first leaderboard needs it.
                 threading.Thread(target=holm, args=[[1.0, 1.0]], daemon=True).start()
-                # Later than the workers, which should be the ones to compile.
+                # Load the kernels a little later, so that the workers are the ones to compile them.
                 warming = threading.Timer(3, warm_up)
                 warming.daemon = True
                 warming.start()
