@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import textwrap
 from pathlib import Path
 
 import pandas as pd
@@ -11,7 +12,7 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from kcboard.client import Client
-from studentmodels import observations_file, read_log
+from studentmodels import add_kc_models, add_texts, observations_file, read_log
 from studentmodels.exporting import save
 from tests.processes import SCRIPTS
 
@@ -55,6 +56,19 @@ def test_python_examples_run_as_written(page):
         for example in examples(page):
             exec(example, names)
     assert names.keys() - {"__builtins__"}
+
+
+def test_the_sample_files_are_read_as_described(tmp_path):
+    def sample(name):
+        block = re.search(r"(^    .+\n)+", (REFERENCE / f"{name}.md").read_text(), re.MULTILINE)[0]
+        path = tmp_path / f"{name}.csv"
+        path.write_text(textwrap.dedent(block))
+        return path
+
+    log = add_texts(add_kc_models(read_log(sample("files")), sample("kc-models")), sample("texts"))
+    assert list(log.kc_model("skill").kcs) == ["fractions"]
+    assert list(log.kc_model("kc-models").kcs) == ["add", "carry"]
+    assert log.steps["text"][1].as_py() == "Solve for x: x + 2 < 7"
 
 
 @pytest.mark.usefixtures("_among_example_files")
