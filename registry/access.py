@@ -1,4 +1,4 @@
-"""How a page or the API reaches its subject. What a user may not see at all does not exist."""
+"""Finds what a request is about and checks the user's role. Without any role, the answer is a 404."""
 
 import re
 from typing import Any, TypeVar
@@ -21,10 +21,10 @@ _WHO = {Role.VIEWER: "viewers and editors", Role.EDITOR: "editors", Role.OWNER: 
 def visible_dataset(
     request: HttpRequest, pk: int, least: Role = Role.EDITOR, only_reads: bool = False
 ) -> Dataset:
-    """`least` is the lowest role that may read. Any other request takes an editor, or more.
+    """The dataset, showing the version that the address asks for, or else the newest.
 
-    It shows the version that the address asks for, or else the newest. `only_reads` is for a POST that
-    changes nothing of the version, which an earlier one therefore answers too.
+    `least` is the lowest role that may read this view. A request that writes needs at least an editor, and
+    the newest version. Set `only_reads` for a POST that changes nothing, so that earlier versions take it.
     """
     dataset = _dataset(request, pk, least)
     if number := request.GET.get(VERSION):
@@ -35,7 +35,7 @@ def visible_dataset(
 def visible_part(
     request: HttpRequest, rows: QuerySet[Row], pk: int, least: Role = Role.EDITOR, only_reads: bool = False
 ) -> Row:
-    """One of `rows`, which belong to datasets. Its `dataset` has the user's role, and shows its version."""
+    """Like `visible_dataset`, for a row in a dataset, such as a run. Its `dataset` shows its version."""
     part: Any = _found(rows, pk)
     subjects_of(request).append(part)
     dataset = part.dataset = _dataset(request, part.dataset_id, least)
@@ -63,7 +63,7 @@ def require(dataset: Dataset, least: Role) -> None:
 
 
 def subjects_of(request: HttpRequest) -> list[Model]:
-    """The rows that the request has reached so far."""
+    """The rows that this request has looked up. If one of them is deleted, the request is stopped."""
     return request.META.setdefault(_SUBJECTS, [])  # The API's request shares `META` with Django's.
 
 
