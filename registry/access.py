@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypeVar
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import ObjectDoesNotExist, PermissionDenied
 from django.db.models import Model, QuerySet
 from django.http import Http404, HttpRequest
 
@@ -72,7 +72,7 @@ def has_lost_subject(request: HttpRequest) -> bool:
 
 
 def _dataset(request: HttpRequest, pk: int, least: Role) -> Dataset:
-    dataset = _found(Dataset.objects.visible_to(request.user, Role.PUBLIC).for_listing(), pk)
+    dataset = _found(Dataset.objects.visible_to(request.user, Role.PUBLIC).with_details(), pk)
     require(dataset, least if request.method in READING else max(least, Role.EDITOR))
     subjects_of(request).extend(filter(None, (dataset, dataset.version)))
     return dataset
@@ -90,6 +90,7 @@ def _go_back(request: HttpRequest, dataset: Dataset, version: Version, only_read
 
 
 def _found(rows: QuerySet[Row], pk: int) -> Row:
-    if row := rows.filter(pk=pk).first():
-        return row
-    raise Http404("There is nothing at this address that you can see.")
+    try:
+        return rows.get(pk=pk)
+    except ObjectDoesNotExist:
+        raise Http404("There is nothing at this address that you can see.") from None

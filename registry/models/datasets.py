@@ -1,7 +1,9 @@
+"""Datasets, their versions, and who may see them."""
+
 import hmac
 import re
 import secrets
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from django.conf import settings
 from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
@@ -10,7 +12,9 @@ from django.db.models.functions import Coalesce
 
 from jobs.models import Job
 from studentmodels.data.small_groups import FEWEST_SHOWN
-from studentmodels.ranking.earned import FOUND_BY_SEARCH
+
+if TYPE_CHECKING:
+    from registry.models.kc_models import KCModel
 
 Visitor = AbstractBaseUser | AnonymousUser
 
@@ -60,11 +64,14 @@ class DatasetQuerySet(models.QuerySet["Dataset"]):
             )
         return found
 
+    def with_details(self) -> Self:
+        """Fetches the status, the owner and the version in the same query."""
+        return self.select_related("job", "owner", "version")
+
     def for_listing(self) -> Self:
-        """With the status, the version and `kc_model_count`, in one query."""
-        joined = self.select_related("job", "owner", "version")
+        """The newest first, with their details and `kc_model_count` in one query."""
         counted = models.Count("version__kc_models")
-        return joined.annotate(counted_kc_models=counted).order_by("-pk")
+        return self.with_details().annotate(counted_kc_models=counted).order_by("-pk")
 
 
 class Dataset(models.Model):
@@ -123,7 +130,7 @@ class Dataset(models.Model):
 
     objects = DatasetQuerySet.as_manager()
 
-    counted_kc_models: int
+    counted_kc_models: int | None = None
     is_earlier = False
     """Whether the reader went back from the newest version that they may see."""
     _role: int = Role.PUBLIC
@@ -174,8 +181,9 @@ class Dataset(models.Model):
 
     @property
     def kc_model_count(self) -> int:
-        """Of a dataset that was found `for_listing`."""
-        return self.kc_models.count() if self._shows_another_version else self.counted_kc_models
+        if self.counted_kc_models is None or self._shows_another_version:
+            return self.kc_models.count()
+        return self.counted_kc_models
 
     @property
     def version_query(self) -> str:
@@ -351,162 +359,3 @@ class StepIds(models.Model):
 
     def __str__(self) -> str:
         return f"Step IDs of {self.version}"
-
-
-class KCModelUpload(models.Model):
-    """A file of KC models, or a copying of some from another dataset, which has no `file`.
-
-    A file that came during the log's import is read by a job afterwards.
-    """
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="kc_model_uploads")
-    file = models.FileField(blank=True)
-    file_name = models.CharField(max_length=LONGEST_NAME)
-    kind = models.CharField(blank=True, max_length=20, help_text="Of file, if the uploader chose one.")
-    kc_separator = models.CharField(blank=True, max_length=4, help_text="If the uploader chose one.")
-    sheet = models.CharField(blank=True, max_length=LONGEST_NAME, help_text="If the uploader chose one.")
-    encoding = models.CharField(blank=True, max_length=LONGEST_NAME, help_text="If the uploader chose one.")
-    description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
-    author = models.CharField(blank=True, max_length=LONGEST_NAME)
-    created_at = models.DateTimeField(auto_now_add=True)
-    job = models.OneToOneField(Job, models.PROTECT, null=True, related_name="kc_model_upload")
-    report = models.JSONField(null=True, help_text="The fields of an `ImportReport`, once it is read.")
-    unmatched_count = models.PositiveIntegerField(default=0, help_text="Rows that match no step.")
-    unmatched_rows = models.JSONField(default=list, help_text="The first of them.")
-
-    class Meta:
-        ordering = ["pk"]
-
-    def __str__(self) -> str:
-        return self.file_name
-
-    @property
-    def version_id(self) -> int | None:
-        """Of the models that it added."""
-        return self.kc_models.values_list("version", flat=True).first()
-
-
-class KCModelQuerySet(models.QuerySet):
-    def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
-        is_shown = models.Q(version__is_shown=True) | models.Q(dataset__in=Dataset.objects.visible_to(user))
-        return self.filter(is_shown, dataset__in=Dataset.objects.visible_to(user, least))
-
-
-class KCModel(models.Model):
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="all_kc_models")
-    version = models.ForeignKey(
-        Version, models.CASCADE, related_name="kc_models", help_text="Whose steps or rows it gives KCs to."
-    )
-    upload = models.ForeignKey(
-        KCModelUpload, models.RESTRICT, null=True, related_name="kc_models", help_text="Null if from the log."
-    )
-    parent = models.ForeignKey(
-        "self", models.SET_NULL, null=True, related_name="children", help_text="The model that was edited."
-    )
-    carried_from = models.ForeignKey(
-        "self", models.SET_NULL, null=True, related_name="+", help_text="Itself, in the version before."
-    )
-    is_carried = models.BooleanField(default=False, help_text="Whether it was, even if that is deleted.")
-    column = models.CharField(
-        blank=True, max_length=LONGEST_NAME, help_text="Its name in the log's files, if it came with them."
-    )
-    name = models.CharField(max_length=LONGEST_NAME)
-    description = models.TextField(blank=True, max_length=LONGEST_DESCRIPTION)
-    author = models.CharField(blank=True, max_length=LONGEST_NAME)
-    matched_steps = models.PositiveIntegerField(
-        null=True, help_text="Steps with a KC, unless it came with the log."
-    )
-    found_by_search = models.BooleanField(
-        default=False, help_text="Whether a search chose this model, or one that it was made from."
-    )
-    search_record = models.JSONField(
-        null=True, help_text="From the search that added it: its `id`, the `moves` in words, and `methods`."
-    )
-    text_methods = models.TextField(blank=True, help_text="How it was made from the steps' text, if it was.")
-    quotes_text = models.BooleanField(
-        default=False,
-        help_text="Whether its KCs' names may be words of the text, which the public cannot see.",
-    )
-    file = models.FileField()
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    objects = KCModelQuerySet.as_manager()
-
-    class Meta:
-        ordering = ["pk"]
-        constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_kc_model_per_name")]
-
-    def __str__(self) -> str:
-        return self.name
-
-    @property
-    def made_from_text(self) -> bool:
-        return bool(self.text_methods)
-
-    @property
-    def shown_description(self) -> str:
-        return self.dataset.shown_description(self.description)
-
-    @property
-    def file_stem(self) -> str:
-        """What its downloads are named after, short enough that the mark is never cut off."""
-        return f"{self.name[:80]} {FOUND_BY_SEARCH}" if self.found_by_search else self.name
-
-
-class FoundPartition(models.Model):
-    """How a found model groups the steps. It outlives the model, so that an upload of it is known again."""
-
-    dataset = models.ForeignKey(Dataset, models.CASCADE, related_name="+")
-    kcs = models.PositiveIntegerField(help_text="Spares working out the signature of most uploads.")
-    signature = models.CharField(max_length=64, help_text="From `partition_signature`.")
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["signature", "dataset"], name="one_found_partition")]
-
-    def __str__(self) -> str:
-        return f"Found partition of {self.dataset}"
-
-
-class Credential(models.Model):
-    """A random secret that stands for a user. Only its hash is stored."""
-
-    class Kind(models.TextChoices):
-        API_TOKEN = "api-token"
-        SIGN_IN = "sign-in"
-        SIGN_IN_ONCE = "sign-in-once"
-
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
-    kind = models.CharField(max_length=20, choices=Kind)
-    name = models.CharField(max_length=100, blank=True, help_text="What an API token is for.")
-    digest = models.CharField(max_length=64, unique=True)
-    created_at = models.DateTimeField(auto_now_add=True)
-
-    def __str__(self) -> str:
-        return f"{self.kind} of {self.user}"
-
-
-class Usage(models.Model):
-    """One use of something that has a rate limit."""
-
-    subject = models.CharField(max_length=64, db_index=True, help_text="A hash of who used what.")
-    expires_at = models.DateTimeField(db_index=True)
-
-    def __str__(self) -> str:
-        return f"Use until {self.expires_at}"
-
-
-class Submission(models.Model):
-    """A request that must act once: under way, or with the answer that its repeats get."""
-
-    digest = models.CharField(max_length=64, unique=True, help_text="A hash of what its repeats share.")
-    browser = models.CharField(max_length=64, blank=True, help_text="A hash of a form's session.")
-    answer = models.BinaryField(null=True, help_text="Encrypted. Null while the request is under way.")
-    created_at = models.DateTimeField(auto_now_add=True)
-    answered_at = models.DateTimeField(null=True)
-    expires_at = models.DateTimeField(db_index=True)
-
-    class Meta:
-        indexes = [models.Index(fields=["browser"], name="submissions_of_a_browser")]
-
-    def __str__(self) -> str:
-        return f"Submission at {self.created_at}"
