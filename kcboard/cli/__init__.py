@@ -1,7 +1,5 @@
 """The `kcboard` command. Importing it loads neither Django nor Celery."""
 
-import gc
-
 import typer
 
 from kcboard.cli.elo import elo as elo_command
@@ -25,8 +23,3 @@ app.command()(restore)
 app.command()(evaluate_command)
 app.command()(elo_command)
 app.command()(search_command)
-
-
-def main() -> None:
-    gc.freeze()  # The libraries live until exit, so the collector need not walk them again and again.
-    app()

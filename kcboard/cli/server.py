@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from kcboard.loading import loading_libraries
+
 
 def serve(
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
@@ -99,7 +101,8 @@ def _manage(command: str, *arguments: str, **options: Any) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "kcboard.settings"
     refusals = ("django.core.exceptions:ImproperlyConfigured", "django.core.management:CommandError")
     try:
-        resolve_name("django:setup")()
+        with loading_libraries():
+            resolve_name("django:setup")()
         resolve_name("django.core.management:call_command")(command, *arguments, **options)
     except tuple(map(resolve_name, refusals)) as error:
         typer.echo(f"kcboard: {error}", err=True)

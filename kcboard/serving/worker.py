@@ -15,6 +15,7 @@ from celery.exceptions import SecurityWarning
 
 from kcboard.celery import app
 from kcboard.data_folder import locked
+from kcboard.loading import loading_libraries
 
 
 def _exit_with_server(servers_lock: Path) -> None:
@@ -27,4 +28,6 @@ if __name__ == "__main__":
     threading.Thread(target=_exit_with_server, args=[Path(sys.argv[1])], daemon=True).start()
     # A worker runs as whoever started the server, so Celery's advice to pass --uid does not apply.
     warnings.simplefilter("ignore", SecurityWarning)
+    with loading_libraries():
+        app.loader.import_default_modules()
     app.worker_main(["--quiet", "worker"])
