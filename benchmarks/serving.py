@@ -22,7 +22,7 @@ def running_server(bench: Bench) -> Iterator[Any]:
     server = Server(Path(tempfile.mkdtemp(dir=bench.folder)))
     try:
         server.start()
-        server.finished_board(server.upload(bench.simulated("first", rows=500)))
+        server.finished_board(server.upload(bench.simulated("first", rows=500)), pause=0.05)
         time.sleep(_SETTLING_SECONDS)
         yield server
     finally:

@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -157,3 +158,10 @@ def pytest_collection_modifyitems(items):
             is_about_storage = item.path.parent.name in ("jobs", "registry") and "own_server" not in fixtures
             if not (is_about_storage or item.get_closest_marker("both_databases")):
                 item.add_marker("postgres_in_ci")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup():
+    """What outlives a test is mostly libraries, so the garbage collector need not walk it again and again."""
+    gc.collect()
+    gc.freeze()

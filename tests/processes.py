@@ -24,7 +24,8 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from kcboard.data_folder import DATABASE
 
 SCRIPTS = Path(sys.executable).parent
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+# The headless shell draws pages as Chromium does, but has no windows or toolbars to start.
+CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 QUIET_CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -35,12 +36,16 @@ QUIET_CHROMIUM = [
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def wait_for(condition, seconds=120, pause=0.05):
-    """The first true value of `condition()`. The limit only ends a hung test."""
-    deadline = time.monotonic() + seconds
+def wait_for(condition, seconds=120, pause=0.05, slow_down=False):
+    """The first true value of `condition()`. The limit only ends a hung test.
+
+    `slow_down` asks less and less often, for a question that takes processor time from the awaited work.
+    """
+    started = time.monotonic()
     while not (value := condition()):
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(pause)
+        waited = time.monotonic() - started
+        assert waited < seconds, "gave up waiting"
+        time.sleep(max(pause, min(waited / 4, 1)) if slow_down else pause)
     return value
 
 
@@ -187,9 +192,11 @@ class Server:
     def upload(self, file, **fields):
         return self.api("datasets/", "POST", file, **fields)["id"]
 
-    def finished_board(self, dataset_id, seconds=120, pause=0.05):
+    def finished_board(self, dataset_id, seconds=120, pause=None):
+        """With a `pause`, it asks at that steady rate, as a measurement needs."""
+
         def board():
             answer = self.api(f"datasets/{dataset_id}/leaderboard/")
             return answer["pending"] == 0 and answer
 
-        return wait_for(board, seconds, pause)
+        return wait_for(board, seconds, pause or 0.05, slow_down=pause is None)

@@ -16,4 +16,5 @@ from kcboard.settings import DATA_DIR, DATABASES  # noqa: E402
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in real use: threads cannot share a database in memory without locking each other out.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # The real one is slow on purpose.
 PUBLIC_CURVES_PER_MINUTE = 1_000_000  # Tests of access ask for very many.

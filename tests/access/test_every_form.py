@@ -18,7 +18,6 @@ from tests.browser_forms import fields_of, token_of
 
 @pytest.fixture
 def lab_with_passwords(lab, settings):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # It is quick.
     settings.SENDS_EMAIL = True
     lab.dataset.owner.set_password(PASSWORD)
     lab.dataset.owner.save()

@@ -19,8 +19,7 @@ PASSWORD = "seven green otters"
 
 
 @pytest.fixture(autouse=True)
-def quick_and_fresh(settings, monkeypatch):
-    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+def commands_that_skip_migrating(monkeypatch):
     for command in ("user", "token"):
         monkeypatch.setattr(f"kcboard.management.commands.{command}.migrate", lambda: None)
 

@@ -69,7 +69,7 @@ def test_a_restored_installation_has_the_same_boards_and_resumes_work(backup, ow
     own_server.start().finished_board(1)
     assert answer(own_server, "datasets/2/leaderboard/") == recorded["datasets/2/leaderboard/"]
     pfa = "datasets/1/leaderboard/?statistical_model=pfa"
-    wait_for(lambda: not own_server.api(pfa)["pending"])
+    wait_for(lambda: not own_server.api(pfa)["pending"], slow_down=True)
     now, before = (
         {row["name"]: row["aic"] for row in b["results"]} for b in (own_server.api(pfa), recorded[pfa])
     )

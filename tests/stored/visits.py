@@ -50,7 +50,7 @@ class Visitor:
             return not queue["waiting"]["count"] and not queue["running"]["count"]
 
         # Twice, since a job may move on between the two counts of one answer.
-        wait_for(lambda: is_idle() and is_idle(), pause=0.2)
+        wait_for(lambda: is_idle() and is_idle(), pause=0.2, slow_down=True)
 
     def answer(self, address):
         """The status, with JSON as it is, a table by its columns, a page's figures, or a file's hash."""

@@ -29,7 +29,8 @@ def page(browser, server):
         if message.type == "error" and "status of 400" not in message.text:
             problems.append(message.text)
 
-    with browser.new_context(base_url=server.url) as context:
+    # A spinner is redrawn many times a second, which would slow the work that it waits for.
+    with browser.new_context(base_url=server.url, reduced_motion="reduce") as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE_MS)
         page.on("console", note)
