@@ -24,9 +24,13 @@ def cut_into(vectors: Vectors, counts: Sequence[int]) -> list[Integers]:
     if all(count >= len(pools) for count in counts):
         return [of_distinct[of_row] for _ in counts]
     copies = np.bincount(of_row)
-    centres = np.array([np.average(distinct[pool], axis=0, weights=copies[pool]) for pool in pools])
-    joins = ward_joins(centres, np.bincount(of_distinct, copies))
-    return [_after(joins[: max(len(pools) - count, 0)], len(pools))[of_distinct[of_row]] for count in counts]
+    sizes = np.bincount(of_distinct, copies)
+    members = sparse.csr_array((copies.astype(np.float64), (of_distinct, np.arange(len(distinct)))))
+    joins = ward_joins(members @ distinct / sizes[:, None], sizes)
+    return [
+        _groups_after(joins[: max(len(pools) - count, 0)], len(pools))[of_distinct[of_row]]
+        for count in counts
+    ]
 
 
 def ward_joins(points: NDArray[np.floating], weights: NDArray[np.number]) -> Integers:
@@ -59,6 +63,6 @@ def ward_joins(points: NDArray[np.floating], weights: NDArray[np.number]) -> Int
     return np.array(joins, np.int64).reshape(-1, 2)[np.argsort(costs, kind="stable")]
 
 
-def _after(joins: Integers, points: int) -> Integers:
+def _groups_after(joins: Integers, points: int) -> Integers:
     links = sparse.coo_matrix((np.ones(len(joins)), tuple(joins.T)), (points, points))
     return connected_components(links, directed=False)[1].astype(np.int64)

@@ -1,8 +1,9 @@
 """Texts as unit vectors, which are close where texts share parts of words."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -52,15 +53,22 @@ def unit_rows(vectors: NDArray[np.floating]) -> Vectors:
 
 def distinct_rows(vectors: Vectors) -> tuple[Vectors, Integers]:
     """Sorted, and so the same for any order of the rows, with the place of each row among them."""
-    return np.unique(vectors + 0.0, axis=0, return_inverse=True)  # Adding zero makes -0.0 into 0.0.
+    vectors = vectors + 0.0  # This makes -0.0 into 0.0.
+    # Rows compare far quicker as bytes. With these bits flipped, big-endian floats sort as their values do.
+    bits = vectors.view(np.int32)
+    ordered = (bits ^ (bits >> 31 | np.int32(-(2**31)))).astype(">i4", order="C")
+    _, first, of_row = np.unique(
+        ordered.view(f"V{ordered[0].nbytes}").ravel(), return_index=True, return_inverse=True
+    )
+    return vectors[first], of_row
 
 
 def count_matrix(lists: Iterable[Iterable[str]]) -> tuple[sparse.csr_array, list[str]]:
     """How often each list has each item, and the items in the order of the columns."""
-    columns: dict[str, int] = {}
+    columns: dict[str, int] = defaultdict(count().__next__)
     items, ends = array("i"), array("i", [0])
     for each in lists:
-        items.extend([columns.setdefault(item, len(columns)) for item in each])
+        items.extend(map(columns.__getitem__, each))
         ends.append(len(items))
     counts = sparse.csr_array(
         (np.ones(len(items), np.float32), np.array(items), np.array(ends)), (len(ends) - 1, len(columns))

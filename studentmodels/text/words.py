@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 LONGEST_TEXT = 2_000
 """In characters. Of a longer text, its start and its end are read: a question often follows a passage."""
@@ -12,7 +12,7 @@ LONGEST_SHAPE = 40
 # Thai and Lao, Myanmar, Khmer, kana, and Chinese characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
 _UNSPACED_RUN = re.compile(f"[{_UNSPACED}]")
-_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
+_CAMEL_CASE = re.compile(r"[A-Z](?<=[a-z]{2}.)(?=[a-z])")
 _SUPERSCRIPTS = re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
 _SAME_SIGNS = str.maketrans("−–×·⋅∙÷⁄∕[]{}٫", "--****///()().", "$\u00ad")
 _BRACKETED_POWER = re.compile(r"\^\((\w+)\)")
@@ -37,6 +37,8 @@ _EXPRESSION = re.compile(rf"(?<![^\W{_UNSPACED}])(?:{_ATOM}|[()]| ?{_SIGN} ?)++"
 _SHAPE_PART = re.compile(
     rf"(?P<kept>(?<=\^)[23](?![\d.,]\d|\d)|{_FUNCTION})|(?P<number>{_NUMBER})|{_VARIABLE}"
 )
+_MAY_HAVE_A_FORMULA = re.compile(rf"{_SIGN}|(?:{_FUNCTION})(?![a-z])")
+_ASCII_WORD = re.compile(f"([a-z]{{1,{LONGEST_WORD}}})[a-z]*")
 _NOT_IN_A_WORD = re.compile(f"{_SIGN}|[N()]")
 _HAS_OPERATION = re.compile(r"[Nx)|][-+*/^=<>≤≥≠±]|√|%|[a-w]")
 
@@ -57,8 +59,9 @@ def shape_of(text: str) -> str:
 def terms_of(text: str) -> list[str]:
     """What texts are compared by: their words, and the shapes that take the place of their formulas."""
     text = _plain(text)
-    prose = _EXPRESSION.sub(lambda found: " " if _shape(found[0]) else found[0], text)
-    return [*_words(prose), *_shapes(text)] or re.sub(_NUMBER, " ", text).split()
+    shapes = _shapes(text)
+    prose = _EXPRESSION.sub(lambda found: " " if _shape(found[0]) else found[0], text) if shapes else text
+    return [*_words(prose), *shapes] or re.sub(_NUMBER, " ", text).split()
 
 
 def numbers_of(text: str) -> list[str]:
@@ -82,9 +85,11 @@ def _plain(text: str) -> str:
         text = _LATEX_COMMAND.sub(
             lambda found: _LATEX_SIGNS.get(found[1], f" {found[1]} " if found[1].isalpha() else " "), text
         )
-    text = unicodedata.normalize("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text))
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", _SUPERSCRIPTS.sub(r"^\g<0>", text))
     text = " ".join(text.translate(_SAME_SIGNS).split())
-    return _BLANK.sub("x", _BRACKETED_POWER.sub(r"^\1", text))
+    text = _BRACKETED_POWER.sub(r"^\1", text)
+    return _BLANK.sub("x", text) if "_" in text or "?" in text or "□" in text else text
 
 
 def _as_one_value(part: str) -> str:
@@ -92,9 +97,12 @@ def _as_one_value(part: str) -> str:
 
 
 def _words(text: str) -> list[str]:
+    text = _CAMEL_CASE.sub(r" \g<0>", text).lower()
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
     word, character = _word_patterns()
     words = []
-    for run in word.findall(_CAMEL_CASE.sub(" ", text).lower()):
+    for run in word.findall(text):
         if is_unspaced(run):
             characters = character.findall(run)
             words += list(map(str.__add__, characters, characters[1:])) or [run]
@@ -112,9 +120,12 @@ def _word_patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def _shapes(text: str) -> list[str]:
+    if not _MAY_HAVE_A_FORMULA.search(text):
+        return []
     return list(filter(None, map(_shape, _EXPRESSION.findall(text))))
 
 
+@lru_cache(1024)
 def _shape(expression: str) -> str:
     """Empty for what only looks like a formula, such as a lone number or the end of “an e-mail”."""
     shape = _SHAPE_PART.sub(lambda part: part["kept"] or ("N" if part["number"] else "x"), expression)
