@@ -96,13 +96,12 @@ def _number(key: Integers, size: int) -> Groups:
 
 
 def _number_sparse(key: Integers) -> Groups:
-    """In order of first appearance. Hashing is slow, so a run is hashed once and sorted keys not at all."""
-    starts = run_starts(key)
-    heads, run_of_row = key.compress(starts), np.cumsum(starts, dtype=np.int32) - 1
-    if (heads[1:] > heads[:-1]).all():
-        return Groups(run_of_row, len(heads))
-    encoded = pa.array(heads).dictionary_encode()
-    return Groups(encoded.indices.to_numpy().take(run_of_row), len(encoded.dictionary))
+    """In order of first appearance. Hashing is slow, and sorted keys need none."""
+    if _is_sorted(key):
+        starts = run_starts(key)
+        return Groups(np.cumsum(starts, dtype=np.int32) - 1, int(np.count_nonzero(starts)))
+    encoded = pa.array(key).dictionary_encode()
+    return Groups(encoded.indices.to_numpy(), len(encoded.dictionary))
 
 
 def sort_order(*keys: Integers) -> Integers | slice:

@@ -1,6 +1,7 @@
 """Times that are not plain ISO 8601. A log has few distinct days, so each is parsed only once."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from studentmodels.errors import InputError
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.mapping import SECONDS_IN, MappingNeededError
-from studentmodels.reading.tables.column_parser import Times, WholeNumbers
+from studentmodels.reading.tables.column_parser import Column, Times
 from studentmodels.reading.tables.spellings import is_missing, matches
 from studentmodels.support.coded import Coded
 from studentmodels.support.wording import quoted
@@ -33,6 +34,7 @@ _DAY = 86_400_000
 _SPREADSHEET_EPOCH = 25_569
 _MOST_BAD_DAYS = 1000
 _LONGEST_DAY = 60
+_TIMES_TRIED = 10
 
 
 class AmbiguousDatesError(MappingNeededError):
@@ -60,8 +62,8 @@ class _SplitTimes:
 
 def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
     positions = cells.fields.times()
-    columns = {role: cells.columns[at] for role, at in positions.items()}
-    ready = {role: _as_times(cells, each) for role, each in columns.items() if not isinstance(each, Coded)}
+    plain = {role: _plain_times(cells, cells.columns[at]) for role, at in positions.items()}
+    ready = {role: times for role, times in plain.items() if times is not None}
     split = {role: _split(cells, at) for role, at in positions.items() if role not in ready}
     days = [day for each in split.values() for day in each.days.values.to_pylist()]
     dates = [match for day in days if (match := _NUMERIC_DATE.search(day))]
@@ -87,9 +89,23 @@ def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
     return TimeReadings(reading(False), reading(True), _doubt(cells, [positions[r] for r in split], example))
 
 
-def _as_times(cells: Cells, column: Times | WholeNumbers) -> Times:
-    times = column if column.dtype.kind == "M" else _bare_times(cells, column.astype(np.float64))
-    return times.astype("datetime64[ms]", copy=False)
+def _plain_times(cells: Cells, column: Column) -> Times | None:
+    """None unless the column holds only whole numbers, or only ISO 8601."""
+    if isinstance(column, Coded):
+        return None if (times := _iso_times(column.values)) is None else times.take(column.codes)
+    if column.dtype.kind == "M":
+        return column.astype("datetime64[ms]", copy=False)
+    return _bare_times(cells, column.astype(np.float64)).astype("datetime64[ms]")
+
+
+def _iso_times(texts: pa.Array) -> Times | None:
+    """With microseconds or a zone, which the parser of columns leaves as text."""
+    filled = pc.if_else(is_missing(texts), None, texts)
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
+        with suppress(pa.ArrowInvalid):
+            filled[:_TIMES_TRIED].cast(kind)  # Arrow is slow to fail on many texts.
+            return filled.cast(kind).to_numpy(zero_copy_only=False).astype("datetime64[ms]")
+    return None
 
 
 def _doubt(cells: Cells, positions: list[int], example: str) -> AmbiguousDatesError:

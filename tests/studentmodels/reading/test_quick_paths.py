@@ -84,3 +84,9 @@ def test_many_texts_sort_by_code_point(prefix):
     texts += [prefix + letters[-1]]
     for each in (texts, sorted(texts)):
         assert Coded.of(pa.array(each)).sorted().values.to_pylist() == sorted(set(texts))
+
+
+@pytest.mark.parametrize("ending", ["10:00:01.250999", "10:00:01.25Z", "11:30:01.250+01:30"])
+def test_iso_times_with_microseconds_or_a_zone(read, ending):
+    log = read("student,item,correct,time", f"ann,a,1,2024-03-28T{ending}", "ann,b,1,null")
+    assert log.column("time").astype(str).tolist() == ["2024-03-28T10:00:01.250", "NaT"]
