@@ -62,13 +62,12 @@ def group_rows(*keys: Integers) -> Groups:
     packed, size = _from_zero(keys[0])
     for key in keys[1:]:
         key, span = _from_zero(key)
+        if span == 1:
+            continue
         if size * span > _LARGEST_KEY:
             left, right = _number(packed, size), _number(key, span)
             packed, size, key, span = left.of_row, left.count, right.of_row, right.count
-        if size == 1:
-            packed, size = key, span
-        elif span > 1:
-            packed, size = packed.astype(np.int64, copy=False) * span + key, size * span
+        packed, size = key if size == 1 else _packed(packed, key, span), size * span
     return _number(packed, size)
 
 
@@ -80,9 +79,15 @@ def rank_rows(*keys: Integers) -> Groups:
     return Groups(ranks, int(np.count_nonzero(starts)))
 
 
+def _packed(high: Integers, low: Integers, span: int) -> Integers:
+    packed = np.multiply(high, span, dtype=np.int64)
+    packed += low
+    return packed
+
+
 def _from_zero(key: Integers) -> tuple[Integers, int]:
     low, high = (int(key.min()), int(key.max())) if len(key) else (0, 0)
-    return (key.astype(np.int64) - low if low else key), high - low + 1
+    return (np.subtract(key, low, dtype=np.int64) if low else key), high - low + 1
 
 
 def _number(key: Integers, size: int) -> Groups:
@@ -114,7 +119,7 @@ def sort_order(*keys: Integers) -> Integers | slice:
         size *= span
         if size > _LARGEST_KEY:
             return np.lexsort(keys[::-1])
-        packed = packed.astype(np.int64, copy=False) * span + key
+        packed = _packed(packed, key, span)
     if _is_sorted(packed):
         return ALL
     row_bits = len(packed).bit_length()

@@ -45,14 +45,13 @@ def read_kc_sets(whole: Sequence[Coded], name: str, chosen: Selection) -> KCMode
     """A model with a set for each chosen row: the KCs of all the model's columns."""
     columns = [column[chosen] for column in whole]
     groups = group_rows(*(column.codes for column in columns))
-    example = np.empty(groups.count, np.intp)
-    example[groups.of_row] = np.arange(len(groups.of_row))
+    example = groups.first_rows()
     lists = pc.split_pattern(pa.concat_arrays([each[example].texts() for each in columns]), KC_SEPARATOR)
     kcs = Coded.of(pc.utf8_trim_whitespace(lists.flatten()))
     named = ~pc.is_in(kcs.values, _BLANKS).to_numpy(zero_copy_only=False).take(kcs.codes)
     owners = pc.list_parent_indices(lists).to_numpy()[named] % max(groups.count, 1)
     model = model_from_pairs(name, groups.count, owners, kcs[named])
-    return replace(model, assigned=model.assigned.take(groups.of_row), by_step=False)
+    return replace(model, assigned=look_up(model.assigned, groups.of_row), by_step=False)
 
 
 def check_set_sizes(cells: Cells, model: KCModel, sets: Integers, sources: Integers) -> None:
@@ -117,7 +116,7 @@ class LogModels:
         return replace(pooled, assigned=look_up(pooled.assigned, kinds.of_row))
 
     def _is_constant_within_steps(self, codes: Integers) -> bool:
-        return np.array_equal(codes[self._example].take(self._row_steps), codes[self._with_step])
+        return np.array_equal(look_up(codes[self._example], self._row_steps), codes[self._with_step])
 
     @cached_property
     def _example(self) -> Integers:
@@ -133,7 +132,7 @@ class LogModels:
 
     @cached_property
     def _row_steps(self) -> Integers:
-        return self._logged["step"][self._with_step].astype(np.intp)
+        return self._logged["step"][self._with_step]
 
     @cached_property
     def _pools(self) -> tuple[Groups, Integers]:

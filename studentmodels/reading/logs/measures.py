@@ -16,6 +16,7 @@ from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import group_rows, rank_rows
 
 _GROUPED = r"^-?[1-9]\d{{0,2}}([{marks}]\d{{3}})+([{point}]\d*)?$"
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$"
 _LARGEST_COUNT = 2**31 - 1
 _LARGEST_DURATION = 1e20
 
@@ -74,14 +75,17 @@ def _parse_numbers(cells: Cells, at: int, *, whole: bool) -> NDArray[np.float64]
     texts = cells.text(at).values
     valid = is_digits(texts)  # Most are, and that is far quicker to tell than any pattern.
     others = np.flatnonzero(~valid)
-    has_marks = matches(texts.take(others), r"\d[.,]").any()
-    if has_marks and not whole and cells.fields.settings.duration_unit == "ms" and _in_thousands(texts):
+    valid[others] = matches(texts.take(others), _NUMBER) if len(others) else []
+    in_milliseconds = not whole and cells.fields.settings.duration_unit == "ms"
+    if in_milliseconds and matches(texts.take(others), r"\d[.,]").any() and _in_thousands(texts):
         texts = pc.replace_substring_regex(texts, r"(\d)[.,]", r"\1")
-    if matches(texts.take(others), r"[,\pZ']").any():
-        texts = _with_decimal_points(cells, at, whole=whole)
-    valid[others] = matches(texts.take(others), r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?$")
-    cells.refuse(at, ~(valid | is_missing(texts)), "is not a number.")
-    numbers = pc.if_else(valid, texts, "nan").cast(pa.float64()).to_numpy()
+    if not valid.all():
+        if matches(texts.filter(~valid), r"[,\pZ']").any():
+            texts = _with_decimal_points(cells, at, whole=whole)
+        valid[others] = matches(texts.take(others), _NUMBER)
+        cells.refuse(at, ~(valid | is_missing(texts)), "is not a number.")
+        texts = pc.if_else(valid, texts, "nan")
+    numbers = texts.cast(pa.float64()).to_numpy()
     too_large = np.abs(numbers) > (_LARGEST_COUNT if whole else _LARGEST_DURATION)
     cells.refuse(at, too_large, "is too large.")
     return np.where(too_large, np.nan, numbers)

@@ -158,7 +158,7 @@ def _parse_values(cells: Cells, steps: Steps) -> Rows:
         "source": np.arange(len(cells), dtype=np.int32),
         "student": cells.role("student").codes,
         "step": steps.of_row,
-        "view": np.full(len(cells), -1, np.int32),
+        "view": np.full(len(cells), -1 if cells.fields.layout.rolls_up else 1, np.int32),
         "outcome": parse_outcomes(cells),
     }
     parsers = {
@@ -214,7 +214,8 @@ def _arrange(cells: Cells, rows: Rows, steps: Steps, account: Account) -> tuple[
             f"Rolled {counted(transactions, 'transaction')} up into {counted(len(rows['step']), 'row')}."
         )
         return rows, merged, transactions + len(merged.sources)
-    rows["view"] = np.abs(rows["view"])  # A blank view is -1, and counts as the first.
+    if "view" in cells.fields.roles:
+        rows["view"] = np.where(rows["view"] < 0, np.int32(1), rows["view"])
     rows, merged = with_runs_settled(rows, merged, cells, account)
     if "start_time" in rows and "first_time" in rows:
         seconds = (rows["first_time"] - rows["start_time"]) / np.timedelta64(1, "s")

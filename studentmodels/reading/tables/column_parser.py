@@ -19,6 +19,7 @@ from studentmodels.reading.tables.names import with_plain_names
 from studentmodels.reading.tables.r_tables import with_blanks_for_na, with_doubled_quotes
 from studentmodels.reading.tables.source import Source
 from studentmodels.support.coded import Coded, narrow
+from studentmodels.support.grouping import look_up
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.spreadsheet import unguard
 from studentmodels.support.wording import counted, quoted
@@ -321,16 +322,15 @@ def _stacked(chunks: Sequence[pa.Array]) -> list[Column]:
 
 def _single_characters(texts: pa.Array) -> Coded | None:
     """None if any text is longer. Bytes are numbered through a table, where texts would each be hashed."""
-    lengths = pc.binary_length(texts)
-    if pc.max(lengths).as_py() != 1:
+    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
+    if offsets[-1] > len(texts) or (lengths := np.diff(offsets)).max(initial=0) != 1:
         return None
-    characters = np.frombuffer(texts.buffers()[2], np.uint8, pc.sum(lengths).as_py())
+    characters = np.frombuffer(texts.buffers()[2], np.uint8, offsets[-1])
     if len(characters) < len(texts):  # Zero stands for a blank, since a file with that byte is refused.
-        filled, characters = characters, np.zeros(len(texts), np.uint8)
-        characters[np.flatnonzero(lengths.fill_null(0).to_numpy() > 0)] = filled
-    codes, distinct = (encoded := pa.array(characters).dictionary_encode()).indices, encoded.dictionary
-    values = [chr(byte) if byte else "" for byte in distinct.to_pylist()]
-    return Coded(narrow(codes.to_numpy(), len(values)), pa.array(values))
+        characters = look_up(np.append(characters, np.uint8(0)), offsets[:-1]) * lengths.astype(np.uint8)
+    distinct = bytes(pa.array(characters).unique().to_pylist())
+    codes = characters.tobytes().translate(bytes.maketrans(distinct, bytes(range(len(distinct)))))
+    return Coded(np.frombuffer(codes, np.int8), pa.array([chr(byte) if byte else "" for byte in distinct]))
 
 
 def _coded(chunk: pa.DictionaryArray) -> Coded:
