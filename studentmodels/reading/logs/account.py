@@ -15,9 +15,9 @@ _FEWEST_ROWS_ASKED_ABOUT = 3
 @dataclass(frozen=True)
 class Question:
     key: str
-    """Of the mapping, which settles it."""
+    """The key of a mapping that answers it."""
     text: str
-    """The doubt."""
+    """What is unclear about the file."""
     advice: str = ""
     """How to answer it in a mapping."""
     guess: dict[str, Any] = field(default_factory=dict)
@@ -34,12 +34,12 @@ class Account:
     """Whether to go on with the guesses, as a preview does, where an import would stop to ask."""
     notes: list[str] = field(default_factory=list)
     left_out: dict[str, int] = field(default_factory=dict)
-    """Rows, by the words that say why."""
+    """The number of rows left out for each reason."""
     unasked_for: int = 0
-    """Those of them that nothing in the mapping told it to leave out."""
+    """How many of those the mapping did not ask to leave out."""
     questions: list[Question] = field(default_factory=list)
     noun: str = "row"
-    """What is being counted. Where a row holds many answers, it is those."""
+    """What the notes count: "row", or "answer" where a row of the file holds many."""
 
     def leave_out(self, count: int, why: str, *, as_told: bool = False, note: str = "") -> None:
         if count:

@@ -23,7 +23,7 @@ class Layout:
     roles: Mapping[str, str]
     """The role of each heading. Any layout may also have `KC (…)`, `Level (…)` and `CF (…)` columns."""
     required: tuple[str, ...]
-    """Headings."""
+    """The headings that a file must have to be of this layout."""
     rolls_up: bool = False
     """Whether a row is one of several attempts at a step."""
     single_attempts: bool = False
@@ -201,7 +201,7 @@ class Fields:
     others: Sequence[int] = ()
     """Columns that are read without a role, since they tell two rows apart."""
     items: Sequence[Item] = ()
-    """Of a matrix."""
+    """The columns of a matrix or quiz export that hold answers."""
     sequences: Sequence[int] = ()
     """Unused columns that may order practice."""
     settings: ColumnMapping = field(default_factory=ColumnMapping)

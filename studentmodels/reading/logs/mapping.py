@@ -38,7 +38,7 @@ class MappingNeededError(InputError):
     def __init__(self, message: str, key: str = "", guess: Mapping[str, Any] | None = None) -> None:
         super().__init__(message)
         self.key = key
-        """Of the mapping, that would settle it."""
+        """The key of a mapping that would answer it."""
         self.guess = dict(guess or {})
         """The likeliest answer, as part of a mapping."""
 

@@ -92,7 +92,7 @@ def _is_worth_asking(count: int, rows: Rows) -> bool:
 
 
 def _at_the_same_time(rows: Rows) -> NDArray[np.bool_] | bool:
-    """As the row before. Rows with no time at all may be."""
+    """Which rows have the time of the row before. In a log without times, all count."""
     return ~run_starts(rows["time"].view(np.int64)) if "time" in rows else True
 
 

@@ -43,7 +43,7 @@ class Understanding:
     rows: int | None = None
     observations: int | None = None
     items: tuple[str, ...] = ()
-    """Of a matrix."""
+    """The columns that were taken for items, if the file is a matrix."""
     outcomes: tuple[OutcomeValue, ...] = ()
     """The commonest values."""
     order: str = ""

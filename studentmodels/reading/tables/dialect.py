@@ -51,7 +51,7 @@ class Header:
     width: int
     """Cells to a row, with any trailing blank ones."""
     quotings: tuple[Quoting, ...]
-    """To try in turn."""
+    """The ways of quoting that the file may have, the likeliest first."""
     from_r: bool
     """Whether an `NA` without quotes is blank."""
     spaced: bool

@@ -71,7 +71,7 @@ def _lines(batch: pa.RecordBatch, limits: Limits) -> Iterator[bytes]:
 
 
 def _most_bytes(column: pa.Array) -> int:
-    """That the text of a cell can take."""
+    """The longest that a cell of this column can be as text."""
     if isinstance(column, pa.ExtensionArray):
         return _most_bytes(column.storage)
     if isinstance(column, pa.DictionaryArray):

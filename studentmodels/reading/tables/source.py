@@ -62,7 +62,7 @@ class Source:
     limits: Limits
     sheet: str | None = None
     encoding: str | None = None
-    """Of a text file. Without it, the encoding is detected."""
+    """The encoding that the user named for a text file. Without it, one is detected."""
     holds_prose: bool = False
     """Whether its cells are sentences, in which a wrong encoding shows. In a log's ids it would not."""
     _detected: set[str] = field(default_factory=set, init=False, repr=False)
