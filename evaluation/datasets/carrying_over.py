@@ -59,13 +59,9 @@ def record_carried(dataset: Dataset, carried: Carried, files: Sequence[str]) -> 
             dataset=dataset,
             name=model.name,
             file=file,
-            description=old.description,
-            author=old.author,
-            text_methods=old.text_methods,
-            quotes_text=old.quotes_text,
             matched_steps=old.matched_steps,
             version=contents.version_of(dataset),
             found_by_search=model.found_by_search,
-        )
+        ).inherit_from(old)
         for (old, model), file in zip(carried, files, strict=True)
     )

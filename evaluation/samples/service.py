@@ -88,14 +88,9 @@ def import_sample(attempt: Attempt) -> None:
         contents.log_contents(log) + contents.kc_model_contents(log.kc_models.values()), attempt
     ) as files:
         dataset = registry.lock(dataset.pk)
-        inherited = registry.record_log(
-            dataset, log, files, {name: each.description for name, each in sources.items()}
-        )
-        fields = ["author", "text_methods", "quotes_text"]
-        for model in inherited:
-            for field in fields:
-                setattr(model, field, getattr(sources[model.name], field))
-        KCModel.objects.bulk_update(inherited, fields)
+        recorded = registry.record_log(dataset, log, files, descriptions={})
+        inherited = [model.inherit_from(sources[model.name]) for model in recorded]
+        KCModel.objects.bulk_update(inherited, KCModel.INHERITED)
         start_runs(inherited, log.kc_models.values())
         close_exposures(dataset)
         tasks.start_early_uploads(dataset)

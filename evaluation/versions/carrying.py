@@ -11,14 +11,12 @@ from studentmodels import Log
 from studentmodels.data.kc_sets import steps_without_kc
 from studentmodels.reading import unique_name
 
-_CARRIED = ("name", "column", "description", "author", "search_record", "text_methods", "quotes_text")
-
 
 class KCModelsChangedError(Exception):
     """While the next version was being made, someone changed them or the texts, or deleted the version."""
 
 
-class Lineup:
+class ModelsToCarry:
     """The current version's KC models, under the names by which a new file's columns are matched to them."""
 
     def __init__(self, dataset: Dataset) -> None:
@@ -60,8 +58,8 @@ class Lineup:
             )
             if old := self._by_key.get(key):
                 new.carried_from, new.is_carried = old, True
-                for field in _CARRIED:
-                    setattr(new, field, getattr(old, field))
+                new.name, new.column, new.search_record = old.name, old.column, old.search_record
+                new.inherit_from(old)
                 if old.matched_steps is not None:
                     new.matched_steps = len(log.steps) - len(steps_without_kc(model, log))
             else:

@@ -11,7 +11,7 @@ from evaluation.datasets.deletion import delete_unimported_data
 from evaluation.datasets.tasks import read_upload_as_log
 from evaluation.datasets.uploads import checked_file_name, demo_file
 from evaluation.runs.tasks import start_runs
-from evaluation.versions.carrying import KCModelsChangedError, Lineup
+from evaluation.versions.carrying import KCModelsChangedError, ModelsToCarry
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import storing
@@ -23,16 +23,10 @@ from registry.sharing import close_exposures
 from studentmodels import InputError, Log
 from studentmodels.data.overlap import Footprint
 from studentmodels.reading.logs.mapping import MappingNeededError
-from studentmodels.versions.appending import append_log, needs_overlap
+from studentmodels.versions.appending import ADD, append_log, needs_overlap, overlap_question
 
-ADD, REPLACE = "add", "replace"
-OVERLAPS = {"none": "No, every row is new", "repeated": "Yes, it repeats some earlier rows"}
 MOST_VERSIONS = 500
 
-_OVERLAP_QUESTION = (
-    "This log has no times or attempt ids, so a row that is already there cannot be told from more practice. "
-    "Say whether the file repeats earlier rows. In a script, set `overlap` to `none` or `repeated`."
-)
 _NO_MAPPING_OF_ITS_OWN = (
     "An added file is read with the dataset's mapping, and cannot have its own. Give it the headings and "
     "values of the first file, or upload it as a new dataset."
@@ -45,7 +39,7 @@ def add_data(dataset: Dataset, file: File, mode: str = ADD, overlap: str = "") -
     if objection := objection_to_adding(dataset):
         raise InputError(objection)
     if mode == ADD and not overlap and asks_overlap(dataset):
-        raise InputError(_OVERLAP_QUESTION)
+        raise overlap_question("This log has no times or attempt ids")
     with storing([file]) as (stored,):
         dataset = registry.lock(dataset.pk)
         if objection := objection_to_adding(dataset):
@@ -89,17 +83,17 @@ def import_version(attempt: Attempt) -> None:
         raise InputError(
             f"{_NO_MAPPING_OF_ITS_OWN} Read alone, it would raise this question: {error}"
         ) from error
-    while True:
+    while True:  # Starts again if someone changes the KC models meanwhile.
         with suppress(KCModelsChangedError):
             return _make_version(upload, more, checksum, attempt)
 
 
 def _make_version(upload: VersionUpload, more: Log, checksum: str, attempt: Attempt) -> None:
     dataset = Dataset.objects.select_related("version").get(pk=upload.dataset_id)
-    lineup = Lineup(dataset)
+    models = ModelsToCarry(dataset)
     log = append_log(
-        replace(contents.load_log(dataset), kc_models=lineup.load()),
-        replace(more, kc_models=lineup.still_wanted(more)),
+        replace(contents.load_log(dataset), kc_models=models.load()),
+        replace(more, kc_models=models.still_wanted(more)),
         mode=upload.mode,
         overlap=upload.overlap or None,
     )
@@ -109,10 +103,10 @@ def _make_version(upload: VersionUpload, more: Log, checksum: str, attempt: Atte
     own = contents.log_contents(log)
     with storing(own + contents.kc_model_contents(log.kc_models.values()), attempt) as files:
         dataset = registry.lock(dataset.pk)
-        lineup.check_unchanged(dataset)
+        models.check_unchanged(dataset)
         number = dataset.last_version_number + 1
         upload.version = registry.record_version(dataset, log, files[: len(own)], number, checksum)
         upload.save(update_fields=["version"])
         shown_versions.show_or_hold_back(dataset, upload.version, close)
-        start_runs(lineup.record(dataset, log, files[len(own) :]), log.kc_models.values())
+        start_runs(models.record(dataset, log, files[len(own) :]), log.kc_models.values())
         close_exposures(dataset)

@@ -20,8 +20,10 @@ from registry.access import version_numbered, visible_dataset
 from registry.models import Role
 from studentmodels import InputError
 from studentmodels.models import AFM
+from studentmodels.versions.appending import ADD, ALL_NEW, REPEATED, REPLACE
 
-_MODES = {importing.ADD: "More rows", importing.REPLACE: "Everything so far"}
+_MODES = {ADD: "More rows", REPLACE: "Everything so far"}
+_OVERLAPS = {ALL_NEW: "No, every row is new", REPEATED: "Yes, it repeats some earlier rows"}
 _LEADING_ROWS = 12
 
 
@@ -30,7 +32,7 @@ class DataForm(forms.Form):
     mode = forms.ChoiceField(
         label="The file holds",
         choices=_MODES,
-        initial=importing.ADD,
+        initial=ADD,
         help_text="More rows are added, and any that are already there count once. "
         "Everything so far replaces the old rows.",
     )
@@ -39,7 +41,7 @@ class DataForm(forms.Form):
 class UntimedDataForm(DataForm):
     overlap = forms.ChoiceField(
         label="If it holds more rows, are some already there?",
-        choices={"": "Choose"} | importing.OVERLAPS,
+        choices={"": "Choose"} | _OVERLAPS,
         required=False,
         help_text="Needed where the log or the file has no times or attempt ids to tell that by, "
         "or where the times have changed. Scripts call this “overlap”.",

@@ -1,8 +1,8 @@
 from rest_framework import serializers
 
-from evaluation.versions.importing import ADD, OVERLAPS, REPLACE
 from evaluation.web.fields import upload_field
 from registry.models import Version
+from studentmodels.versions.appending import ADD, MODES, OVERLAPS
 
 
 class VersionSerializer(serializers.ModelSerializer):
@@ -16,10 +16,10 @@ class VersionSerializer(serializers.ModelSerializer):
 class NewVersionSerializer(serializers.Serializer):
     file = upload_field("More of the log, in the same layout. It is read with the dataset's mapping.")
     mode = serializers.ChoiceField(
-        [ADD, REPLACE], default=ADD, help_text="More rows, or a cumulative export that replaces the last."
+        MODES, default=ADD, help_text="More rows, or a cumulative export that replaces the last."
     )
     overlap = serializers.ChoiceField(
-        list(OVERLAPS),
+        OVERLAPS,
         required=False,
         help_text="For adding to a log with no times or attempt ids: whether the file repeats earlier rows.",
     )

@@ -88,12 +88,20 @@ class KCModel(models.Model):
 
     objects = KCModelQuerySet.as_manager()
 
+    INHERITED = ("description", "author", "text_methods", "quotes_text")
+    """The fields that its copy keeps in a later version, a new reading of the log, or a sample."""
+
     class Meta:
         ordering = ["pk"]
         constraints = [models.UniqueConstraint(fields=["version", "name"], name="one_kc_model_per_name")]
 
     def __str__(self) -> str:
         return self.name
+
+    def inherit_from(self, source: "KCModel") -> Self:
+        for field in self.INHERITED:
+            setattr(self, field, getattr(source, field))
+        return self
 
     @property
     def made_from_text(self) -> bool:

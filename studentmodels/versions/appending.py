@@ -24,8 +24,8 @@ from studentmodels.versions.repeats import (
 from studentmodels.versions.retimed import with_retimed
 from studentmodels.versions.union import unite_rows
 
-MODES = ("add", "replace")
-OVERLAPS = ("none", "repeated")
+ADD, REPLACE = MODES = ("add", "replace")
+ALL_NEW, REPEATED = OVERLAPS = ("none", "repeated")
 
 
 class OverlapNeededError(InputError):
@@ -37,7 +37,15 @@ def needs_overlap(columns: Collection[str]) -> bool:
     return "time" not in columns and "attempt_id" not in columns
 
 
-def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = None) -> Log:
+def overlap_question(cause: str) -> OverlapNeededError:
+    return OverlapNeededError(
+        f"{cause}, so a repeated row looks like more practice. Say whether the file repeats earlier rows. "
+        "Set overlap to “none” if all of its rows are new, or to “repeated” if a student's rows may start "
+        "with some earlier ones."
+    )
+
+
+def append_log(log: Log, more: Log, *, mode: str = ADD, overlap: str | None = None) -> Log:
     """The next version of `log`, with the KC models and texts of both logs.
 
     `add` gives the rows of both, where a row that both have counts once. `replace` gives those of `more`.
@@ -53,7 +61,7 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
     repeats = _repeats(pair, mode, overlap)
     numbers = pair.step_numbers
     earlier_step = places_of(numbers.of_earlier, numbers.count)
-    if mode == "add":
+    if mode == ADD:
         union = unite_rows(pair, repeats)
         made = Log(union.rows, pair.students, pair.steps, {}, more.report)
         earlier = Source(log, earlier_step, union.earlier_row)
@@ -84,16 +92,16 @@ def append_log(log: Log, more: Log, *, mode: str = "add", overlap: str | None = 
 
 def new_rows(earlier: Log, later: Log) -> NDArray[np.bool_]:
     """Which rows of a later version have a first attempt that the earlier version lacks."""
-    return _repeats(LogPair(earlier, later), "replace", None).is_new
+    return _repeats(LogPair(earlier, later), REPLACE, None).is_new
 
 
 def _repeats(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
     if not (stamped := repeats_by_stamps(pair)):
         return _repeats_without_stamps(pair, mode, overlap)
-    found = stamped.earlier_row if overlap == "none" else with_retimed(pair, stamped)
+    found = stamped.earlier_row if overlap == ALL_NEW else with_retimed(pair, stamped)
     if not (retimed := np.count_nonzero(found != stamped.earlier_row)):
         return stamped
-    if mode == "add" and overlap is None:
+    if mode == ADD and overlap is None:
         raise OverlapNeededError(
             f"About {retimed:,} of this file's rows look like earlier ones at other times, so they would "
             "count twice. Was it exported in another time zone, or did a spreadsheet cut its times? "
@@ -104,24 +112,21 @@ def _repeats(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
 
 
 def _repeats_without_stamps(pair: LogPair, mode: str, overlap: str | None) -> Repeats:
-    if mode == "replace":
+    if mode == REPLACE:
         return repeats_by_count(pair)
     if overlap is None:
         cause = "The log and this file share no times or attempt ids"
         if pair.both_have("attempt_id"):
             cause = "This file uses the log's attempt ids for other attempts"
-        raise OverlapNeededError(
-            f"{cause}, so a repeated row looks like more practice. Set overlap to “none” if all of the "
-            "file's rows are new, or to “repeated” if a student's rows may start with some earlier ones."
-        )
-    return repeats_by_sequence(pair, repeated=overlap == "repeated")
+        raise overlap_question(cause)
+    return repeats_by_sequence(pair, repeated=overlap == REPEATED)
 
 
 def _notes(pair: LogPair, repeats: Repeats, mode: str) -> list[str]:
     new = int(np.count_nonzero(repeats.is_new))
     repeated = len(repeats.is_new) - new
     notes = [f"Added {counted(new, 'new row')}, and counted {counted(repeated, 'repeated row')} once."]
-    if mode == "replace":
+    if mode == REPLACE:
         notes = [
             f"Replaced the earlier rows: {counted(new, 'new row')}, {repeated:,} repeated "
             f"and {pair.split - repeated:,} gone."
@@ -129,9 +134,9 @@ def _notes(pair: LogPair, repeats: Repeats, mode: str) -> list[str]:
     outcome = pair.column("outcome")
     before, after = outcome[repeats.earlier_row[~repeats.is_new]], outcome[pair.split :][~repeats.is_new]
     # The rest of a visit that a file's end cut has another outcome, which the union does not use.
-    if (regraded := np.count_nonzero(before != after)) and (mode == "replace" or not pair.rolled_up):
+    if (regraded := np.count_nonzero(before != after)) and (mode == REPLACE or not pair.rolled_up):
         notes.append(f"The file changed the outcome of {counted(int(regraded), 'earlier row')}.")
-    if mode == "replace" and 2 * repeated < pair.split:
+    if mode == REPLACE and 2 * repeated < pair.split:
         notes.append("Most earlier rows are gone. If the file holds only the latest rows, add it instead.")
     if not pair.student_numbers.shared and not pair.step_numbers.shared:
         notes.append(

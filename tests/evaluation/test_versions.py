@@ -136,16 +136,16 @@ def test_models_and_choices_carry_over_and_changes_are_listed(api, dataset, add,
 
 
 def test_a_model_that_is_added_during_the_import_carries_over_too(dataset, add, monkeypatch):
-    load = carrying.Lineup.load
+    load = carrying.ModelsToCarry.load
 
-    def load_and_edit(lineup):
+    def load_and_edit(models):
         if not dataset.kc_models.filter(name="Late").exists():
             editor.save(
                 dataset.kc_models.get(name="kc"), [{"op": "rename", "kc": "0", "name": "x"}], name="Late"
             )
-        return load(lineup)
+        return load(models)
 
-    monkeypatch.setattr(carrying.Lineup, "load", load_and_edit)
+    monkeypatch.setattr(carrying.ModelsToCarry, "load", load_and_edit)
     add(ROWS.query("day == 4"))
     assert dataset.kc_models.get(name="Late").version.number == 2
 
@@ -171,7 +171,7 @@ def test_without_times_it_asks_and_takes_one_file_at_a_time(api, owner, run_jobs
     def post(**fields):
         return api.post(f"/api/datasets/{dataset.pk}/versions/", {"file": file_of(untimed), **fields})
 
-    assert "`overlap`" in post().json()["detail"]
+    assert "Set overlap" in post().json()["detail"]
     assert "are some already there" in api.get(f"/datasets/{dataset.pk}/versions/new/").text
     assert post(overlap="none").status_code == 202
     assert "still being added" in post(overlap="none").json()["detail"]
