@@ -16,6 +16,7 @@ from django.db import transaction
 from evaluation.models import Run
 from evaluation.runs.results import kc_models_of, load_run
 from jobs.files import local_path
+from jobs.models import Job
 from registry import contents
 from registry.models import Dataset
 from studentmodels import InputError, score_predictions
@@ -28,10 +29,22 @@ from studentmodels.ranking.uncertainty import Difference
 from studentmodels.runs.estimates import load_errors
 
 _BYTES_IN_MEMORY = 32_000_000
+_RUNS_IN_A_BATCH = 10
 
 
 def schemes_compared(board: str) -> list[str]:
     return [scheme.name for scheme in STUDENT_MODEL_SCHEMES] if board == EVERY_MODEL else list(SCHEMES)
+
+
+def compare_ahead_of_readers(dataset: Dataset, board: str) -> None:
+    """For a worker that has finished a run. While more are waiting, it lets a batch of them gather.
+
+    Each new best has the whole board compared again, so doing this after every run would be wasteful.
+    """
+    runs = dataset.runs.filter(statistical_model=board)
+    uncompared = runs.finished().exclude(comparisons__has_key=board)
+    if not runs.filter(job__state=Job.State.WAITING).exists() or uncompared.count() >= _RUNS_IN_A_BATCH:
+        current_contenders(dataset, board)
 
 
 def current_contenders(dataset: Dataset, board: str) -> list[Contender]:

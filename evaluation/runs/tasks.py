@@ -5,23 +5,23 @@ from functools import partial
 
 from django.db.models import Exists, OuterRef
 from django.db.models.functions import Now
+from django.dispatch import Signal
 
 import studentmodels
-from evaluation.boards.leads import current_contenders
+from evaluation.boards.leads import compare_ahead_of_readers
 from evaluation.costs import cost_of_afm, cost_of_rows
 from evaluation.models import Run
 from evaluation.runs.results import kc_models_of
-from evaluation.versions.comparing import compare_once_ranked
 from jobs import files, queue
 from jobs.attempts import Attempt, job_task, spare_threads
-from jobs.models import Job
 from registry import contents
 from registry.models import Dataset, KCModel
 from registry.services import lock
 from studentmodels.models import AFM, STEP_AVERAGE, STUDENT_MODELS, student_model
 from studentmodels.runs.estimates import write_estimates
 
-_RUNS_BETWEEN_COMPARISONS = 10
+run_finished = Signal()
+"""Sent with `dataset` and `run`, under the dataset's lock, in the transaction that stores the run's figures."""
 
 
 @job_task("fit")
@@ -46,10 +46,8 @@ def compute_run(attempt: Attempt) -> None:
         if run.kc_model:
             names = [STEP_AVERAGE.name, *_wanted(dataset), *_carried_without_kcs(run.kc_model)]
             queue_runs_without_kcs(dataset, list(dict.fromkeys(names)), [result.fingerprint])
-        compare_once_ranked(dataset, run)
-        is_last = not dataset.runs.filter(statistical_model=kind.name, job__state=Job.State.WAITING).exists()
-    if is_last or run.pk % _RUNS_BETWEEN_COMPARISONS == 0:  # So that a reader finds few left to make.
-        current_contenders(dataset, kind.name)
+        run_finished.send(Run, dataset=dataset, run=run)
+    compare_ahead_of_readers(dataset, kind.name)
 
 
 def start_runs(stored: Sequence[KCModel], models: Iterable[studentmodels.KCModel]) -> None:

@@ -45,20 +45,17 @@ def predecessors(later: Version, earlier: Version) -> dict[int, KCModel]:
     return found
 
 
-def compare_once_ranked(dataset: Dataset, ending: Run) -> None:
-    """Queues a new version's comparison when its leaderboard is whole, so as not to delay that.
-
-    Call it with the dataset's lock, as each run ends.
-    """
-    number, usual = ending.version.number, dataset.runs.filter(statistical_model__in=_OF_EVERY_UPLOAD)
-    if number == 1 or usual.filter(job__state__in=Job.UNFINISHED).exclude(pk=ending.pk).exists():
+def compare_once_ranked(dataset: Dataset, run: Run, **_: Any) -> None:
+    """On `run_finished`: queues a new version's comparison, but not before its leaderboard is whole."""
+    number, usual = run.version.number, dataset.runs.filter(statistical_model__in=_OF_EVERY_UPLOAD)
+    if number == 1 or usual.filter(job__state__in=Job.UNFINISHED).exclude(pk=run.pk).exists():
         return
     before = dataset.versions.filter(number__lt=number).order_by("number").last()
     if before and not dataset.analyses.filter(kind=CHANGES.name).exists():
         queue_analysis(dataset, ChangesSettings(since=before.number))
 
 
-def run(running: Running, settings: ChangesSettings) -> Outcome:
+def compare_versions(running: Running, settings: ChangesSettings) -> Outcome:
     version = running.analysis.version
     if not (earlier := version.dataset.versions.filter(number=settings.since).first()):
         raise InputError(f"Version {settings.since} has been deleted.")
@@ -113,7 +110,7 @@ CHANGES = Kind(
     "changes",
     "comparison of versions",
     ChangesSettings,
-    run,
+    compare_versions,
     page=lambda changes: (
         f"{reverse('dataset-changes', args=[changes.dataset_id])}?since={changes.settings['since']}"
     ),

@@ -10,8 +10,9 @@ from evaluation.costs import cost_of_import, cost_of_rows
 from evaluation.datasets.deletion import delete_unimported_data
 from evaluation.datasets.tasks import read_upload_as_log
 from evaluation.datasets.uploads import checked_file_name, demo_file
-from evaluation.runs.tasks import start_runs
+from evaluation.runs.tasks import run_finished, start_runs
 from evaluation.versions.carrying import KCModelsChangedError, ModelsToCarry
+from evaluation.versions.comparing import compare_once_ranked
 from jobs import queue
 from jobs.attempts import Attempt, job_task
 from jobs.files import storing
@@ -31,6 +32,8 @@ _NO_MAPPING_OF_ITS_OWN = (
     "An added file is read with the dataset's mapping, and cannot have its own. Give it the headings and "
     "values of the first file, or upload it as a new dataset."
 )
+
+run_finished.connect(compare_once_ranked)  # Here, since every worker imports this module for its task.
 
 
 def add_data(dataset: Dataset, file: File, mode: str = ADD, overlap: str = "") -> VersionUpload:

@@ -41,6 +41,16 @@ def test_workers_leave_nothing_for_the_board_to_compare(dataset, simulated_log, 
     assert opened == []
 
 
+def test_while_runs_wait_a_worker_compares_them_in_batches(dataset, add_models, run_jobs, monkeypatch):
+    monkeypatch.setattr(leads, "_RUNS_IN_A_BATCH", 3)
+    add_models(*"ABCDE")
+    uncompared = []
+    for _ in range(5):
+        run_jobs(most=1)
+        uncompared.append(Run.objects.finished().filter(statistical_model="afm", comparisons={}).count())
+    assert uncompared == [1, 2, 0, 1, 0]
+
+
 def test_a_model_that_leads_nothing_is_compared_with_the_best_alone(dataset, add_models, run_jobs, opened):
     add_models(*"ABCDEF")
     run_jobs()
