@@ -25,15 +25,23 @@ from registry import credentials
 def account(request: HttpRequest) -> HttpResponse:
     user = cast(User, request.user)
     tokens = credentials.tokens_of(user)
-    form, secret = TokenForm(request.POST if request.method == "POST" else None), ""
+    tokens_made, secret = request.session.get("tokens_made", 0), ""
+    form = TokenForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         name = form.cleaned_data["name"]
-        if tokens.filter(name=name).exists():  # As when the page is reloaded.
+        if tokens.filter(name=name).exists():
             form.add_error("name", "You already have a token with this name.")
+        elif request.POST.get("tokens_made") not in (None, str(tokens_made)):
+            # As when the browser sends an old form again, perhaps after its token was revoked.
+            form.add_error(
+                None, "This form was out of date, so no token was made. To make one, send it again."
+            )
         else:
             # Shown in this answer, not after a redirect, so that no session ever stores it.
             form, secret = TokenForm(), credentials.issue(user, credentials.Kind.API_TOKEN, name)
-    return render(request, "accounts/account.html", {"form": form, "secret": secret, "tokens": tokens})
+            request.session["tokens_made"] = tokens_made = tokens_made + 1
+    context = {"form": form, "secret": secret, "tokens": tokens, "tokens_made": tokens_made}
+    return render(request, "accounts/account.html", context)
 
 
 @require_POST

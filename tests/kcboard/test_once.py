@@ -17,7 +17,7 @@ from evaluation.datasets import uploads
 from kcboard import client as python_client
 from registry import credentials
 from registry.models import Credential, Dataset, Submission
-from tests.browser_forms import token_of
+from tests.browser_forms import fields_of, token_of
 from tests.small_files import log_file
 
 
@@ -96,6 +96,18 @@ def test_a_new_token_is_shown_again_only_to_its_browser_and_is_not_stored(browse
     del browser_of_owner.cookies[next(name for name in browser_of_owner.cookies if "session" in name)]
     answer = browser_of_owner.post("/account/", form, follow=True)
     assert "You were signed out, so nothing was changed" in answer.text
+
+
+def test_the_form_of_a_revoked_token_makes_no_other(browser_of_owner, owner):
+    form = fields_of(browser_of_owner.get("/account/")) | {"name": "Notebook"}
+    page = browser_of_owner.post("/account/", form)
+    revoke = f"/account/tokens/{credentials.tokens_of(owner).get().pk}/revoke/"
+    browser_of_owner.post(revoke, {"csrfmiddlewaretoken": token_of(page)})
+    refusal = browser_of_owner.post("/account/", form)
+    assert "no token was made" in refusal.text
+    assert not credentials.tokens_of(owner)
+    browser_of_owner.post("/account/", fields_of(refusal))
+    assert credentials.tokens_of(owner).get().name == "Notebook"
 
 
 def test_a_page_may_send_its_form_again_after_a_refusal_or_another_form(browser_of_owner, owner, run_jobs):
