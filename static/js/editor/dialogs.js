@@ -1,5 +1,6 @@
 // The editor's actions. Each asks in a dialog, where a refusal is shown too.
 import { byId, element, onTyping } from "../dom.js";
+import { showError } from "./errors.js";
 import { counted } from "./numbers.js";
 import { session } from "./session.js";
 
@@ -78,7 +79,8 @@ for (const [id, { possible, prepare, submit }] of Object.entries(ACTIONS)) {
       dialog.close();
       if (opener.disabled) byId("draft-figures").focus();
     } catch (error) {
-      [refusal.textContent, refusal.hidden] = [error.message, false];
+      showError(refusal, error);
+      refusal.hidden = false;
     }
     working = confirm.classList.toggle("working", false);
   });

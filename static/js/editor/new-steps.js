@@ -1,5 +1,6 @@
 // The steps that have no KC, and the KCs that similar steps suggest for them.
 import { byId, element, isolated } from "../dom.js";
+import { showError } from "./errors.js";
 import { counted, number } from "./numbers.js";
 import { PAGE_SIZE, session } from "./session.js";
 import { resetFilters } from "./step-list.js";
@@ -31,7 +32,7 @@ async function accept(suggestions) {
   panel.inert = true;
   const error = await session.apply({ op: "assign", steps_by_kc: Object.fromEntries(stepsByKc) }).catch((refusal) => refusal);
   panel.inert = false;
-  if (error) note.textContent = error.message;
+  if (error) showError(note, error);
   const buttons = list.querySelectorAll("button");
   (buttons[Math.min(place, buttons.length - 1)] ?? (panel.hidden ? byId("draft-figures") : heading)).focus();
 }
@@ -107,7 +108,7 @@ async function suggest() {
 
 opener.addEventListener("click", async () => {
   opener.disabled = true;
-  await suggest().catch((error) => (note.textContent = error.message));
+  await suggest().catch((error) => showError(note, error));
   opener.disabled = false;
 });
 acceptAll.addEventListener("click", () => pending()?.length && accept(pending()));

@@ -1,5 +1,6 @@
 // The editor's state. Views listen for "answer" (from the server) and "change" (anything at all).
 import { byId } from "../dom.js";
+import { SignedOutError } from "./errors.js";
 import { History } from "./history.js";
 
 export const PAGE_SIZE = 50;
@@ -10,6 +11,7 @@ async function post(url, body) {
   const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
+  if (response?.status === 401) throw new SignedOutError();
   const cause = response ? `The server answered with status ${response.status}.` : "The server is not answering.";
   throw new Error(answer?.detail ?? `${cause} Your draft is unchanged.`);
 }
@@ -30,7 +32,7 @@ class Session extends EventTarget {
   selectedSteps = new Set();
   tickedKcs = new Set();
   answer = null;
-  error = "";
+  error = null;
   busy = false;
   #latest = 0;
 
@@ -50,7 +52,7 @@ class Session extends EventTarget {
     const answer = await this.ask().catch((error) => error);
     if (turn !== this.#latest) return;
     if (answer instanceof Error) {
-      [this.busy, this.error] = [false, answer.message];
+      [this.busy, this.error] = [false, answer];
       this.notify();
     } else this.#show(answer);
   }
@@ -109,7 +111,7 @@ class Session extends EventTarget {
   }
 
   #show(answer) {
-    [this.answer, this.busy, this.error, this.query.kc] = [answer, false, "", answer.kc];
+    [this.answer, this.busy, this.error, this.query.kc] = [answer, false, null, answer.kc];
     this.dispatchEvent(new Event("answer"));
     this.notify();
   }

@@ -109,7 +109,7 @@ selectAll.addEventListener("change", async () => {
     const { steps } = await session.ask({ steps: { ...session.query.steps, positions: true } });
     select(asked === view() ? steps.positions : [], on);
   } catch (error) {
-    session.error = error.message;
+    session.error = error;
     session.notify();
   }
 });

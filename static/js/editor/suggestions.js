@@ -1,5 +1,6 @@
 // "Suggest splits": the best single moves for the open KC. They go when the draft or the open KC changes.
 import { byId, element, isolated } from "../dom.js";
+import { showError } from "./errors.js";
 import { counted } from "./numbers.js";
 import { session } from "./session.js";
 import { changeBadge } from "./summary.js";
@@ -16,7 +17,7 @@ function item({ edit, factor, aic_change: aic, bic_change: bic }) {
       await session.apply(edit, edit.name);
       byId("draft-figures").focus();
     } catch (error) {
-      note.textContent = error.message;
+      showError(note, error);
     }
     list.inert = false;
   });
@@ -32,7 +33,7 @@ opener.addEventListener("click", async () => {
   if (asked !== question) return;
   opener.disabled = false;
   if (answer instanceof Error) {
-    note.textContent = answer.message;
+    showError(note, answer);
     return;
   }
   list.replaceChildren(...answer.map(item));

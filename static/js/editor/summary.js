@@ -1,5 +1,6 @@
 // The draft's figures, its list of edits and its notices.
 import { byId, element } from "../dom.js";
+import { showError } from "./errors.js";
 import { counted, number, signed } from "./numbers.js";
 import { session } from "./session.js";
 
@@ -47,7 +48,7 @@ session.addEventListener("change", () => {
   byId("not-stored").hidden = stored;
   byId("editor").ariaBusy = session.busy;
   byId("editor-error").hidden = !session.error;
-  byId("editor-error").firstElementChild.textContent = session.error;
+  if (session.error) showError(byId("editor-error").firstElementChild, session.error);
   if (session.error && !session.busy) {
     byId("draft-figures").replaceChildren(); // They may be an earlier draft's.
     shownFigures = null;

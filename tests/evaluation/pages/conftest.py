@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.core.files import File
 from playwright.sync_api import expect, sync_playwright
@@ -25,8 +27,8 @@ def page(browser, server):
     problems = []
 
     def note(message):
-        # Chromium also logs a form's refusal.
-        if message.type == "error" and "status of 400" not in message.text:
+        # Chromium also logs a form's refusal, and a request whose session has ended.
+        if message.type == "error" and not re.search("status of 40[01]", message.text):
             problems.append(message.text)
 
     # A spinner is redrawn many times a second, which would slow the work that it waits for.

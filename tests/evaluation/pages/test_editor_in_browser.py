@@ -1,6 +1,7 @@
 """The KC editor in Chromium. The first test is the story of docs/guides/improve-a-kc-model.md."""
 
 import re
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -146,3 +147,18 @@ def test_steps_without_a_kc_get_suggestions_that_can_be_undone(page, server, dem
     expect(heading).to_be_hidden()
     press(page, "Undo")
     expect(suggestions).to_have_count(2)
+
+
+def test_saving_after_the_session_has_ended_leads_back_to_the_draft(page, server, demo):
+    editor = f"/kc-models/{demo[1]['Single-KC']}/editor/?kc=Single-KC"
+    page.goto(editor)
+    page.locator("[data-opens=rename]").click()
+    answer(page, "name", "Everything")
+    expect(page.locator("#steps-heading")).to_have_text("Steps of Everything")
+    page.context.clear_cookies()
+    page.locator("[data-opens=save]").click()
+    answer(page, "name", "Renamed")
+    page.get_by_role("dialog").get_by_role("link", name="Sign in").click()
+    page.wait_for_url("**/sign-in/?next=*")
+    page.goto(f"{server.sign_in_link}&{urlsplit(page.url).query}")
+    expect(page.locator("#steps-heading")).to_have_text("Steps of Everything")
