@@ -1,6 +1,7 @@
 """Samples: datasets made from part of another."""
 
 from dataclasses import replace
+from itertools import chain, count
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -55,13 +56,12 @@ def create_sample(
         raise InputError("Choose at least one filter.")
     if not preview(parent, keep, drop, days).observations:
         raise InputError("No graded row passes these filters.")
-    name = (name.strip() or f"Sample of {parent.name}")[:LONGEST_NAME]
     with transaction.atomic():
         (job,) = queue.submit(import_sample, [cost_of_rows(parent.rows)])
         parent = registry.lock(parent.pk)
         sample = Dataset.objects.create(
             owner_id=parent.owner_id,
-            name=name,
+            name=name.strip()[:LONGEST_NAME] or _default_name(parent),
             job=job,
             parent=parent,
             lineage=[*parent.lineage, {"id": parent.pk, "filters": parent.filters}],
@@ -94,6 +94,14 @@ def import_sample(attempt: Attempt) -> None:
         start_runs(inherited, log.kc_models.values())
         close_exposures(dataset)
         tasks.start_early_uploads(dataset)
+
+
+def _default_name(parent: Dataset) -> str:
+    """The first that none of its samples has. Needs the lock."""
+    taken = set(parent.samples.values_list("name", flat=True))
+    starts = chain(["Sample"], (f"Sample {number}" for number in count(2)))
+    names = (f"{start} of {parent.name}"[:LONGEST_NAME] for start in starts)
+    return next(name for name in names if name not in taken)
 
 
 def _labelled_log(dataset: Dataset) -> Log:

@@ -117,3 +117,9 @@ def test_a_sample_by_date_says_so_in_its_methods(api, client, owner, run_jobs):
     assert model["observations"] == 48
     provenance = api.get(f"/api/kc-models/{model['id']}/provenance/").text
     assert "keeps only the rows up to and including 2024-03-04" in provenance
+
+
+def test_samples_get_different_default_names(api, dataset):
+    url, filters = f"/api/datasets/{dataset.pk}/samples/", {"drop": {"student": ["s0"]}}
+    names = [api.post(url, filters, format="json").json()["name"] for _ in range(3)]
+    assert names == ["Sample of tiny", "Sample 2 of tiny", "Sample 3 of tiny"]
