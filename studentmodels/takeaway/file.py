@@ -97,9 +97,10 @@ def _read_bytes(source: Place) -> bytes:
     head = source.read(_HEAD_BYTES) if hasattr(source, "read") else None
     if not isinstance(head, bytes):
         raise InputError("Give the path of a model's file, or a file that is open in binary mode.")
-    if f'"{FORMAT}"'.encode() not in head:
+    # Only a JSON object is read on: if its keys were put in another order, the format's name may come late.
+    text = head + source.read(MOST_BYTES) if head.lstrip().startswith(b"{") else head
+    if f'"{FORMAT}"'.encode() not in text:
         raise InputError("This is not a KCBoard model's file. `model.save` and a run's download give one.")
-    text = head + source.read(MOST_BYTES)
     _check_size(len(text))
     return text
 
@@ -110,7 +111,8 @@ def _check_size(size: int) -> None:
 
 
 def _compact(value: Any) -> bytes:
-    return json.dumps(value, separators=(",", ":"), allow_nan=False).encode()
+    """With sorted keys, so that the checksum outlasts a program that puts them in another order."""
+    return json.dumps(value, separators=(",", ":"), allow_nan=False, sort_keys=True).encode()
 
 
 def _written_column(values: NDArray[Any]) -> dict[str, Any]:

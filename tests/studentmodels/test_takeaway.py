@@ -49,7 +49,7 @@ def rewritten(name, change):
     document = json.loads(saved(name))
     change(document["model"])
     document["sha256"] = hashlib.sha256(
-        json.dumps(document["model"], separators=(",", ":")).encode()
+        json.dumps(document["model"], separators=(",", ":"), sort_keys=True).encode()
     ).hexdigest()
     return BytesIO(json.dumps(document).encode())
 
@@ -207,12 +207,28 @@ def test_misuse_is_refused_and_changes_nothing(misuse, cause):
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: text.replace(b"0.", b"1.", 1), "checksum"),
         (lambda text: text.replace(b'"version":1', b'"version":2'), "newer KCBoard"),
-        (lambda text: b'["kcboard-model",' + b"[" * 100_000, "damaged"),
+        (lambda text: b'{"kcboard-model":' + b"[" * 100_000, "damaged"),
+        (lambda text: b'{"format": "another"}', "not a KCBoard model"),
     ],
 )
 def test_a_spoilt_file_is_refused_in_words(spoil, cause):
     with pytest.raises(InputError, match=cause):
         load_model(BytesIO(spoil(saved("bkt"))))
+
+
+@pytest.mark.parametrize("name", STUDENT_MODELS)
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_file_whose_keys_were_put_in_another_order_gives_the_same_chances(name, backwards):
+    def reordered(pairs):
+        return dict(sorted(pairs, key=lambda pair: pair[0], reverse=backwards))
+
+    text = json.dumps(json.loads(saved(name), object_pairs_hook=reordered), indent=2)
+    chances = []
+    for model in (model_of(result_of(name)), load_model(BytesIO(text.encode()))):
+        student = model.new_student()
+        student.observe(STEP, True)
+        chances.append([student.predict(step) for step in LOG.step_keys().to_pylist()])
+    assert chances[0] == chances[1]
 
 
 def test_a_missing_or_oversized_file_is_refused(tmp_path, monkeypatch):
