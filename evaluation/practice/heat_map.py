@@ -35,7 +35,8 @@ def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, An
         if np.isnan(mastery):
             return "", ""
         outline = " spins" if spinning and not has_bands else ""  # Nearly every band would have one.
-        return f"{100 * mastery:.0f}", f"shade-{shade}{outline}"
+        # Rounded down, or 79.6 would read as a threshold of 80 that it has not reached.
+        return str(int(round(100 * mastery, 9))), f"shade-{shade}{outline}"
 
     return {
         "columns": _headings(drawn.kcs, address, "kcs", "KCs", MOST_KCS),

@@ -70,6 +70,8 @@ def test_an_editor_zooms_to_a_student_and_a_viewer_has_fixed_thresholds(signed_i
     zoomed = signed_in.get(f"{address}students/{bands[0][0].zoom}")
     assert sorted(heading.label for heading, _ in zoomed.context["map_rows"][:5]) == STUCK
     assert f'href="{address}students/3/?threshold=0.7"' in zoomed.text
+    cells = [cell for _, row in zoomed.context["map_rows"] for cell in row if cell[0]]
+    assert {(int(text) >= 70, "shade-4" in look) for text, look in cells} == {(True, True), (False, False)}
     assert len(signed_in.get(f"{address}students/?students=900-2&kcs=x").context["map_rows"]) == 27
 
     found = signed_in.post(f"{address}students/?threshold=0.7", {"student": "s002"})
