@@ -21,7 +21,7 @@ from studentmodels.models import AFM, STEP_AVERAGE, STUDENT_MODELS, student_mode
 from studentmodels.runs.estimates import write_estimates
 
 run_finished = Signal()
-"""Sent with `dataset` and `run`, under the dataset's lock, in the transaction that stores the run's figures."""
+"""Sent with `dataset` and `run`, under the dataset's lock, in the transaction that stores its figures."""
 
 
 @job_task("fit")

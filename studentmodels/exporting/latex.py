@@ -17,6 +17,8 @@ from studentmodels.ranking.leaderboard import (
 from studentmodels.support.wording import counted
 
 _ROWS_ON_A_PAGE = 45
+_LETTERS_ON_A_LINE, _NAME_WIDTH = 26, "12em"
+_LONGEST_UNBROKEN = 10  # Letters, of which even the widest then fit in that width.
 # pdfLaTeX stops at these signs, which are common in the names of models.
 _MATHS = {"≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "Δ": "Delta", "Σ": "Sigma", "λ": "lambda"}
 _MATHS |= {letter: unicodedata.name(letter).split()[-1].lower() for letter in "αβγδεζηθικμνξπρστυφχψω"}
@@ -80,6 +82,15 @@ def _escaped(text: str) -> str:
     return "-{}".join(part.translate(_ESCAPES) for part in re.split("-(?=-)", text))
 
 
+def _name(name: str) -> str:
+    """A long one goes on several lines, or it would push the figures off the page."""
+    if len(name) <= _LETTERS_ON_A_LINE:
+        return _escaped(name)
+    pieces = re.sub(rf"(\S{{{_LONGEST_UNBROKEN}}})(?=\S{{2}})", "\\1\n", " ".join(name.split())).split("\n")
+    text = r"\allowbreak{}".join(map(_escaped, pieces))
+    return rf"\parbox[t]{{{_NAME_WIDTH}}}{{\raggedright {text}\strut}}"
+
+
 def _line(cells: list[str]) -> str:
     return " & ".join(cells) + r" \\"
 
@@ -93,7 +104,7 @@ def _heading(column: Column) -> str:
 def _cell(row: Row, column: Column, footnotes: dict[str, int]) -> str:
     """Adds the cell's notes to `footnotes`, which numbers them."""
     if column.field == "name":
-        text = _escaped(marked_name(row))
+        text = _name(marked_name(row))
         notes = [row["caveat"], row["notes"].get("converged")]
     else:
         text = _escaped(column.show(row[column.field]).replace("-", "−"))

@@ -7,6 +7,7 @@ from studentmodels.exporting import to_latex
 from tests.external_analyses import add_coin_flips
 
 AWKWARD = [r"[a_b] & 5% \input{x} #1 $2", "*~^|<Élodie> -- “Řihák”", "θ ≥ 0.5 × Δ, λ"]
+LONG = ["Textbook skills, split by the shape of the figure " * 4, "Lasso_Model--2019_" * 12, "W" * 200]
 
 
 @pytest.fixture
@@ -43,11 +44,16 @@ def test_pdflatex_compiles_every_kind_of_board(api, dataset, program, run_jobs, 
     rows = api.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()["results"]
     tables = [latex(api, dataset, statistical_model=kind) for kind in ("afm", "pfa", "elo", "ifa", "all")]
     tables += [latex(api, dataset, ordering="-auc_student"), to_latex(rows * 20)]
-    paper = [r"\documentclass{article}\usepackage{booktabs,longtable}\begin{document}", *tables]
+    tables.append(to_latex([row | {"name": name} for row, name in zip(rows, LONG, strict=False)]))
+    paper = [
+        r"\documentclass{article}\usepackage{booktabs,longtable}\textwidth=7in\begin{document}",
+        *tables,
+    ]
     (tmp_path / "paper.tex").write_text("\n".join([*paper, r"\end{document}"]), encoding="utf-8")
     command = [pdflatex, "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "paper.tex"]
     done = subprocess.run(
         command, cwd=tmp_path, capture_output=True, text=True, errors="replace", check=False
     )
     assert done.returncode == 0, done.stdout[-2000:]
+    assert r"Overfull \hbox" not in done.stdout
     assert (tmp_path / "paper.pdf").read_bytes().startswith(b"%PDF")
