@@ -125,7 +125,8 @@ def _repeats_without_stamps(pair: LogPair, mode: str, overlap: str | None) -> Re
 def _notes(pair: LogPair, repeats: Repeats, mode: str) -> list[str]:
     new = int(np.count_nonzero(repeats.is_new))
     repeated = len(repeats.is_new) - new
-    notes = [f"Added {counted(new, 'new row')}, and counted {counted(repeated, 'repeated row')} once."]
+    counted_once = f", and counted {counted(repeated, 'repeated row')} once" if repeated else ""
+    notes = [f"Added {counted(new, 'new row')}{counted_once}."]
     if mode == REPLACE:
         notes = [
             f"Replaced the earlier rows: {counted(new, 'new row')}, {repeated:,} repeated "

@@ -130,6 +130,7 @@ def test_models_and_choices_carry_over_and_changes_are_listed(api, dataset, add,
     assert set(scored.values()) == {len(new)}
     assert [changes["ranks"][0][key] for key in ("name", "rank_before", "rank_after")] == ["Renamed", 1, 1]
     page = api.get(f"/datasets/{dataset.pk}/changes/").text
+    assert 'aria-current="page">Versions' in page
     assert "Give them KCs in the editor" in page
     assert changes["notes"][-1].startswith("Added")
     assert changes["notes"][-1] in page

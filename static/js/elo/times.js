@@ -6,7 +6,7 @@ export function drawTimes(container, { times, labels }) {
   const models = ["none", "threshold", "exponential", "linear"];
   const bars = times.histogram.map((bin) => ({ ...bin, answers: bin.correct + bin.incorrect }));
   const points = models.flatMap((model, place) => times.functions.map((at) => ({ time: labels.time[place], from: at.seconds, r: at[model] })));
-  const x = { field: "from", type: "quantitative", title: "Response time (seconds)", scale: { nice: false }, axis: { grid: false, tickCount: 8 } };
+  const x = { field: "from", type: "quantitative", title: "Response time (seconds)", scale: { nice: false }, axis: { grid: false, tickCount: 8, labelSeparation: 6 } };
   drawChart(container, {
     title: "Time models over the response times",
     rows: [...bars, ...points],

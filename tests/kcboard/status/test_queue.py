@@ -15,6 +15,7 @@ from jobs import presence, queue
 from jobs.attempts import claim
 from jobs.models import Job
 from kcboard.status.queue import MOST_LISTED
+from kcboard.templatetags.status import duration_since
 from registry.models import KCModel, KCModelUpload, Role, Share
 from studentmodels.elo import EloSettings
 from studentmodels.search import SearchSettings
@@ -147,3 +148,10 @@ def test_each_job_leads_to_a_page_that_shows_it(client, busy, owner):
     }.items():
         assert f'href="{pages[kind]}"' in page
         assert words in client.get(pages[kind]).text
+
+
+@pytest.mark.parametrize(
+    ("hours", "shown"), [(0.5, "30 min"), (25, "25 h 0 min"), (80, "3 days"), (-1, "0 s")]
+)
+def test_a_workers_age_is_shown_like_a_jobs(hours, shown):
+    assert duration_since(timezone.now() - timedelta(hours=hours)) == shown
