@@ -48,7 +48,7 @@ def carried_models(dataset: Dataset, log: Log) -> Carried:
 
 
 def record_carried(dataset: Dataset, carried: Carried, files: Sequence[str]) -> list[KCModel]:
-    """With their stored `files`. The log's own models get back their descriptions. Needs the lock."""
+    """Saves them with their `files`, and gives the log's own their old descriptions. Needs the lock."""
     if not (earlier := dataset.earlier_reading):
         return []
     for old in earlier.kc_models.filter(matched_steps__isnull=True):

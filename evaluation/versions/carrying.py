@@ -41,7 +41,7 @@ class ModelsToCarry:
         }
 
     def check_unchanged(self, locked: Dataset) -> None:
-        """Also reads their names and descriptions afresh."""
+        """Raises `KCModelsChangedError` if need be. Otherwise takes up any new names and descriptions."""
         now = locked.kc_models.in_bulk()
         if contents.log_key(locked) != contents.log_key(self._dataset) or now.keys() != {
             model.pk for model in self._by_key.values()

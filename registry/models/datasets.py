@@ -41,7 +41,7 @@ class Role(models.IntegerChoices):
 
 class DatasetQuerySet(models.QuerySet["Dataset"]):
     def visible_to(self, user: Visitor, least: Role = Role.EDITOR) -> Self:
-        """The one rule of who sees what: those where the user's `role`, which each gains, is high enough."""
+        """The one rule of who sees what: datasets where the user is at least `least`. Sets their `role`."""
         role: Any = models.Case(models.When(published=True, then=Role.PUBLIC.value), default=0)
         if user.is_authenticated:
             shared = Share.objects.filter(dataset=models.OuterRef("pk"), user=user.pk).values("role")
@@ -141,7 +141,7 @@ class Dataset(models.Model):
 
     @property
     def role(self) -> int:
-        """Of the user for whom `visible_to` found it. Found any other way, it shows the least."""
+        """The role of the user who was given to `visible_to`. After any other query, it is `PUBLIC`."""
         return self._role
 
     @role.setter
@@ -165,7 +165,7 @@ class Dataset(models.Model):
 
     @property
     def kc_models(self) -> "models.QuerySet[KCModel]":
-        """Of the version that it shows, like `runs` and `analyses`."""
+        """Only those of the version that it shows. The same goes for `runs` and `analyses`."""
         return self._of_version(self.all_kc_models)
 
     @property
@@ -187,7 +187,7 @@ class Dataset(models.Model):
 
     @property
     def version_query(self) -> str:
-        """What keeps a link to one of the dataset's own addresses on an earlier version."""
+        """`version=N`, which keeps a link on the earlier version that is being read. Otherwise empty."""
         return f"version={self.version.number}" if self.is_earlier and self.version else ""
 
     @property
@@ -221,7 +221,7 @@ class Dataset(models.Model):
 
     @property
     def rows(self) -> int | None:
-        """Of the current version, like `students`, `steps` and `report`. None until the log is imported."""
+        """The version's, as are `students`, `steps` and `report`. None until the log is imported."""
         return self.version.rows if self.version else None
 
     @property
@@ -238,7 +238,7 @@ class Dataset(models.Model):
 
     @property
     def rows_left_out(self) -> int:
-        """Of the uploaded file."""
+        """How many of the uploaded file's rows were not imported."""
         return sum((self.report or {}).get("left_out", {}).values())
 
     @property
@@ -268,27 +268,27 @@ class Dataset(models.Model):
 
     @property
     def fewest_students(self) -> int:
-        """That a figure, or the name of a step or KC, must rest on to be shown."""
+        """How many students a figure, or the name of a step or KC, must rest on for this user to see it."""
         return 1 if self.can_edit else FEWEST_SHOWN
 
     @property
     def shown_checksum(self) -> str | None:
-        """Trying files until one has this hash would give a small log's answers."""
+        """Only for editors: someone could guess a small log's answers until the hash matched."""
         of_version = self.version.checksum if self.version else ""
         return of_version or self.checksum if self.can_edit else None
 
     def shown_fingerprint(self, fingerprint: str) -> str:
-        """It is a hash of outcomes, which could be guessed likewise. Keyed, it still tells rows apart."""
+        """Below editor, this hash of the outcomes is keyed with a secret, so no guess can be checked."""
         if self.can_edit:
             return fingerprint
         return hmac.new(self.secret.encode(), fingerprint.encode(), "sha256").hexdigest()
 
     def shown_description(self, of_kc_model: str) -> str:
-        """The editor lists its edits at the end, and they may name a KC that few students met."""
+        """Below editor, without the list of edits at its end, which may name a KC that few students met."""
         return of_kc_model if self.can_edit else _LISTED_EDITS.sub("", of_kc_model)
 
     def error_of(self, job: Job) -> str:
-        """An error may quote the log."""
+        """The job's error. Only editors get its words, since they may quote the log."""
         return job.error if self.can_edit or not job.error else "Only editors can see the cause."
 
 

@@ -38,7 +38,7 @@ class KCModelUpload(models.Model):
 
     @property
     def version_id(self) -> int | None:
-        """Of the models that it added."""
+        """The version that its KC models were added to."""
         return self.kc_models.values_list("version", flat=True).first()
 
 

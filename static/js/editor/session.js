@@ -34,7 +34,7 @@ class Session extends EventTarget {
   answer = null;
   error = null;
   busy = false;
-  #latest = 0;
+  #latest = 0; // The newest request's number. Answers to older ones are dropped.
 
   notify() {
     this.dispatchEvent(new Event("change"));
@@ -46,11 +46,11 @@ class Session extends EventTarget {
   }
 
   async refresh() {
-    const turn = ++this.#latest;
+    const number = ++this.#latest;
     this.busy = true;
     this.notify();
     const answer = await this.ask().catch((error) => error);
-    if (turn !== this.#latest) return;
+    if (number !== this.#latest) return;
     if (answer instanceof Error) {
       [this.busy, this.error] = [false, answer];
       this.notify();
@@ -59,7 +59,7 @@ class Session extends EventTarget {
 
   // Adds an edit to the draft and opens `kc`. If the server refuses it, this throws and nothing changes.
   async apply(edit, kc = this.query.kc) {
-    const [edits, turn] = [this.history.edits, this.#latest];
+    const [edits, number] = [this.history.edits, this.#latest];
     const answer = await this.ask({ edits: [...edits, edit], kc });
     if (JSON.stringify(edits) !== JSON.stringify(this.history.edits)) {
       throw new Error("The draft changed meanwhile. Try again.");
@@ -67,7 +67,7 @@ class Session extends EventTarget {
     this.history.push({ edit, ...answer.last_edit });
     this.#forgetSelections();
     this.query.kc = kc;
-    if (turn === this.#latest++) this.#show(answer);
+    if (number === this.#latest++) this.#show(answer);
     else await this.refresh();
   }
 
