@@ -13,10 +13,10 @@ from studentmodels.text.words import is_shape, is_unspaced, shape_of, words_of
 MOST_WORDS = 3
 _UNNAMED = "other"
 _WORTH_A_MENTION = 0.4
-"""Of the best term's score."""
+"""The share of the best term's score that another term needs to be in the name."""
 _MOST_WEIGHED = 20
 _FULL_WORD = 5
-"""Letters. In most languages the words that say least, such as “in”, are shorter."""
+"""A word of fewer letters counts less, since in most languages short words such as “in” say little."""
 
 
 def mentions(texts: Sequence[str]) -> tuple[sparse.csr_array, list[str]]:

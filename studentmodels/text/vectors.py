@@ -21,7 +21,7 @@ GRAM_LENGTHS = (3, 4, 5)  # There, runs of 2 to 4 characters, or of 4 alone, did
 SHAPE_WEIGHT = 2
 """A formula is short beside the sentence around it, but says more of the skill."""
 _MOST_EXACT = 1_500
-"""Texts. With more, the dimensions are found by a randomised method."""
+"""With more texts than this, the dimensions come from a randomised SVD and not an exact one."""
 _GRAMS_AT_ONCE = 10_000_000
 """Bounds the memory: texts are read in random batches of this size. The first gives the dimensions."""
 _MOST_GRAMS = 100_000

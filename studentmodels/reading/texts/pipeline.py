@@ -26,7 +26,7 @@ from studentmodels.reading.texts.embeddings import embedding_columns, read_embed
 from studentmodels.support.wording import counted, first_of, listed, quoted
 
 _MOST_JOINED = 100
-"""Rows that give one step its text."""
+"""The most cells of a file that are joined into one step's text."""
 _KEY_HEADINGS = {
     1: ["Item"],
     2: ["Problem Name", "Step Name"],
