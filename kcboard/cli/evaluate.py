@@ -46,6 +46,9 @@ def evaluate(
     texts: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Items and their text, for `--propose-kc-models`.")
     ] = None,
+    texts_encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The encoding of the file of `--texts`.")
+    ] = None,
     propose: Annotated[
         bool, typer.Option("--propose-kc-models", help="Also rank KC models that group the steps by text.")
     ] = False,
@@ -79,7 +82,15 @@ def evaluate(
         if texts and not propose:
             raise InputError("--texts changes no figure without --propose-kc-models.")
         log = read_inputs(
-            log_file, mapping, kc_models, kind, kc_separator, kc_sheet, kc_encoding, texts=texts
+            log_file,
+            mapping,
+            kc_models,
+            kind,
+            kc_separator,
+            kc_sheet,
+            kc_encoding,
+            texts=texts,
+            texts_encoding=texts_encoding,
         )
         proposed = _proposed_models(log, seed) if propose else {}
         log = replace(log, kc_models={**log.kc_models, **proposed})

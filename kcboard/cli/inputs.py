@@ -65,6 +65,7 @@ def read_inputs(
     kc_encoding: str | None = None,
     *,
     texts: Path | None = None,
+    texts_encoding: str | None = None,
 ) -> Log:
     """Prints the import report. Where an option would put an error right, the error names it."""
     mapping, limits = parse_mapping(pairs or ()), limits_from_environment()
@@ -82,7 +83,7 @@ def read_inputs(
                 limits=limits,
             )
         if texts:
-            log = add_texts(log, texts, limits=limits)
+            log = add_texts(log, texts, encoding=texts_encoding, limits=limits)
     except AmbiguousDatesError as error:
         raise InputError(f"{error} Give --map day_first=true or --map day_first=false.") from error
     except AmbiguousKindError as error:
