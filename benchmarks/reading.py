@@ -7,6 +7,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import numpy as np
 import openpyxl
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from benchmarks.harness import Bench, Timing, best_time
@@ -86,6 +87,10 @@ def _simulated(folder: Path) -> Iterator[tuple[str, Path, Path]]:
     for label, headings in _HEADINGS.items():
         path = _as_csv(answers.select(list(headings)).rename_columns(headings), folder / f"read-{label}.csv")
         yield label, path, path
+    plain = answers.select(list(_HEADINGS["plain table"]))
+    spelled = pc.strftime(plain["time"].cast(pa.timestamp("s"), safe=False), "%m/%d/%Y %H:%M:%S")
+    path = _as_csv(plain.drop_columns("time").append_column("time", spelled), folder / "read-spelled.csv")
+    yield "plain table, times like 09/16/2024 09:08:36", path, path
     for students, items in _MATRICES:
         scores = np.random.default_rng(0).integers(2, size=(items, students), dtype=np.int8)
         matrix = {"student": np.arange(students)} | {f"item{at}": each for at, each in enumerate(scores)}
@@ -93,7 +98,7 @@ def _simulated(folder: Path) -> Iterator[tuple[str, Path, Path]]:
         yield f"matrix, {students:,} × {items}", path, path
     path = _as_sequences(folder / "read-sequences.csv")
     yield f"pyKT sequences, {_SEQUENCES:,} of {_SEQUENCE_LENGTH} answers", path, path
-    table, book = answers.select(list(_HEADINGS["plain table"]))[:_WORKBOOK_ROWS], openpyxl.Workbook(True)
+    table, book = plain[:_WORKBOOK_ROWS], openpyxl.Workbook(True)
     sheet = book.create_sheet()
     for row in (table.column_names, *(list(each.values()) for each in table.to_pylist())):
         sheet.append(row)

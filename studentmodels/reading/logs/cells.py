@@ -1,17 +1,20 @@
 """A log's columns, by the role that each has."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from studentmodels.reading.logs.layouts import MATRIX, Fields
-from studentmodels.reading.tables.column_parser import Expected
+from studentmodels.reading.tables.column_parser import Expected, blank_cells
 from studentmodels.reading.tables.columns import Columns, read_columns
 from studentmodels.reading.tables.dialect import Header
 from studentmodels.reading.tables.source import Source
 from studentmodels.support.coded import Coded
 from studentmodels.support.progress import Progress
+
+_UNIT = re.compile(r"(?i)[-–—]*|\(\D*\)|\[\D*\]|m?s|m?secs?|(milli)?seconds|mins?|minutes|%")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +43,23 @@ def read_fields(
         expected=_expected(fields),
         progress=progress,
     )
-    return Cells(read.table, read.columns, read.file_rows, fields)
+    cells = Cells(read.table, read.columns, read.file_rows, fields)
+    if len(cells) > 1 and _starts_with_units(cells):
+        notes.append("Left out the row of units below the headings.")
+        return cells.without(np.arange(len(cells)) == 0)
+    return cells
+
+
+def _starts_with_units(cells: Cells) -> bool:
+    """Whether the first row holds only blanks, dashes and units. A student named `s` would have more rows."""
+    for column in cells.columns.values():
+        first = column[:1]
+        if not (
+            _UNIT.fullmatch(first.texts()[0].as_py()) if isinstance(first, Coded) else blank_cells(first)[0]
+        ):
+            return False
+    students = cells.role("student")
+    return bool(students[:1].equals("")[0] or np.count_nonzero(students.codes == students.codes[0]) == 1)
 
 
 def _expected(fields: Fields) -> Expected:

@@ -35,6 +35,8 @@ _SPREADSHEET_EPOCH = 25_569
 _MOST_BAD_DAYS = 1000
 _LONGEST_DAY = 60
 _TIMES_TRIED = 10
+_ON_THE_HOUR = ":00:00"
+_TO_THE_END = 2**31
 
 
 class AmbiguousDatesError(MappingNeededError):
@@ -100,11 +102,14 @@ def _plain_times(cells: Cells, column: Column) -> Times | None:
 
 def _iso_times(texts: pa.Array) -> Times | None:
     """With microseconds or a zone, which the parser of columns leaves as text."""
-    filled = pc.if_else(is_missing(texts), None, texts)
+
+    def as_times(some: pa.Array, kind: pa.DataType) -> pa.Array:
+        return pc.if_else(is_missing(some), None, some).cast(kind)
+
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
         with suppress(pa.ArrowInvalid):
-            filled[:_TIMES_TRIED].cast(kind)  # Arrow is slow to fail on many texts.
-            return filled.cast(kind).to_numpy(zero_copy_only=False).astype("datetime64[ms]")
+            as_times(texts[:_TIMES_TRIED], kind)  # Arrow is slow to fail on many texts.
+            return as_times(texts, kind).to_numpy(zero_copy_only=False).astype("datetime64[ms]")
     return None
 
 
@@ -131,20 +136,49 @@ def _error_at(cells: Cells, positions: list[int], text: str, cause: str) -> Inpu
 
 
 def _split(cells: Cells, at: int) -> _SplitTimes:
-    texts = cells.text(at).values
+    hours, past_the_hour = _whole_hours(cells.text(at).values)
+    texts = hours.values
     missing, bare = is_missing(texts), matches(texts, r"^\d{1,19}([.,]\d+)?$")
     parts = pc.extract_regex(pc.if_else(missing | bare, "1970-01-01", texts), _CLOCK)
     hour, minute, second = (_numbers(parts.field(name)) for name in ("hour", "minute", "second"))
     fraction = _numbers(pc.binary_join_element_wise(".", parts.field("fraction"), "0", ""))
     morning, afternoon = (matches(parts.field("half"), half) for half in ("[aA]", "[pP]"))
-    cells.refuse(at, (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60), _NOT_A_TIME)
+    impossible = (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60)
+    cells.refuse(at, impossible.take(hours.codes), _NOT_A_TIME)
     hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
     clock = (hour * 3600 + minute * 60 + second) * 1000 + np.floor(fraction * 1000 + 1e-6)
     if bare.any():
         clock[bare] = _bare_times(cells, _numbers(pc.replace_substring(texts.filter(bare), ",", ".")))
     clock[missing] = np.nan
     days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "\n")
-    return _SplitTimes(Coded.of(days), clock)
+    return _SplitTimes(Coded.of(days)[hours.codes], clock.take(hours.codes) + past_the_hour)
+
+
+def _whole_hours(texts: pa.Array) -> tuple[Coded, NDArray[np.float64] | float]:
+    """The texts with their minutes and seconds set to zero, and the milliseconds that this took off.
+
+    Far fewer distinct texts then meet the slow pattern `_CLOCK`. Unless all that are not blank have their
+    minutes and seconds equally far from the end, the texts stay as they are.
+    """
+    unchanged = Coded(np.arange(len(texts)), texts), 0.0
+    found = (re.search(rb":\d\d:\d\d", text.encode()) for text in texts[:_TIMES_TRIED].to_pylist())
+    example = next(filter(None, found), None)
+    if not example or (following := len(example.string) - example.end()) > _LONGEST_DAY:
+        return unchanged
+    start, stop, written = -following - len(_ON_THE_HOUR), -following or _TO_THE_END, texts.cast(pa.binary())
+    past = Coded.of(pc.binary_slice(written, start, stop))
+    if not matches(past.values, r"^(:[0-5]\d:[0-5]\d)?$").all():
+        return unchanged
+    hours = Coded.of(pc.binary_replace_slice(written, start, stop, _ON_THE_HOUR))
+    # A blank has become the bare `_ON_THE_HOUR`.
+    if not matches(hours.values, rf"^([^:]*[ T]\d\d?{_ON_THE_HOUR}.{{{following}}}|{_ON_THE_HOUR})$").all():
+        return unchanged
+    if not np.array_equal(hours.equals(_ON_THE_HOUR), pc.binary_length(written).to_numpy() == 0):
+        return unchanged
+    clocks = past.values.cast(pa.string())
+    minute, second = (_numbers(pc.utf8_slice_codeunits(clocks, at, at + 2)) for at in (1, 4))
+    spelled = pc.replace_substring_regex(hours.values.cast(pa.string()), f"^{_ON_THE_HOUR}$", "")
+    return Coded(hours.codes, spelled), ((minute * 60 + second) * 1000).take(past.codes)
 
 
 def _numbers(digits: pa.Array) -> NDArray[np.float64]:

@@ -1,9 +1,12 @@
 """Ids, Unix times and the items of a matrix are read in quicker ways, which must not show in the log."""
 
+from datetime import datetime, timedelta
+
 import numpy as np
 import pyarrow as pa
 import pytest
 
+from studentmodels import InputError
 from studentmodels.reading.tables import source
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import group_rows, in_use, look_up, rank_rows, sort_order
@@ -90,3 +93,25 @@ def test_many_texts_sort_by_code_point(prefix):
 def test_iso_times_with_microseconds_or_a_zone(read, ending):
     log = read("student,item,correct,time", f"ann,a,1,2024-03-28T{ending}", "ann,b,1,null")
     assert log.column("time").astype(str).tolist() == ["2024-03-28T10:00:01.250", "NaT"]
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    ["%m/%d/%Y %H:%M:%S", "%d.%m.%Y, %I:%M:%S %p", "%d %b %Y %H:%M:%S GMT", "%m/%d/%Y %H:%M:%S.%f"],
+)
+@pytest.mark.parametrize("last", ["", "NA", "2025-01-01 10:00"])
+def test_times_of_one_spelling_keep_their_minutes_and_seconds(read, spelling, last):
+    times = [datetime(2024, 9, 16) + timedelta(seconds=1777 * at) for at in range(60)]
+    cells = [*(time.strftime(spelling).replace(" 0", " ") for time in times), last]
+    log = read(
+        "student | item | correct | time", *(f"ann | q{at} | 1 | {cell}" for at, cell in enumerate(cells))
+    )
+    assert log.rows["time"].to_pylist() == [*times, datetime(2025, 1, 1, 10) if ":" in last else None]
+
+
+@pytest.mark.parametrize(
+    "bad", ["09/16/2024 25:08:36", "09/16/2024 09:68:36", "09/31/2024 09:08:36", ":08:36"]
+)
+def test_an_impossible_time_among_those_of_one_spelling_is_named(read, bad):
+    with pytest.raises(InputError, match=f"line 3.*{bad}"):
+        read("student,item,correct,time", "ann,a,1,09/16/2024 09:08:36", f"ann,b,1,{bad}")

@@ -97,3 +97,16 @@ def test_geometry_keeps_its_aic(geometry_text, variation, read):
     varied = VARIATIONS[variation](geometry_text)
     log = read(varied if isinstance(varied, bytes) else varied.encode())
     assert evaluate(log, "Original").aic == pytest.approx(5180.0227, abs=1e-4)
+
+
+@pytest.mark.parametrize("units", ["-,-,-,-,-", ",,-,(s),", "[id],[id],(right or wrong),s,ms"])
+def test_a_row_of_units_is_no_answer(saved, content, units):
+    rows = [f"{100 + at % 3},{at},{at % 2},{at + 1},{1_700_000_000 + at}" for at in range(12)]
+    headings = "student,item,correct,duration,time"
+    clean, log = read_log(saved(headings, *rows)), read_log(saved(headings, units, *rows))
+    assert content(log) == content(clean)
+    assert "Left out the row of units below the headings." in log.report.notes
+
+
+def test_a_student_may_be_named_like_a_unit(read):
+    assert len(read("student,item,correct", "s,s,-", "s,a,1", "t,a,0").rows) == 3
