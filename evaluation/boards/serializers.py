@@ -83,6 +83,10 @@ class WantedBoardSerializer(serializers.Serializer):
     statistical_model = StatisticalModelField(or_all=True)
 
 
+class WantedFitsSerializer(serializers.Serializer):
+    statistical_model = StatisticalModelField(or_all=True, required=False)
+
+
 class ChosenKCModelSerializer(serializers.Serializer):
     kc_model = serializers.IntegerField(required=False, allow_null=True, help_text="By default, the best.")
 

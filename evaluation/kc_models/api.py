@@ -6,6 +6,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from evaluation.boards.serializers import WantedFitsSerializer
 from evaluation.datasets import deletion, uploads
 from evaluation.kc_models.serializers import (
     CopySerializer,
@@ -65,11 +66,12 @@ class KCModelViewSet(mixins.UpdateModelMixin, VisibleViewSet):
         }
         return Response(SideBySideSerializer(answer).data)
 
-    @extend_schema(request=None, responses={202: QueuedSerializer})
+    @responds_with(QueuedSerializer, code=202, request=WantedFitsSerializer)
     @side_by_side.mapping.post
     def fit_missing(self, request: Request, pk: int) -> Response:
-        """Fit this KC model with the student models that it lacks."""
-        return Response({"queued": asking.fit_kc_model(self.get_object())}, status.HTTP_202_ACCEPTED)
+        """Fit this KC model with the student models that it lacks, or with one of them."""
+        queued = asking.fit_kc_model(self.get_object(), **validated(WantedFitsSerializer, request.data))
+        return Response({"queued": queued}, status.HTTP_202_ACCEPTED)
 
     @extend_schema(responses=DeletionSerializer)
     @action(detail=True)

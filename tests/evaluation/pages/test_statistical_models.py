@@ -50,7 +50,8 @@ def test_one_model_gets_other_student_models_and_the_rest_still_reads_afm(
     url, aic = f"/api/kc-models/{model.pk}/fits/", model.runs.get().figures.aic
     assert [each["state"] for each in signed_in.get(url).json()["fits"]] == ["done", None, None, None, "done"]
     assert "Compare student models" in signed_in.get(f"/kc-models/{model.pk}/").text
-    assert signed_in.post(url).json() == {"queued": 4}, "Elo also runs without KCs"
+    assert signed_in.post(url, {"statistical_model": "pfa"}).json() == {"queued": 1}
+    assert signed_in.post(url).json() == {"queued": 3}, "Elo also runs without KCs"
     run_jobs()
     assert [each["figures"]["statistical_model"] for each in signed_in.get(url).json()["fits"]] == few_models
     page = signed_in.get(f"/kc-models/{model.pk}/").text
