@@ -32,6 +32,7 @@ SUITES = (
     "commands",
     "uploads",
     "versions",
+    "interfaces",
     "registry",
     "sharing",
     "workers",

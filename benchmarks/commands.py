@@ -34,16 +34,16 @@ def run(bench: Bench) -> Iterator[Timing]:
 
 def time_command(bench: Bench, label: str, *arguments: str) -> Timing:
     # This first run also fills Numba's cache.
-    _call(sys.executable, "-c", _LIST_MODULES, listed := bench.folder / "modules.txt", *arguments)
+    call(sys.executable, "-c", _LIST_MODULES, listed := bench.folder / "modules.txt", *arguments)
     libraries = packages_distributions().keys() - _OURS
     modules = [name for name in listed.read_text().split() if name.partition(".")[0] in libraries]
     imports = "import sys\nfor name in sys.argv[1:]: __import__(name)"
-    ours = best_time(partial(_call, SCRIPTS / "kcboard", *arguments))
-    theirs = best_time(partial(_call, sys.executable, "-c", imports, *modules))
+    ours = best_time(partial(call, SCRIPTS / "kcboard", *arguments))
+    theirs = best_time(partial(call, sys.executable, "-c", imports, *modules))
     return Timing(f"kcboard {arguments[0]}", "command", label, ours, "importing its libraries", theirs)
 
 
-def _call(*command: str | Path) -> None:
+def call(*command: str | Path) -> None:
     if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
         raise RuntimeError(done.stderr)
 

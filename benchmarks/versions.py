@@ -26,7 +26,7 @@ def run(bench: Bench) -> Iterator[Timing]:
 
 
 def timings(bench: Bench, server: Any, whole: Path) -> Iterator[Timing]:
-    first, rest = _cut_by_time(whole, bench.folder)
+    first, rest = cut_by_time(whole, bench.folder)
     label, log = bench.label(whole), read_log(first)
     adding = best_time(lambda: append_log(log, read_log(rest)))
     yield Timing(_FEATURE, "Python", label, adding, "reading the whole", best_time(partial(read_log, whole)))
@@ -39,7 +39,7 @@ def timings(bench: Bench, server: Any, whole: Path) -> Iterator[Timing]:
     yield Timing(f"{_FEATURE}, to finished board", "API", label, adding, "a fresh upload of the whole", fresh)
 
 
-def _cut_by_time(whole: Path, folder: Path) -> tuple[Path, Path]:
+def cut_by_time(whole: Path, folder: Path) -> tuple[Path, Path]:
     """The second file has the latest rows, a tenth as many as the first."""
     rows = pd.read_csv(whole, sep="\t", dtype=str, keep_default_na=False)
     is_early = pd.to_datetime(rows["Step End Time"]).rank(method="max") <= len(rows) / 1.1

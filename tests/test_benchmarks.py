@@ -1,4 +1,6 @@
-from benchmarks import features, one_answer, table
+import pytest
+
+from benchmarks import features, interfaces, one_answer, table
 from benchmarks.harness import Bench, Timing
 from studentmodels.models import STUDENT_MODELS
 from studentmodels.simulation import TRUE_MODEL, simulate_log
@@ -25,3 +27,11 @@ def test_the_one_answer_suite_times_every_student_model():
     timings = list(one_answer.time_log("tiny", log, TRUE_MODEL, long_history=10))
     assert len(timings) == len(STUDENT_MODELS)
     assert all(timing.seconds > 0 and timing.reference_seconds > 0 for timing in timings)
+
+
+@pytest.mark.slow
+def test_the_interfaces_suite_sets_each_time_beside_pythons(server, tmp_path):
+    shape = {"students": 20, "steps": 60, "kcs": 4, "rows": 800}
+    timings = list(interfaces.time_shape(tmp_path, shape, server, None, start=1.0))
+    assert {timing.interface for timing in timings} == {"Python", "command", "API"}
+    assert all(timing.reference_seconds for timing in timings if timing.interface != "Python")
