@@ -115,6 +115,8 @@ class Fitted(Protocol):
 
 
 class StudentModel(Protocol):
+    """It may have `predict_together`, as `Logistic` does, to predict all of a scheme's folds in one pass."""
+
     @property
     def name(self) -> str:
         """What `statistical_model` calls it, in lower case."""

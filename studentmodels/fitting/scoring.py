@@ -17,6 +17,7 @@ CONSTANT = "constant"
 """Beside the schemes' errors: those of giving every row the overall success rate."""
 
 _LEAST_CHANCE = 1e-15  # Keeps the log loss of a sure but wrong prediction finite.
+_LEAST_LIKELIHOOD = 1e-280
 _CALIBRATION_BINS = 10
 
 
@@ -34,7 +35,7 @@ def score_held_out(
     predicted: NDArray[np.float64],
     trained: int | None = None,
 ) -> tuple[Score, UnitErrors]:
-    """The errors are by what the scheme resamples. Overwrites `predicted`, to spare a large log's memory."""
+    """The errors are by what the scheme resamples."""
     correct, starts = design.correct, design.data.student_starts
     if not hold_out.tests_every_row:
         tested = np.flatnonzero(hold_out.fold_of_row != NEVER_HELD_OUT)
@@ -42,21 +43,20 @@ def score_held_out(
         starts = np.searchsorted(tested, starts).astype(np.uint32)
     area = auc(predicted, correct)
     calibration = _calibration(predicted, correct, starts) if scheme.adapts else None
-    errors = np.abs(np.subtract(predicted, correct, out=predicted), out=predicted)
-    squared = np.square(errors)
-    by_unit = by_student = _by_student(squared, starts)
+    by_unit = by_student = UnitErrors(np.empty(len(starts) - 1), np.diff(starts).astype(np.int64))
+    log_loss = _sum_errors(predicted, correct, starts, by_student.squared_errors) / len(predicted)
     if scheme.resamples == "steps":
-        size = len(design.log.steps)
-        by_step = np.bincount(design.step, squared, size).astype(np.float64, copy=False)
-        by_unit = UnitErrors(by_step, np.bincount(design.step, minlength=size))
-    chances = np.maximum(np.subtract(1, errors, out=errors), _LEAST_CHANCE, out=errors)
-    log_loss = abs(float(np.log(chances, out=chances).mean()))
-    rmse = math.sqrt(by_student.squared_errors.sum() / len(errors))
+        by_unit = UnitErrors(np.zeros(len(design.log.steps)), np.zeros(len(design.log.steps), np.int64))
+        _sum_by_step(predicted, correct, design.step.view(np.uint32), by_unit)
+    rmse = math.sqrt(by_student.squared_errors.sum() / len(predicted))
     return Score(rmse, None if math.isnan(area) else area, log_loss, trained, calibration), by_unit
 
 
 def constant_errors(design: Design) -> UnitErrors:
-    successes, observations = _by_student(design.correct, design.data.student_starts)
+    starts = design.data.student_starts
+    observations = np.diff(starts).astype(np.int64)
+    successes, present = np.zeros(len(observations)), observations > 0
+    successes[present] = np.add.reduceat(design.correct, starts[:-1][present], dtype=np.float64)
     rate = successes.sum() / len(design)
     return UnitErrors(successes * (1 - rate) ** 2 + (observations - successes) * rate**2, observations)
 
@@ -65,13 +65,6 @@ def trained_rows(design: Design, hold_out: HoldOut) -> int:
     """How many held-out rows have a KC that their fold's training rows have too."""
     data = design.data
     return _count_trained(data.row_sets, data.set_starts, data.set_kcs, data.kcs, hold_out.fold_of_row)
-
-
-def _by_student(values: NDArray[np.float64] | NDArray[np.uint8], starts: NDArray[np.uint32]) -> UnitErrors:
-    observations = np.diff(starts).astype(np.int64)
-    sums, present = np.zeros(len(observations)), observations > 0
-    sums[present] = np.add.reduceat(values, starts[:-1][present], dtype=np.float64)
-    return UnitErrors(sums, observations)
 
 
 def _calibration(
@@ -89,6 +82,36 @@ def _calibration(
         for n, chances, successes, students, _ in totals.tolist()
         if n
     ]
+
+
+@kernel
+def _sum_errors(
+    predicted: NDArray[np.float64],
+    correct: NDArray[np.uint8],
+    starts: NDArray[np.uint32],
+    squared_errors: NDArray[np.float64],
+) -> float:
+    """Fills in each student's squared errors, and returns the log loss of all rows."""
+    log_loss, likelihood = 0.0, 1.0
+    for student in range(len(squared_errors)):
+        total = 0.0
+        for row in range(starts[student], starts[student + 1]):
+            error = abs(predicted[row] - correct[row])
+            total += error * error
+            likelihood *= max(1 - error, _LEAST_CHANCE)
+            if likelihood < _LEAST_LIKELIHOOD:  # One logarithm serves hundreds of rows.
+                log_loss, likelihood = log_loss - math.log(likelihood), 1.0
+        squared_errors[student] = total
+    return log_loss - math.log(likelihood)
+
+
+@kernel
+def _sum_by_step(
+    predicted: NDArray[np.float64], correct: NDArray[np.uint8], steps: NDArray[np.uint32], sums: UnitErrors
+) -> None:
+    for row in range(len(steps)):
+        sums.squared_errors[steps[row]] += (predicted[row] - correct[row]) ** 2
+        sums.observations[steps[row]] += 1
 
 
 @kernel

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from studentmodels.data.kc_model import NestedPredictions
 from studentmodels.errors import InputError
 from studentmodels.fitting.design import Design
-from studentmodels.fitting.folds import NEVER_HELD_OUT
+from studentmodels.fitting.folds import FOLDS, NEVER_HELD_OUT
 from studentmodels.fitting.schemes import SCHEMES, UNSEEN_STEPS, Scheme
 from studentmodels.models import AFM
 from studentmodels.runs.estimates import Estimates
@@ -33,8 +33,13 @@ def held_out_chances(estimates: Estimates, design: Design, scheme: Scheme, seed:
     """In the order of the design's rows, with NaN for a row that no fit left out."""
     if nested := nested_predictions(estimates, design, scheme, seed):
         return nested.predicted.copy()
-    hold_out, predicted = scheme.hold_out(design, seed), np.full(len(design), np.nan)
-    fits = estimates.folds.get(scheme.held_out, [])
+    hold_out, fits = scheme.hold_out(design, seed), estimates.folds.get(scheme.held_out, [])
+    together = getattr(estimates.student_model, "predict_together", None)
+    if together and hold_out.tests_every_row and len(fits) == FOLDS:
+        return together(
+            fits, design, np.arange(len(design), dtype=np.uint32), hold_out.fold_of_row, scheme.adapts
+        )
+    predicted = np.full(len(design), np.nan)
     for rows, fit in zip(hold_out.test_rows(), fits, strict=False):
         chances = np.asarray(fit.predict(design, rows, scheme.adapts), np.float64)
         if chances.shape != rows.shape or not _put_chances(chances, rows, predicted):

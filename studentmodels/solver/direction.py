@@ -1,147 +1,185 @@
 """The Newton step: minimise the quadratic model of the loss, within the bounds.
 
-Students are eliminated exactly, leaving S = C − BᵀD⁻¹B over the KC coefficients. Conjugate gradients
-solve that, and a primal-dual active set decides which slopes rest at 0.
+Conjugate gradients solve for the KC coefficients, and a primal-dual active set decides which slopes rest
+at 0. The students' proficiencies then follow exactly.
 """
 
+from typing import NamedTuple
+
+from studentmodels.solver.flat_direction import prepare_flat_direction
+from studentmodels.solver.hessian import follow_with_students, multiply
 from studentmodels.solver.lanes import (
-    ALL_LANES,
-    LaneArray,
     Lanes,
+    absolute,
     add_to,
+    in_precision_of,
     load,
+    load_as_is,
     maximum,
+    minimum,
     spread,
     store,
     where,
 )
 from studentmodels.solver.preconditioner import FactorPattern, factorise, precondition
-from studentmodels.solver.structure import Indices, Observations, Structure
+from studentmodels.solver.structure import Pairs, Rows
 from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
-_MOST_ITERATIONS = 500
 _MOST_ACTIVE_SETS = 8
-_RESIDUAL_SHARE = 1e-5
-_BOUND_SHARE = 1e-4
+_MODEL_ERROR, _LEFT_AT_LAST, _MOST_ERROR = 0.1, 0.003, 0.03
+_QUICK_SOLVE, _ROUGH_STAKE = 10, 0.3
 _NEGLIGIBLE = 1e-18
 
 
-@subroutine
-def _student_dot(cells: LaneArray, parameters: Indices, start: int, end: int, vector: LaneArray) -> Lanes:
-    dot = spread(0.0)
-    for cell in range(start, end):
-        dot += load(cells, cell) * load(vector, parameters[cell])
-    return dot
+class Demands(NamedTuple):
+    """What each lane asks of its step."""
+
+    tolerance: Lanes
+    most_iterations: Lanes
+    longest_solve: Lanes
+    """The most iterations that an earlier step of this fit took."""
+
+
+class _Progress(NamedTuple):
+    gain: Lanes
+    """Twice what the step so far lowers the quadratic model by."""
+    share_to_miss: Lanes
+    iterations: Lanes
+    cut_short: int
+    """The lanes that ran out of iterations."""
 
 
 @subroutine
-def _multiply(data: Observations, structure: Structure, work: Workspace, vector: LaneArray) -> None:
-    """work.product = S · vector"""
-    cell_starts, cell_parameters, _, _, pair_later, pair_earlier = structure
-    blocks, cells, product = work.blocks, work.cells, work.product
-    kcs, width = data.kcs, len(data.bounded)
-    for kc in range(kcs):
-        for f in range(width):
-            total = spread(0.0)
-            for g in range(width):
-                total += load(blocks, (kc * width + f) * width + g) * load(vector, kc * width + g)
-            store(product, kc * width + f, total)
-    for pair in range(len(pair_later)):
-        block, a, b = (kcs + pair) * width * width, pair_later[pair] * width, pair_earlier[pair] * width
-        for f in range(width):
-            into_a, into_b = spread(0.0), spread(0.0)
-            for g in range(width):
-                into_a += load(blocks, block + f * width + g) * load(vector, b + g)
-                into_b += load(blocks, block + g * width + f) * load(vector, a + g)
-            add_to(product, a + f, into_a)
-            add_to(product, b + f, into_b)
-    for student in range(len(cell_starts) - 1):
-        start, end = cell_starts[student], cell_starts[student + 1]
-        pull = 0.0 - _student_dot(cells, cell_parameters, start, end, vector)
-        for cell in range(start, end):
-            add_to(product, cell_parameters[cell], load(cells, cell) * pull)
+def _share_to_miss(largest: Lanes, tolerance: Lanes, iterations: Lanes) -> Lanes:
+    """The part of the quadratic model's gain that a step may miss, if it moves this many logits.
+
+    A long step is no better than the model, and a last one must leave far less than the tolerance. Where
+    solving takes many iterations, the residual understates what is missed.
+    """
+    on_the_way = maximum(largest * _MODEL_ERROR, tolerance / largest * 0.1)
+    error = minimum(where(largest > tolerance, on_the_way, tolerance / largest * _LEFT_AT_LAST), _MOST_ERROR)
+    error = error / maximum(iterations * (1 / _QUICK_SOLVE), 1.0)
+    return error * error
 
 
 @subroutine
 def _conjugate_gradients(
-    data: Observations, structure: Structure, pattern: FactorPattern, work: Workspace, live: int, gain: Lanes
-) -> Lanes:
-    """Improves `work.step` until the residual is small beside the gain, and returns the gain so far."""
+    rows: Rows,
+    pairs: Pairs,
+    pattern: FactorPattern,
+    work: Workspace,
+    live: int,
+    demands: Demands,
+    flat_weight: Lanes,
+    progress: _Progress,
+) -> _Progress:
+    """Improves `work.step` until the residual is a small share of the gain."""
     step, residual, search, product = work.step, work.residual, work.search, work.product
-    preconditioned = work.preconditioned
-    previous = spread(1.0)
-    for iteration in range(_MOST_ITERATIONS):
-        size = precondition(pattern, work, residual, preconditioned)
-        live &= size > gain * _RESIDUAL_SHARE + _NEGLIGIBLE
-        if not live:
-            break
-        carried = where(live if iteration else 0, size / previous, 0.0)
-        previous = size
+    gain, share, iterations, cut_short = progress
+    previous, continuing = spread(1.0), 0
+    while True:
+        size, along = precondition(pattern, work, residual, work.preconditioned), spread(0.0)
         for j in range(len(search)):
-            store(search, j, load(preconditioned, j) + carried * load(search, j))
-        _multiply(data, structure, work, search)
+            along += load(work.flat, j) * load(residual, j)
+        flat = along * flat_weight
+        size += along * flat
+        live &= size > gain * share + _NEGLIGIBLE
+        spent = live & (demands.most_iterations <= iterations)
+        live, cut_short = live & ~spent, cut_short | spent
+        if not live:
+            return _Progress(gain, share, iterations, cut_short)
+        carried = where(live & continuing, size / previous, 0.0)
+        previous, continuing, iterations = size, live, iterations + where(live, 1.0, 0.0)
+        for j in range(len(search)):
+            store(
+                search,
+                j,
+                load(work.preconditioned, j) + flat * load(work.flat, j) + carried * load(search, j),
+            )
+        multiply(rows, pairs, work, search)
         curvature = spread(0.0)
         for j in range(len(search)):
             curvature += load(search, j) * load(product, j)
         live &= curvature > 0.0
-        length = where(live, size / curvature, 0.0)
+        length, largest = where(live, size / curvature, 0.0), in_precision_of(step, 0.0)
         gain += length * size
         for j in range(len(search)):
             add_to(step, j, length * load(search, j))
-            add_to(residual, j, (0.0 - length) * load(product, j))
-    return gain
+            store(residual, j, load(residual, j) - length * load(product, j))
+            largest = maximum(largest, absolute(load_as_is(step, j)) * load_as_is(work.reach, j))
+        longest = maximum(iterations, demands.longest_solve)
+        share = where(
+            live, _share_to_miss(in_precision_of(product, largest), demands.tolerance, longest), share
+        )
 
 
 @subroutine
-def _update_active_set(data: Observations, work: Workspace) -> Lanes:
+def _update_active_set(rows: Rows, work: Workspace, live: int, cut_short: int) -> Lanes:
     """Holds slopes that crossed 0, frees those that pull away from it, and returns what was at stake."""
     trial, step, residual, blocks, at_bound = work.trial, work.step, work.residual, work.blocks, work.at_bound
-    width = len(data.bounded)
+    width = len(rows.bounded)
     stake = spread(0.0)
-    for j in range(len(at_bound)):
-        if data.bounded[j % width]:
-            curvature = load(blocks, j * width + j % width)
-            overshoot = maximum(0.0 - load(trial, j) - load(step, j), 0.0)
-            pull = where(at_bound[j], maximum(load(residual, j), 0.0), 0.0)
-            stake += curvature * overshoot * overshoot + pull * pull / curvature
-            at_bound[j] = (at_bound[j] & ~(pull > 0.0)) | (overshoot > 0.0)
-            store(step, j, where(overshoot > 0.0, 0.0 - load(trial, j), load(step, j)))
+    for kc in range(len(work.trained)):
+        for f in range(1, width):
+            j = kc * width + f
+            room = load_as_is(trial, j) + load_as_is(step, j)
+            crossed = live & (room < 0.0)
+            freed = live & ~cut_short & at_bound[j] & (load_as_is(residual, j) > 0.0)
+            if rows.bounded[f] and crossed | freed:
+                curvature, overshoot = load(blocks, j * width + f), where(crossed, room, 0.0)
+                pull = where(freed, load(residual, j), 0.0)
+                stake += curvature * overshoot * overshoot + pull * pull / curvature
+                at_bound[j] = (at_bound[j] & ~freed) | crossed
+                store(step, j, where(crossed, 0.0 - load_as_is(trial, j), load_as_is(step, j)))
     return stake
 
 
 @subroutine
 def find_step(
-    data: Observations, structure: Structure, pattern: FactorPattern, work: Workspace, live: int
-) -> int:
-    """Fills `work.step` in the live lanes, and returns those in which the active set settled."""
+    rows: Rows,
+    pairs: Pairs,
+    pattern: FactorPattern,
+    work: Workspace,
+    live: int,
+    drifting: int,
+    demands: Demands,
+) -> tuple[int, int, Lanes]:
+    """Fills `work.step` in the live lanes.
+
+    Returns those whose active set did not settle, those that ran out of iterations, and the iterations of
+    each.
+    """
     trial, step, downhill, residual = work.trial, work.step, work.downhill, work.residual
-    at_bound, product = work.at_bound, work.product
-    coefficients, width = len(residual), len(data.bounded)
-    for j in range(coefficients):
-        store(step, j, 0.0)
-        store(residual, j, load(downhill, j))
-        held = (load(trial, j) <= 0.0) & (load(downhill, j) <= 0.0)
-        at_bound[j] = held if data.bounded[j % width] else 0
-    gain = spread(0.0)
-    for _ in range(_MOST_ACTIVE_SETS):
+    coefficients, width = len(residual), len(rows.bounded)
+    for kc in range(len(work.trained)):
+        for f in range(width):
+            j = kc * width + f
+            store(step, j, 0.0)
+            store(residual, j, load_as_is(downhill, j))
+            held = (load_as_is(trial, j) <= 0.0) & (load_as_is(downhill, j) <= 0.0)
+            work.at_bound[j] = held if rows.bounded[f] else 0
+    progress, longest = _Progress(spread(0.0), spread(0.0), spread(0.0), 0), spread(0.0)
+    for _ in range(_MOST_ACTIVE_SETS if live else 0):
         factorise(pattern, work, width)
-        gain = _conjugate_gradients(data, structure, pattern, work, live, gain)
-        live &= _update_active_set(data, work) > gain * _BOUND_SHARE + _NEGLIGIBLE
+        flat_weight = prepare_flat_direction(rows, pairs, pattern, work, drifting & live)
+        progress = _conjugate_gradients(rows, pairs, pattern, work, live, demands, flat_weight, progress)
+        gain, share, iterations, cut_short = progress
+        longest = maximum(longest, iterations)
+        stake = _update_active_set(rows, work, live, cut_short)
+        live &= stake > gain * where(cut_short, _ROUGH_STAKE, share) + _NEGLIGIBLE
         if not live:
             break
-        _multiply(data, structure, work, step)
-        for j in range(coefficients):
-            store(residual, j, load(downhill, j) - load(product, j))
-
-    cell_starts, cell_parameters = structure.cell_starts, structure.cell_parameters
-    cells, gradient, inverse_root_d = work.cells, work.gradient, work.inverse_root_d
-    for student in range(len(cell_starts) - 1):
-        scale = load(inverse_root_d, student)
-        dot = _student_dot(cells, cell_parameters, cell_starts[student], cell_starts[student + 1], step)
-        store(
-            step,
-            coefficients + student,
-            (0.0 - scale) * (load(gradient, coefficients + student) * scale + dot),
+        # A step that was cut short gets half as many again, to mend what holding its slopes has spoilt.
+        progress = _Progress(
+            gain, share, where(cut_short, demands.most_iterations * 0.5, iterations), cut_short
         )
-    return ALL_LANES & ~live
+        multiply(rows, pairs, work, step)
+        for j in range(coefficients):
+            store(residual, j, load(downhill, j) - load(work.product, j))
+
+    follow_with_students(rows, work, step)
+    for student in range(len(work.by_student)):
+        alone = load_as_is(work.student_sums, 2 * student) * load_as_is(work.inverse_d, student)
+        store(step, coefficients + student, load_as_is(work.by_student, student) - alone)
+    return live, progress.cut_short, longest

@@ -2,35 +2,42 @@
 
 import math
 
-from studentmodels.solver.lanes import Lanes, absolute, maximum, minimum, times_power_of_two
+from studentmodels.solver.lanes import Lanes, absolute, is_single, maximum, minimum, times_power_of_two
 from studentmodels.support.compiled import subroutine
 
-_SATURATED = 50.0
-_ROUNDER = 1.5 * 2.0**52
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(12))
+SATURATED = 50.0
+"""A logit beyond this is as good as infinite."""
+
+
+@subroutine
+def exp_as_ratio(x: Lanes) -> tuple[Lanes, Lanes]:
+    """A numerator and a denominator, so that a caller who divides anyway divides only once."""
+    # eˣ = 2ⁿ · eʳ with n = round(x / ln 2), so that |r| < 0.35.
+    rounder = 1.5 * 2.0**23 if is_single(x) else 1.5 * 2.0**52  # A sum with it has no room for a fraction.
+    rounded = x * (1 / math.log(2)) + rounder
+    r = x - (rounded - rounder) * math.log(2)
+    square = r * r
+    # Padé's ratio for eʳ, as exact as the precision allows.
+    if is_single(x):
+        even, odd = square * 12.0 + 120.0, square + 60.0
+    else:
+        even, odd = (square * 30.0 + 3360.0) * square + 30240.0, (square + 420.0) * square + 15120.0
+    return times_power_of_two(even + odd * r, rounded), even - odd * r
 
 
 @subroutine
 def _exp(x: Lanes) -> Lanes:
-    # eˣ = 2ⁿ · eʳ with n = round(x / ln 2), so that |r| < 0.35. The relative error is below 1e-14.
-    rounded = x * (1 / math.log(2)) + _ROUNDER
-    r = x - (rounded - _ROUNDER) * math.log(2)
-    # The Taylor series in Estrin's order, whose terms the processor can work on side by side.
-    c, r2 = _TAYLOR, r * r
-    low = (r * c[1] + c[0]) + r2 * (r * c[3] + c[2])
-    middle = (r * c[5] + c[4]) + r2 * (r * c[7] + c[6])
-    high = (r * c[9] + c[8]) + r2 * (r * c[11] + c[10])
-    series = low + (r2 * r2) * (middle + (r2 * r2) * high)
-    return times_power_of_two(series, rounded)
+    above, below = exp_as_ratio(x)
+    return above / below
 
 
 @subroutine
 def lesser_odds(z: Lanes) -> Lanes:
     """exp(−|z|): the odds of the less likely outcome."""
-    return _exp(0.0 - minimum(absolute(z), _SATURATED))
+    return _exp(0.0 - minimum(absolute(z), SATURATED))
 
 
 @subroutine
 def odds_of(z: Lanes) -> Lanes:
     """exp(z), held within the range that a logit needs."""
-    return _exp(maximum(minimum(z, _SATURATED), -_SATURATED))
+    return _exp(maximum(minimum(z, SATURATED), -SATURATED))

@@ -1,222 +1,146 @@
-"""Damped Newton iterations with a backtracking line search, for up to eight fits at once."""
-
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+"""One damped Newton iteration with a backtracking line search, in every lane."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from studentmodels.solver.direction import find_step
+from studentmodels.solver.direction import Demands, find_step
+from studentmodels.solver.flat_direction import note_drift
+from studentmodels.solver.hessian import complete_kcs, complete_students
 from studentmodels.solver.lanes import (
-    ALL_LANES,
+    LaneArray,
     Lanes,
     absolute,
+    in_precision_of,
+    is_single,
     load,
+    load_as_is,
     maximum,
     minimum,
     spread,
     store,
     where,
 )
-from studentmodels.solver.preconditioner import FactorPattern, plan_factor
-from studentmodels.solver.structure import Observations, Structure, find_structure
-from studentmodels.solver.sweep import add_kc_penalty, complete_blocks, sweep
-from studentmodels.solver.workspace import SEARCH_STATES, Workspace, WorkspaceSize
-from studentmodels.support.caching import cached_property
-from studentmodels.support.checkpoints import checkpoint
+from studentmodels.solver.preconditioner import FactorPattern
+from studentmodels.solver.stretching import stretch_steps
+from studentmodels.solver.structure import Pairs, Rows
+from studentmodels.solver.sweep import sweep
+from studentmodels.solver.workspace import SEARCH_STATES, Workspace
 from studentmodels.support.compiled import kernel, subroutine
 
-MOST_STEPS = 200
+# The rows of `Workspace.search_state`.
+LOSS, SLOPE, _LENGTH, _LONGEST_SOLVE, _DRIFTING, _ALLOWANCE, _DAMPING, _STRETCH, _RIDGE, _TOLERANCE = range(
+    SEARCH_STATES
+)
 
-_LOSS, _SLOPE, _LENGTH, _DAMPING, _STRETCH = range(SEARCH_STATES)
-_FIRST_DAMPING, _LEAST_DAMPING = 1e-7, 1e-12
+_FIRST_DAMPING, _LEAST_DAMPING, _LEAST_DRIFT_DAMPING = 1e-7, 1e-12, 1e-15
 _NEGLIGIBLE_GAIN = 1e-8  # Ends the fits whose parameters run off to infinity.
-_LOSS_ROUNDING = 1e-11
+_LOSS_ROUNDING, _SINGLE_LOSS_ROUNDING = 1e-11, 1e-7
 _SHORT_STEP = 0.01
-_FIRST_STRETCH, _FAR_OUT, _STILL_MOVING = 8.0, 5.0, 0.5
+_FEW_ITERATIONS, _MOST_ITERATIONS = 20.0, 1000.0
+_FIRST_STRETCH = 8.0
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    parameters: NDArray[np.float64]
-    """KC coefficients, then proficiencies."""
-    trained: NDArray[np.bool_]
-    """Which KCs had a training row."""
-    loss: float
-    """Minus the penalised log-likelihood."""
-    converged: bool
-    steps: int
-
-
-class Solver:
-    """Fits a logistic model with an effect for each student and a few coefficients for each KC."""
-
-    def __init__(self, data: Observations, student_ridge: float = 1.0) -> None:
-        self.data = data
-        self.student_ridge = student_ridge
-        self.structure = find_structure(data)
-        self.pattern = plan_factor(data, self.structure)
-        sizes = len(self.structure.pair_later), len(self.structure.cell_parameters), len(self.pattern.columns)
-        self.size = WorkspaceSize(len(data.student_starts) - 1, data.kcs, len(data.bounded), *sizes)
-
-    def fit(
-        self,
-        subsets: Sequence[NDArray[np.bool_]],
-        *,
-        kc_ridge: float,
-        tolerance: float,
-        start: NDArray[np.float64] | None = None,
-        between_steps: Callable[[], None] = lambda: None,
-    ) -> list[Fit]:
-        """A fit for each of up to `WIDTH` subsets of the rows.
-
-        A fit ends by taking a step that moves no parameter by more than `tolerance` logits. Convergence is
-        quadratic, so the error that remains is far smaller.
-        """
-        work, training = self._prepare(subsets)
-        work.accepted[:] = work.trial[:] = (self._guess if start is None else start)[:, None]
-        work.search_state[_LOSS], work.search_state[_DAMPING] = np.inf, _FIRST_DAMPING
-        work.search_state[_STRETCH] = _FIRST_STRETCH
-
-        running, steps = 2 ** len(subsets) - 1, 0
-        while running and steps < MOST_STEPS:
-            checkpoint()
-            between_steps()
-            # A plain step in between mends what stretching has overshot.
-            may_stretch = kc_ridge == 0 and steps % 2 == 1
-            running = self._step(work, training, running, kc_ridge, tolerance, may_stretch)
-            steps += 1
-        return _read_lanes(work, len(subsets), running, steps)
-
-    def survey(
-        self, points: Sequence[NDArray[np.float64]], subsets: Sequence[NDArray[np.bool_]]
-    ) -> Workspace:
-        """The gradient and Hessian of each subset at its point, with no penalty on the KCs."""
-        work, training = self._prepare(subsets)
-        work.accepted[:, : len(points)] = work.trial[:, : len(points)] = np.transpose(points)
-        self._step(work, training, 0, 0.0, 0.0, False)
-        return work
-
-    @cached_property
-    def _guess(self) -> NDArray[np.float64]:
-        """Each intercept from its KC's success rate, shared among the KCs that come with it."""
-        data, sizes = self.data, np.diff(self.data.set_starts)
-        by_set = np.bincount(data.row_sets * 2 + data.correct, minlength=2 * len(sizes)).reshape(-1, 2).T
-        wrong, correct, company = (
-            np.bincount(data.set_kcs, np.repeat(each, sizes), data.kcs)
-            for each in (*by_set, by_set.sum(axis=0) * sizes)
-        )
-        guess, width = np.zeros(self.size.students + data.kcs * self.size.width), self.size.width
-        guess[: data.kcs * width : width] = (
-            np.log((correct + 1) / (wrong + 1)) * (correct + wrong) / np.maximum(company, 1)
-        )
-        return guess
-
-    def _prepare(self, subsets: Sequence[NDArray[np.bool_]]) -> tuple[Workspace, NDArray[np.uint8]]:
-        training = np.zeros(len(self.data.correct), np.uint8)
-        for lane, subset in enumerate(subsets):
-            _set_bit(training, subset.view(np.uint8), lane)
-        return self.size.allocate(), training
-
-    def _step(
-        self,
-        work: Workspace,
-        training: NDArray[np.uint8],
-        running: int,
-        ridge: float,
-        tolerance: float,
-        may_stretch: bool,
-    ) -> int:
-        problem = self.data, self.structure, self.pattern
-        return _newton_step(
-            *problem, work, training, running, self.student_ridge, ridge, tolerance, may_stretch
-        )
-
-
-def _read_lanes(work: Workspace, lanes: int, running: int, steps: int) -> list[Fit]:
-    losses, slopes = work.search_state[_LOSS].tolist(), work.search_state[_SLOPE].tolist()
-    trained = work.trained >> np.arange(lanes, dtype=work.trained.dtype)[:, None] & 1 > 0
-    return [
-        Fit(work.accepted[:, lane].copy(), trained[lane], losses[lane], False, steps)
-        if running >> lane & 1
-        # No sweep follows the last step: the quadratic model gives its gain.
-        else Fit(work.trial[:, lane].copy(), trained[lane], losses[lane] + slopes[lane] / 2, True, steps)
-        for lane in range(lanes)
-    ]
-
-
-@kernel
-def _set_bit(flags: NDArray[np.uint8], chosen: NDArray[np.uint8], bit: int) -> None:
-    for row in range(len(flags)):
-        flags[row] |= np.uint8(1 << bit) if chosen[row] else np.uint8(0)
+def begin_search(work: Workspace, lane: int, kc_ridge: float, tolerance: float) -> None:
+    if work.search_state.item(_DRIFTING, lane):
+        work.drift[:, lane] = 0
+    work.search_state[:, lane] = np.inf, 0, 0, 0, 0, 0, _FIRST_DAMPING, _FIRST_STRETCH, kc_ridge, tolerance
 
 
 @subroutine
-def _stretch_runaways(data: Observations, work: Workspace, stretch: Lanes) -> None:
-    """Newton's method takes a KC with no finite optimum only one logit further at each step."""
-    trial, step, reach, width = work.trial, work.step, work.reach, len(data.bounded)
-    for kc in range(data.kcs):
-        runaway, feasible = 0, ALL_LANES
-        for f in range(width):
-            j = kc * width + f
-            value, change = load(trial, j) * load(reach, j), load(step, j) * load(reach, j)
-            runaway |= (
-                (absolute(value) > _FAR_OUT) & (absolute(change) > _STILL_MOVING) & (value * change > 0.0)
-            )
-            if data.bounded[f]:
-                feasible &= ~(value + change * stretch < 0.0)
-        for j in range(kc * width, (kc + 1) * width):
-            store(step, j, load(step, j) * where(runaway & feasible, stretch, 1.0))
+def _demands(state: LaneArray) -> Demands:
+    least = where(load(state, _RIDGE) > 0.0, _MOST_ITERATIONS, _FEW_ITERATIONS)
+    return Demands(
+        load(state, _TOLERANCE), maximum(load(state, _ALLOWANCE), least), load(state, _LONGEST_SOLVE)
+    )
+
+
+@subroutine
+def _note_effort(
+    state: LaneArray, demands: Demands, improved: int, cut_short: int, iterations: Lanes
+) -> None:
+    """Without a penalty, a step that is hard to find means that the fit is drifting off to infinity.
+
+    Rough steps then do better than exact ones, so it is allowed more iterations only while they succeed.
+    """
+    allowance = demands.most_iterations * where(improved, where(cut_short, 1.1, 1.0), 0.6)
+    store(state, _ALLOWANCE, minimum(allowance, _MOST_ITERATIONS))
+    store(
+        state,
+        _LONGEST_SOLVE,
+        where(load(state, _RIDGE) > 0.0, maximum(demands.longest_solve, iterations), 0.0),
+    )
+    store(state, _DRIFTING, where(cut_short, 1.0, load(state, _DRIFTING)))
+
+
+@subroutine
+def _measure_step(work: Workspace) -> tuple[Lanes, Lanes]:
+    """The slope of the loss along the step, and its largest change in logits."""
+    step, coefficients = work.step, len(work.gradient)
+    slope, largest = spread(0.0), in_precision_of(step, 0.0)
+    for j in range(coefficients):
+        slope += load(work.gradient, j) * load(step, j)
+        largest = maximum(largest, absolute(load_as_is(step, j)) * load_as_is(work.reach, j))
+    for student in range(len(step) - coefficients):
+        change = load_as_is(step, coefficients + student)
+        slope += load_as_is(work.student_sums, 2 * student) * change
+        largest = maximum(largest, absolute(change))
+    return slope, largest
 
 
 @kernel
-def _newton_step(
-    data: Observations,
-    structure: Structure,
+def newton_step(
+    rows: Rows,
+    pairs: Pairs,
     pattern: FactorPattern,
     work: Workspace,
-    training: NDArray[np.uint8],
-    running: int,
     student_ridge: float,
-    kc_ridge: float,
-    tolerance: float,
-    may_stretch: bool,
+    running: int,
+    may_stretch: int,
 ) -> int:
     """Judges `work.trial`, puts the next point to try in its place, and returns the lanes still running."""
     accepted, trial, direction, step = work.accepted, work.trial, work.direction, work.step
-    state, gradient, reach = work.search_state, work.gradient, work.reach
-    before, length, damping = load(state, _LOSS), load(state, _LENGTH), load(state, _DAMPING)
-    loss = sweep(data, structure, work, training, student_ridge) + add_kc_penalty(data, work, kc_ridge)
-    allowed = before + load(state, _SLOPE) * length * 1e-4 + (before + 1.0) * _LOSS_ROUNDING
+    state = work.search_state
+    before, length, damping = load(state, LOSS), load(state, _LENGTH), load(state, _DAMPING)
+    tolerance, drifting = load(state, _TOLERANCE), load(state, _DRIFTING) > 0.0
+    loss = sweep(rows, pairs, work)
+    loss += complete_students(work, student_ridge)
+    loss += complete_kcs(rows, work, load(state, _RIDGE), damping, drifting)
+    rounding = _SINGLE_LOSS_ROUNDING if is_single(trial) else _LOSS_ROUNDING
+    allowed = before + load(state, SLOPE) * length * 1e-4 + (before + 1.0) * rounding
     improved = running & (loss <= allowed)
 
-    complete_blocks(data, work, kc_ridge, damping)
-    settled = find_step(data, structure, pattern, work, improved)
-    slope, largest = spread(0.0), spread(0.0)
-    for j in range(len(step)):
-        slope += load(gradient, j) * load(step, j)
-        change = absolute(load(step, j))
-        largest = maximum(largest, change * load(reach, j) if j < len(reach) else change)
-    small = (largest < tolerance) | (absolute(slope) < _NEGLIGIBLE_GAIN)
-    finished = improved & settled & small & (damping <= _FIRST_DAMPING)
+    had_moved = length > 0.0
+    note_drift(work, drifting & improved, length)
+    demands = _demands(state)
+    unsettled, cut_short, iterations = find_step(rows, pairs, pattern, work, improved, drifting, demands)
+    _note_effort(state, demands, improved, cut_short, iterations)
+    slope, largest = _measure_step(work)
+    small = ((largest < tolerance) & ~cut_short) | (absolute(slope) < _NEGLIGIBLE_GAIN)
+    finished = improved & ~unsettled & small & (damping <= _FIRST_DAMPING)
 
     # More damping makes the system more nearly diagonal, and there the active set cannot go wrong.
     descends = slope < 0.0
-    troubled = improved & (ALL_LANES ^ (settled & (descends | small)))
-    eased = where(improved, maximum(damping * 0.03, _LEAST_DAMPING), damping)
+    troubled = improved & (unsettled | ~(descends | small))
+    eased = where(
+        improved, maximum(damping * 0.03, where(drifting, _LEAST_DRIFT_DAMPING, _LEAST_DAMPING)), damping
+    )
     store(state, _DAMPING, where(troubled, minimum(maximum(damping * 100.0, 1e-4), 1e4), eased))
     # A last step goes unchecked, so it is taken only if it is short.
     worth_taking = descends & (~finished | (largest < tolerance + _SHORT_STEP))
     length = where(improved, where(worth_taking, 1.0, 0.0), where(running, length * 0.3, length))
     store(state, _LENGTH, length)
-    store(state, _LOSS, where(improved, loss, before))
-    store(state, _SLOPE, where(improved, slope * length, load(state, _SLOPE)))
+    store(state, LOSS, where(improved, loss, before))
+    store(state, SLOPE, where(improved, slope * length, load(state, SLOPE)))
     stretch = maximum(load(state, _STRETCH) * where(improved, 1.0, 0.6), 1.0)
     store(state, _STRETCH, stretch)
-    if may_stretch:
-        _stretch_runaways(data, work, where(finished, 1.0, stretch))
+    # Stretching loses its nerve after each trial that fails.
+    may_lengthen = improved & ~(finished | drifting | cut_short)
+    hastened = may_lengthen & had_moved & (load(state, _RIDGE) > 0.0) & (stretch > _FIRST_STRETCH - 1.0)
+    stretch_steps(rows, work, hastened, may_stretch & may_lengthen, stretch, largest)
+    stride = in_precision_of(step, length)
     for j in range(len(step)):
-        store(accepted, j, where(improved, load(trial, j), load(accepted, j)))
-        store(direction, j, where(improved, load(step, j), load(direction, j)))
-        store(trial, j, load(accepted, j) + length * load(direction, j))
+        point = where(improved, load_as_is(trial, j), load_as_is(accepted, j))
+        heading = where(improved, load_as_is(step, j), load_as_is(direction, j))
+        store(accepted, j, point)
+        store(direction, j, heading)
+        store(trial, j, point + stride * heading)
     return running & ~finished

@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, maximum, spread, store, where
-from studentmodels.solver.structure import Indices, Observations, Structure
+from studentmodels.solver.lanes import LaneArray, Lanes, add_to, element, load, maximum, spread, store, where
+from studentmodels.solver.structure import Indices, Pairs, Rows
 from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import kernel, subroutine
 
@@ -32,16 +32,16 @@ class FactorPattern(NamedTuple):
     """Where in `Workspace.blocks` each element starts out."""
 
 
-def plan_factor(data: Observations, structure: Structure) -> FactorPattern:
-    kcs, width = data.kcs, len(data.bounded)
-    later, earlier = structure.pair_later, structure.pair_earlier
+def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
+    kcs, width = len(grouped.cell_starts) - 1, len(grouped.bounded)
+    later, earlier = pairs.later, pairs.earlier
     neighbours = np.bincount(later, minlength=kcs) + np.bincount(earlier, minlength=kcs)
     kc_order = np.argsort(neighbours, kind="stable")
     position = np.argsort(kc_order)
     ends = position[later], position[earlier]
     pair_keys = np.maximum(*ends) * kcs + np.minimum(*ends)
 
-    product_work = 2 * (len(later) * width**2 + len(structure.cell_parameters))
+    product_work = 2 * (len(later) * width**2 + int(grouped.value_starts[-1]))
     budget = (_FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work) // width**3
     sorted_keys = np.sort(pair_keys)
     filled = np.empty(min(budget, kcs * kcs // 2, 4 * len(later) + _FREE_WORK), np.int64)
@@ -108,21 +108,28 @@ def _fill_in(
 def factorise(pattern: FactorPattern, work: Workspace, width: int) -> None:
     """A coefficient at its bound gets an inverse pivot of 0, which takes it out of the system."""
     order, starts, ends, columns, sources = pattern
-    blocks, factor, row, inverse_pivots = work.blocks, work.factor, work.scratch, work.inverse_pivots
+    blocks, factor, row, inverse_pivots = work.blocks, work.factor, work.preconditioned, work.inverse_pivots
     at_bound = work.at_bound
     for i in order:
+        store(row, i, 0.0)  # Only later rows look at it.
         diagonal = load(blocks, i * width + i % width)
         pivot = diagonal
-        for element in range(starts[i], ends[i]):
-            j = columns[element]
-            value = load(blocks, sources[element])
-            for other in range(starts[j], ends[j]):
-                value -= load(factor, other) * load(row, columns[other])
+        for place in range(starts[i], ends[i]):
+            j = columns[place]
+            value = load(blocks, sources[place])
+            first, last, more = np.int64(starts[j]), np.int64(ends[j]) - 1, spread(0.0)
+            while first < last:  # Two sums at a time keep the processor busier than one.
+                value -= load(factor, first) * load(row, element(columns, first))
+                more += load(factor, last) * load(row, element(columns, last))
+                first, last = first + 1, last - 1
+            if first == last:
+                value -= load(factor, first) * load(row, element(columns, first))
+            value -= more
             store(row, j, value)
-            store(factor, element, value * load(inverse_pivots, j))
-            pivot -= value * load(factor, element)
-        for element in range(starts[i], ends[i]):
-            store(row, columns[element], 0.0)
+            store(factor, place, value * load(inverse_pivots, j))
+            pivot -= value * load(factor, place)
+        for place in range(starts[i], ends[i]):
+            store(row, columns[place], 0.0)
         store(inverse_pivots, i, where(at_bound[i], 0.0, 1.0 / maximum(pivot, diagonal * _LEAST_PIVOT)))
 
 
@@ -135,17 +142,17 @@ def precondition(
     factor, inverse_pivots = work.factor, work.inverse_pivots
     for i in order:
         value = load(right_side, i)
-        for element in range(starts[i], ends[i]):
-            value -= load(factor, element) * load(solution, columns[element])
+        for place in range(starts[i], ends[i]):
+            value -= load(factor, place) * load(solution, columns[place])
         store(solution, i, value)
     dot = spread(0.0)
     for i in range(len(order)):
         value = load(solution, i)
         store(solution, i, value * load(inverse_pivots, i))
         dot += value * load(solution, i)
-    for place in range(len(order) - 1, -1, -1):
-        i = order[place]
+    for later in range(len(order) - 1, -1, -1):
+        i = order[later]
         value = 0.0 - load(solution, i)
-        for element in range(starts[i], ends[i]):
-            add_to(solution, columns[element], load(factor, element) * value)
+        for place in range(starts[i], ends[i]):
+            add_to(solution, columns[place], load(factor, place) * value)
     return dot

@@ -1,10 +1,11 @@
-"""Where a model's Hessian is not zero. It is worked out once and shared by the fit and all its folds.
+"""A model's rows in the order that the solver reads them, and where its Hessian is not zero.
 
-Each KC has `width` coefficients, the first its intercept. Coefficient `f` of KC `k` is parameter
-`k * width + f`, and the students' proficiencies follow the last of them. The Hessian is
+Both are worked out once, and shared by the fit and all its folds. Each KC has `width` coefficients, the
+first its intercept. Coefficient `f` of KC `k` is parameter `k * width + f`, and the students' proficiencies
+follow the last of them. The Hessian is
 
     | C  Bᵀ |    C: a width × width block for each KC, and for each pair of KCs that share a step
-    | B  D  |    B: a cell for each student and coefficient that meet;  D: diagonal
+    | B  D  |    B: a cell of `width` values for each student and KC that meet;  D: diagonal
 """
 
 from typing import NamedTuple
@@ -14,10 +15,17 @@ from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
 from studentmodels.support.compiled import kernel, subroutine
+from studentmodels.support.grouping import group_rows
 
 Indices = NDArray[np.uint32]  # Unsigned, which spares Numba's check for negative indices.
 
 MOST_KC_PAIRS = 10_000_000
+COLUMNS_AT_ONCE = 4
+"""How many of a row's counts the sweep reads together. It may read past the last, and ignores those."""
+
+_ENTRIES_PER_CELL = 32  # Cells are summed in single precision, so a longer run of practice takes several.
+_ROWS_PER_PAIR_WRITE = 10  # Writing a pair's block costs about as much as this many rows of summing it.
+_PAIRS_PER_ENTRY, _FREE_PAIRS = 12, 20_000
 
 
 class Observations(NamedTuple):
@@ -35,39 +43,86 @@ class Observations(NamedTuple):
     """Which of a KC's coefficients stay at or above 0. As a tuple, it fixes `width` at compile time."""
 
 
-class Structure(NamedTuple):
+class Rows(NamedTuple):
+    """The observations again, grouped by their set of KCs, so that each set's sums stay in registers."""
+
+    set_starts: Indices
+    set_kcs: Indices
+    row_starts: Indices
+    """By set."""
+    sources: Indices
+    """Each row's position in `Observations`."""
+    students: Indices
+    correct: NDArray[np.uint8]
+    counts: NDArray[np.float32]
+    entry_cells: Indices
+    """Where each entry's cell begins among B's values."""
     cell_starts: Indices
-    cell_parameters: Indices
-    set_pair_starts: Indices
-    set_pairs: Indices
-    """For each set, the pair number of its KCs (1, 0), (2, 0), (2, 1), (3, 0) and so on."""
-    pair_later: Indices
-    pair_earlier: Indices
+    """By KC."""
+    value_starts: Indices
+    """By KC. If all its counts are 0, as for a step that nobody repeats, each cell has just one value."""
+    cell_students: Indices
+    bounded: tuple[bool, ...]
 
 
-@subroutine
-def feature(counts: NDArray[np.float32], width: int, entry: int, coefficient: int) -> float:
-    """What a coefficient multiplies in one entry."""
-    return 1.0 if coefficient == 0 else float(counts[np.uint64(entry * (width - 1) + coefficient - 1)])
+class Pairs(NamedTuple):
+    """The pairs of KCs whose blocks are stored: all that share a step, or none."""
+
+    of_sets: Indices
+    """Set after set, the pair number of its KCs (1, 0), (2, 0), (2, 1), (3, 0) and so on."""
+    later: Indices
+    earlier: Indices
+    are_left_out: bool
+    """If so, products with C go through the rows, at a cost that is linear in the KCs of a step."""
 
 
-def find_structure(data: Observations) -> Structure:
-    students, width = len(data.student_starts) - 1, len(data.bounded)
-    cell_starts = np.zeros(students + 1, np.uint32)
-    cells = np.empty(min(len(data.counts) // (width - 1), students * data.kcs) * width + 1, np.uint32)
-    _list_cells(data, np.full(data.kcs * width, -1, np.int32), cell_starts, cells)
+def group_by_set(data: Observations) -> Rows:
+    sets, rows, entries = len(data.set_starts) - 1, len(data.correct), len(data.counts)
+    entries //= len(data.bounded) - 1
+    row_starts, (cell_starts, value_starts) = (
+        np.zeros(sets + 1, np.uint32),
+        np.zeros((2, data.kcs + 1), np.uint32),
+    )
+    _count(data, row_starts, cell_starts, value_starts, np.zeros((data.kcs, 3), np.uint32))
+    grouped = Rows(
+        data.set_starts,
+        data.set_kcs,
+        row_starts,
+        np.empty(rows, np.uint32),
+        np.empty(rows, np.uint32),
+        np.empty(rows, np.uint8),
+        np.zeros(len(data.counts) + COLUMNS_AT_ONCE, np.float32),
+        np.empty(entries, np.uint32),
+        cell_starts,
+        value_starts,
+        np.empty(cell_starts[-1], np.uint32),
+        data.bounded,
+    )
+    _scatter(data, grouped, np.empty((sets, 2), np.uint32), np.zeros((data.kcs, 5), np.uint32))
+    return grouped
 
-    sizes = np.diff(data.set_starts).astype(np.int64)
-    set_pair_starts = np.concatenate(([0], np.cumsum(sizes * (sizes - 1) // 2)))
-    if set_pair_starts[-1] > 10 * MOST_KC_PAIRS:
+
+def find_pairs(rows: Rows, always: bool) -> Pairs:
+    """Unless `always`, they are left out where summing them would cost more than it saves."""
+    kcs, set_rows = len(rows.cell_starts) - 1, np.diff(rows.row_starts)
+    sizes = np.diff(rows.set_starts).astype(np.int64) * (set_rows > 0)
+    by_set = sizes * (sizes - 1) // 2
+    listed, none = int(by_set.sum()), np.empty(0, np.uint32)
+    if listed > 10 * MOST_KC_PAIRS:
         raise _too_many_pairs()
-    keys = np.empty(set_pair_starts[-1], np.int64)
-    _list_pairs(data.set_starts, data.set_kcs, data.kcs, keys)
-    pairs, set_pairs = np.unique(keys, return_inverse=True)
-    if len(pairs) > MOST_KC_PAIRS:
+    work = int(by_set @ (set_rows + _ROWS_PER_PAIR_WRITE))
+    left_out = not always and work > _PAIRS_PER_ENTRY * len(rows.entry_cells) + _FREE_PAIRS
+    if not listed or (left_out and min(listed, kcs * (kcs - 1) // 2) <= MOST_KC_PAIRS):
+        return Pairs(none, none, none, left_out)
+    keys = np.empty(listed, np.int64)
+    _list_pairs(rows.set_starts, rows.set_kcs, rows.row_starts, kcs, keys)
+    pairs = group_rows(keys)
+    if pairs.count > MOST_KC_PAIRS:
         raise _too_many_pairs()
-    indices = (set_pair_starts, set_pairs, *np.divmod(pairs, data.kcs))
-    return Structure(cell_starts, cells[: cell_starts[-1]], *(each.astype(np.uint32) for each in indices))
+    if left_out:
+        return Pairs(none, none, none, True)
+    later, earlier = np.divmod(keys[pairs.first_rows()], kcs)
+    return Pairs(pairs.of_row.astype(np.uint32), later.astype(np.uint32), earlier.astype(np.uint32), False)
 
 
 def _too_many_pairs() -> InputError:
@@ -77,30 +132,94 @@ def _too_many_pairs() -> InputError:
     )
 
 
+@subroutine
+def _opens_cell(latest: NDArray[np.uint32], kc: int, student: int) -> bool:
+    """`latest` holds each KC's last student and the room left in their cell."""
+    # Written without a branch, which the processor could not predict.
+    is_new = (latest[kc, 0] != student) | (latest[kc, 1] == 0)
+    latest[kc, 0] = student
+    latest[kc, 1] += is_new * (_ENTRIES_PER_CELL - latest[kc, 1]) - 1
+    return bool(is_new)
+
+
+@subroutine
+def cell_size(rows: Rows, kc: int) -> int:
+    cells = rows.cell_starts[np.uint64(kc + 1)] - rows.cell_starts[np.uint64(kc)]
+    return (
+        len(rows.bounded)
+        if rows.value_starts[np.uint64(kc + 1)] - rows.value_starts[np.uint64(kc)] > cells
+        else 1
+    )
+
+
 @kernel
-def _list_cells(data: Observations, met_by: NDArray[np.int32], starts: Indices, cells: Indices) -> None:
-    student_starts, row_sets, set_starts, set_kcs, _, counts, _, bounded = data
-    width = len(bounded)
-    entry = found = 0
+def _count(
+    data: Observations, row_starts: Indices, cell_starts: Indices, value_starts: Indices, latest: Indices
+) -> None:
+    """The last column of `latest` marks the KCs with a count above 0."""
+    student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
+    read = np.uint64(0)
     for student in range(len(student_starts) - 1):
         for row in range(student_starts[student], student_starts[student + 1]):
-            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
-                for f in range(width):
-                    # Written without a branch, which the processor could not predict.
-                    parameter = set_kcs[place] * width + f
-                    is_new = (met_by[parameter] != student) & (feature(counts, width, entry, f) != 0)
-                    met_by[parameter] += is_new * (student - met_by[parameter])
-                    cells[found] = parameter
-                    found += is_new
-                entry += 1
-        starts[student + 1] = found
+            kc_set = row_sets[row]
+            row_starts[kc_set + 1] += 1
+            for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+                cell_starts[set_kcs[place] + 1] += _opens_cell(latest, set_kcs[place], student)
+                for _ in range(len(bounded) - 1):
+                    latest[set_kcs[place], 2] |= counts[read] != 0
+                    read += np.uint64(1)
+    for kc_set in range(len(row_starts) - 1):
+        row_starts[kc_set + 1] += row_starts[kc_set]
+    for kc in range(kcs):
+        value_starts[kc + 1] = value_starts[kc] + cell_starts[kc + 1] * (len(bounded) if latest[kc, 2] else 1)
+        cell_starts[kc + 1] += cell_starts[kc]
 
 
 @kernel
-def _list_pairs(set_starts: Indices, set_kcs: Indices, kcs: int, keys: NDArray[np.int64]) -> None:
+def _scatter(data: Observations, rows: Rows, cursors: Indices, latest: Indices) -> None:
+    """`cursors` holds each set's next row and entry.
+
+    The last columns of `latest` hold each KC's latest cell, where its values begin, and how many they are.
+    """
+    student_starts, row_sets, set_starts, set_kcs, correct, counts, _, bounded = data
+    slopes, entries, read = len(bounded) - 1, 0, np.uint64(0)
+    for kc_set in range(len(cursors)):
+        cursors[kc_set, 0], cursors[kc_set, 1] = rows.row_starts[kc_set], entries
+        size = np.int64(set_starts[kc_set + 1] - set_starts[kc_set])
+        entries += int(size * np.int64(rows.row_starts[kc_set + 1] - rows.row_starts[kc_set]))
+    for kc in range(data.kcs):
+        step = cell_size(rows, kc)
+        latest[kc, 2], latest[kc, 3], latest[kc, 4] = (
+            rows.cell_starts[kc] - 1,
+            rows.value_starts[kc] - step,
+            step,
+        )
+    for student in range(len(student_starts) - 1):
+        for source in range(student_starts[student], student_starts[student + 1]):
+            kc_set = row_sets[source]
+            row, entry = cursors[kc_set, 0], np.uint64(cursors[kc_set, 1])
+            rows.sources[row], rows.students[row], rows.correct[row] = source, student, correct[source]
+            for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+                kc = set_kcs[place]
+                is_new = _opens_cell(latest, kc, student)
+                latest[kc, 2] += is_new
+                latest[kc, 3] += is_new * latest[kc, 4]
+                rows.cell_students[latest[kc, 2]], rows.entry_cells[entry] = student, latest[kc, 3]
+                for f in range(slopes):
+                    rows.counts[entry * np.uint64(slopes) + np.uint64(f)] = counts[read]
+                    read += np.uint64(1)
+                entry += np.uint64(1)
+            cursors[kc_set, 0], cursors[kc_set, 1] = row + 1, entry
+
+
+@kernel
+def _list_pairs(
+    set_starts: Indices, set_kcs: Indices, row_starts: Indices, kcs: int, keys: NDArray[np.int64]
+) -> None:
     found = 0
     for kc_set in range(len(set_starts) - 1):
-        for later in range(set_starts[kc_set], set_starts[kc_set + 1]):
-            for earlier in range(set_starts[kc_set], later):
-                keys[found] = set_kcs[later] * kcs + set_kcs[earlier]
-                found += 1
+        if row_starts[kc_set + 1] > row_starts[kc_set]:
+            for later in range(set_starts[kc_set], set_starts[kc_set + 1]):
+                for earlier in range(set_starts[kc_set], later):
+                    keys[found] = set_kcs[later] * kcs + set_kcs[earlier]
+                    found += 1

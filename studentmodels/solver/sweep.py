@@ -1,33 +1,49 @@
-"""One pass over the rows: the loss, its gradient and the whole Hessian, in every lane."""
+"""One pass over the rows: the loss, its gradient and the Hessian, in every lane.
+
+It takes a few dozen rows of one set of KCs at a time. Their counts form a small table, with a column for
+each slope of each KC, and each short loop goes down one or a few of its columns.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from studentmodels.solver.lanes import (
     LaneArray,
     Lanes,
     absolute,
     add_to,
+    element,
+    in_precision_of,
     load,
+    load_as_is,
     log,
     maximum,
+    minimum,
     prefetch,
     spread,
-    sqrt,
     store,
     where,
 )
-from studentmodels.solver.logistic import lesser_odds
-from studentmodels.solver.structure import Observations, Structure, feature
-from studentmodels.solver.workspace import Workspace
+from studentmodels.solver.logistic import SATURATED, exp_as_ratio
+from studentmodels.solver.structure import COLUMNS_AT_ONCE, Pairs, Rows
+from studentmodels.solver.workspace import ROWS_AT_ONCE, Workspace
 from studentmodels.support.compiled import subroutine
 
-LONGEST_STEP = 4.0
-"""In logits. Where predictions are saturated, the curvature alone would allow a wild step."""
+# The likelihood is kept near the largest double, which leaves room for a chunk of very unlikely rows.
+_LIKELIHOOD_SCALE, _RESCALE, _LEAST_LIKELIHOOD = 2.0**1000, 2.0**100, 2.0**-1000
 
-_ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
-_LEAST_CURVATURE = 1e-14
-_CACHED_VALUES, _AHEAD = 16_384, 8  # Beyond a megabyte of blocks, rows mostly wait for memory.
+
+class Chunk(NamedTuple):
+    """The rows at hand."""
+
+    first_kc: int
+    """In `Rows.set_kcs`."""
+    kcs: int
+    first_row: int
+    rows: int
+    first_entry: int
 
 
 @subroutine
@@ -37,130 +53,179 @@ def clear(array: LaneArray) -> None:
 
 
 @subroutine
-def sweep(
-    data: Observations,
-    structure: Structure,
-    work: Workspace,
-    training: NDArray[np.uint8],
-    student_ridge: float,
-) -> Lanes:
-    """Returns minus the log-likelihood at `work.trial`, plus the students' penalty."""
-    student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data
-    cell_starts, cell_parameters, set_pair_starts, set_pairs, _, _ = structure
-    trial, gradient, blocks, scratch = work.trial, work.gradient, work.blocks, work.scratch
-    downhill, cells, inverse_root_d = work.downhill, work.cells, work.inverse_root_d
-    width = len(bounded)
-    clear(gradient)
-    clear(blocks)
-    clear(downhill)
-    loss, linear_part, logistic_part = spread(0.0), spread(0.0), spread(1.0)
-    entry, is_large = 0, len(blocks) > _CACHED_VALUES
-    for student in range(len(student_starts) - 1):
-        theta = load(trial, kcs * width + student)
-        theta_gradient, curvature = theta * student_ridge, spread(student_ridge)
-        loss += theta * theta_gradient * 0.5
-        for row in range(student_starts[student], student_starts[student + 1]):
-            if is_large and row + _AHEAD < len(row_sets):
-                kc_set = row_sets[row + _AHEAD]
-                for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
-                    for parameter in range(set_kcs[place] * width, (set_kcs[place] + 1) * width):
-                        prefetch(trial, parameter)
-                        prefetch(gradient, parameter)
-                        prefetch(scratch, parameter)
-                        prefetch(blocks, parameter * width + parameter % width)
-                for place in range(set_pair_starts[kc_set], set_pair_starts[kc_set + 1]):
-                    for f in range(width * width):
-                        prefetch(blocks, (kcs + set_pairs[place]) * width * width + f)
-            kc_set = row_sets[row]
-            first = np.uint64(set_starts[kc_set])
-            size = int(np.int64(set_starts[kc_set + 1] - first))
-            z = theta
-            for a in range(size):
-                for f in range(width):
-                    coefficient = load(trial, set_kcs[first + np.uint64(a)] * width + f)
-                    z += coefficient * feature(counts, width, entry + a, f)
-
-            # With e = exp(-|z|): loss = max(wrongness, 0) + ln(1 + e), and weight = e / (1 + e)².
-            sign = 1.0 - 2.0 * correct[row]
-            wrongness = where(training[row], z * sign, 0.0)
-            e = where(training[row], lesser_odds(z), 0.0)
-            likelier = 1.0 / (1.0 + e)
-            error = where(wrongness > 0.0, likelier, e * likelier) * sign
-            weight = e * likelier * likelier
-            linear_part += maximum(wrongness, 0.0)
-            logistic_part *= 1.0 + e
-            if row % _ROWS_PER_LOGARITHM == 0:
-                loss += linear_part + log(logistic_part)
-                linear_part, logistic_part = spread(0.0), spread(1.0)
-
-            theta_gradient += error
-            curvature += weight
-            pair = np.uint64(set_pair_starts[kc_set])
-            for a in range(size):
-                base = set_kcs[first + np.uint64(a)] * width
-                for f in range(width):
-                    x = feature(counts, width, entry + a, f)
-                    add_to(gradient, base + f, error * x)
-                    add_to(scratch, base + f, weight * x)
-                    for g in range(1, f + 1):
-                        add_to(
-                            blocks, (base + f) * width + g, weight * x * feature(counts, width, entry + a, g)
-                        )
-                for b in range(a):
-                    block = (kcs + set_pairs[pair]) * width * width
-                    pair += np.uint64(1)
-                    for f in range(width):
-                        weighted = weight * feature(counts, width, entry + a, f)
-                        for g in range(width):
-                            add_to(
-                                blocks, block + f * width + g, weighted * feature(counts, width, entry + b, g)
-                            )
-            entry += size
-
-        # Eliminate the student. A cell is also the student's share of the first column of a KC's block.
-        scale = 1.0 / sqrt(maximum(curvature, absolute(theta_gradient) * (1 / LONGEST_STEP)))
-        store(gradient, kcs * width + student, theta_gradient)
-        store(inverse_root_d, student, scale)
-        for cell in range(cell_starts[student], cell_starts[student + 1]):
-            if is_large and cell + 2 * _AHEAD < len(cell_parameters):
-                prefetch(downhill, cell_parameters[cell + 2 * _AHEAD])
-            parameter = cell_parameters[cell]
-            value = load(scratch, parameter)
-            store(scratch, parameter, 0.0)
-            store(cells, cell, value * scale)
-            add_to(blocks, parameter * width, value)
-            add_to(downhill, parameter, value * (scale * scale * theta_gradient))
-    return loss + linear_part + log(logistic_part)
+def chunk_at(rows: Rows, kc_set: int, row: int, entry: int) -> Chunk:
+    first = int(np.int64(element(rows.set_starts, kc_set)))
+    size = int(np.int64(element(rows.set_starts, kc_set + 1))) - first
+    left = int(np.int64(element(rows.row_starts, kc_set + 1))) - row
+    return Chunk(first, size, row, min(left, ROWS_AT_ONCE), entry)
 
 
 @subroutine
-def add_kc_penalty(data: Observations, work: Workspace, ridge: float) -> Lanes:
-    """Completes the gradient after a sweep, and returns the penalty."""
-    trial, gradient, downhill = work.trial, work.gradient, work.downhill
-    squares = spread(0.0)
-    for parameter in range(data.kcs * len(data.bounded)):
-        value = load(trial, parameter)
-        squares += value * value
-        add_to(gradient, parameter, value * ridge)
-        add_to(downhill, parameter, 0.0 - load(gradient, parameter))
-    return squares * (ridge / 2)
+def kc_logits(rows: Rows, chunk: Chunk, coefficients: LaneArray, logits: LaneArray) -> None:
+    """What the KCs add to the logit of each row."""
+    width = len(rows.bounded)
+    slopes, intercepts = width - 1, in_precision_of(logits, 0.0)
+    for a in range(chunk.kcs):
+        intercepts += load_as_is(coefficients, element(rows.set_kcs, chunk.first_kc + a) * width)
+    for a in range(chunk.kcs):
+        for f in range(slopes):
+            slope = load_as_is(coefficients, element(rows.set_kcs, chunk.first_kc + a) * width + f + 1)
+            first, stride = (chunk.first_entry + a) * slopes + f, chunk.kcs * slopes
+            if a + f:
+                for row in range(chunk.rows):
+                    add_to(logits, row, slope * element(rows.counts, first + row * stride))
+            else:
+                for row in range(chunk.rows):
+                    store(logits, row, intercepts + slope * element(rows.counts, first + row * stride))
 
 
 @subroutine
-def complete_blocks(data: Observations, work: Workspace, ridge: float, damping: Lanes) -> None:
-    """Mirrors each KC's own block after a sweep, and makes its diagonal safe to step by."""
-    blocks, gradient, reaches, trained = work.blocks, work.gradient, work.reach, work.trained
-    width = len(data.bounded)
-    for kc in range(data.kcs):
-        total_weight = load(blocks, kc * width * width)
-        trained[kc] = total_weight > 0.0
-        for f in range(width):
-            parameter = kc * width + f
+def _find_odds(rows: Rows, chunk: Chunk, work: Workspace) -> Lanes:
+    """From the KCs' logits in `work.errors`, the odds against each outcome: `errors` over `weighted`.
+
+    The errors have the sign of their effect on the logit. Returns the loss beyond saturation.
+    """
+    first_student, excess = len(work.downhill), in_precision_of(work.errors, 0.0)
+    for row in range(chunk.rows):
+        at = chunk.first_row + row
+        bits = element(work.training, element(rows.sources, at))
+        sign = load_as_is(work.signs, 2 * bits + element(rows.correct, at))
+        theta = load_as_is(work.trial, first_student + element(rows.students, at))
+        wrongness = (load_as_is(work.errors, row) + theta) * sign
+        capped = minimum(wrongness, SATURATED)
+        excess += wrongness - capped
+        store(work.errors, row, maximum(capped, -SATURATED))
+        store(work.weights, row, sign)
+        prefetch(work.student_sums, 2 * element(rows.students, at))
+    for row in range(chunk.rows):
+        against, in_favour = exp_as_ratio(load_as_is(work.errors, row))
+        store(work.errors, row, against * load_as_is(work.weights, row))
+        store(work.weighted, row, in_favour)
+    return excess
+
+
+@subroutine
+def _add_to_students(
+    rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, likelihood: Lanes
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Turns the odds into errors and weights. Returns the sum of each, and the likelihood so far."""
+    errors = weights = in_precision_of(work.errors, 0.0)
+    for row in range(chunk.rows):
+        against, in_favour = load_as_is(work.errors, row), load_as_is(work.weighted, row)
+        share = 1.0 / (absolute(against) + in_favour)
+        error, chance = against * share, in_favour * share
+        weight, student = absolute(error) * chance, element(rows.students, chunk.first_row + row)
+        store(work.errors, row, error)
+        store(work.weights, row, weight)
+        store(work.row_weights, weights_at + row, weight)
+        add_to(work.student_sums, 2 * student, error)
+        add_to(work.student_sums, 2 * student + 1, weight)
+        errors += error
+        weights += weight
+        likelihood *= chance
+    return errors, weights, likelihood
+
+
+@subroutine
+def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, a: int, f: int) -> None:
+    """For slope `f` of the set's KC `a`: its gradient, its cells, and its curvature alone."""
+    width = len(rows.bounded)
+    slopes = width - 1
+    gradient = total = square = in_precision_of(work.errors, 0.0)
+    for row in range(chunk.rows):
+        entry = chunk.first_entry + row * chunk.kcs + a
+        count, cell = element(rows.counts, entry * slopes + f), element(rows.entry_cells, entry)
+        rough, weighted = (
+            load_as_is(work.row_weights, weights_at + row),
+            load_as_is(work.weights, row) * count,
+        )
+        gradient += load_as_is(work.errors, row) * count
+        total += weighted
+        square += weighted * count
+        if f == 0:
+            add_to(work.cells, cell, rough)
+        add_to(work.cells, cell + f + 1, rough * count)  # Past a cell of one value, this adds 0.
+        store(work.weighted, row, weighted)
+    parameter = element(rows.set_kcs, chunk.first_kc + a) * width + f + 1
+    store(work.column_sums, a * slopes + f, total)
+    add_to(work.gradient, parameter, gradient)
+    add_to(work.blocks, parameter * width, total)
+    add_to(work.blocks, parameter * width + f + 1, square)
+
+
+@subroutine
+def _multiply_columns(rows: Rows, chunk: Chunk, work: Workspace, start: int, end: int) -> None:
+    """The dot products of `work.weighted` with these columns."""
+    counts, slopes = rows.counts, len(rows.bounded) - 1
+    for column in range(start, end, COLUMNS_AT_ONCE):
+        first = second = third = fourth = in_precision_of(work.errors, 0.0)
+        for row in range(chunk.rows):
+            weighted, at = (
+                load_as_is(work.weighted, row),
+                (chunk.first_entry + row * chunk.kcs) * slopes + column,
+            )
+            first += weighted * element(counts, at)
+            second += weighted * element(counts, at + 1)
+            third += weighted * element(counts, at + 2)
+            fourth += weighted * element(counts, at + 3)
+        store(work.column_products, column, first)
+        store(work.column_products, column + 1, second)
+        store(work.column_products, column + 2, third)
+        store(work.column_products, column + 3, fourth)
+
+
+@subroutine
+def _add_to_kcs(
+    rows: Rows, pairs: Pairs, chunk: Chunk, work: Workspace, first_pair: int, errors: Lanes, weights: Lanes
+) -> None:
+    blocks, sums, products, width = work.blocks, work.column_sums, work.column_products, len(rows.bounded)
+    slopes, kcs = width - 1, len(work.trained)
+    for a in range(chunk.kcs):
+        intercept = element(rows.set_kcs, chunk.first_kc + a) * width
+        add_to(work.gradient, intercept, errors)
+        add_to(blocks, intercept * width, weights)
+        partners = 0 if pairs.are_left_out else a
+        for f in range(slopes):
+            column = a * slopes + f
+            _sum_column(rows, chunk, work, chunk.first_row * pairs.are_left_out, a, f)
+            _multiply_columns(rows, chunk, work, (a - partners) * slopes, column)
             for g in range(f):
-                store(blocks, (kc * width + g) * width + f, load(blocks, parameter * width + g))
-            curvature = load(blocks, parameter * width + f)
-            reach = sqrt(maximum(curvature / (total_weight + _LEAST_CURVATURE), 1.0))
-            store(reaches, parameter, reach)
-            least = absolute(load(gradient, parameter)) * reach * (1 / LONGEST_STEP)
-            curvature = maximum(curvature + ridge, least) * (1.0 + damping) + _LEAST_CURVATURE
-            store(blocks, parameter * width + f, curvature)
+                add_to(blocks, (intercept + f + 1) * width + g + 1, load(products, a * slopes + g))
+            for b in range(partners):
+                block = (kcs + element(pairs.of_sets, first_pair + a * (a - 1) // 2 + b)) * width * width
+                if f == 0:
+                    add_to(blocks, block, weights)
+                add_to(blocks, block + f + 1, load(sums, b * slopes + f))
+                add_to(blocks, block + (f + 1) * width, load(sums, column))
+                for g in range(slopes):
+                    add_to(blocks, block + (f + 1) * width + g + 1, load(products, b * slopes + g))
+
+
+@subroutine
+def sweep(rows: Rows, pairs: Pairs, work: Workspace) -> Lanes:
+    """Returns minus the log-likelihood at `work.trial`."""
+    clear(work.gradient)
+    clear(work.blocks)
+    clear(work.cells)
+    clear(work.student_sums)
+    # A logarithm for each row would be slow, so chances are multiplied, and rescaled as they dwindle.
+    likelihood, rescalings, excess = spread(_LIKELIHOOD_SCALE), spread(0.0), spread(0.0)
+    row = entry = pair = int(np.int64(0))  # A literal 0 would have each subroutine compiled twice.
+    for kc_set in range(len(rows.row_starts) - 1):
+        kcs = 0
+        while row < element(rows.row_starts, kc_set + 1):
+            chunk = chunk_at(rows, kc_set, row, entry)
+            kc_logits(rows, chunk, work.trial, work.errors)
+            excess += _find_odds(rows, chunk, work)
+            errors, weights, likelihood = _add_to_students(
+                rows, chunk, work, row * pairs.are_left_out, likelihood
+            )
+            _add_to_kcs(rows, pairs, chunk, work, pair, errors, weights)
+            likelihood = maximum(likelihood, _LEAST_LIKELIHOOD)
+            while likelihood < _LIKELIHOOD_SCALE / _RESCALE:
+                small = likelihood < _LIKELIHOOD_SCALE / _RESCALE
+                likelihood *= where(small, _RESCALE, 1.0)
+                rescalings += where(small, 1.0, 0.0)
+            row, entry, kcs = row + chunk.rows, entry + chunk.rows * chunk.kcs, chunk.kcs
+        pair += kcs * (kcs - 1) // 2
+    return excess + rescalings * math.log(_RESCALE) - log(likelihood * (1 / _LIKELIHOOD_SCALE))

@@ -36,8 +36,9 @@ def kernel_with(*subroutines: Callable[..., Any]) -> Callable[[Function], Functi
 
 
 def subroutine(function: Function) -> Function:
-    """A function that only kernels call."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """A function that only kernels call. It makes no arrays."""
+    # Without reference counts, one that takes a tuple of many arrays compiles far sooner.
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return cast(Function, numba.njit(function, error_model="numpy", forceinline=True, **options))
 
 

@@ -10,6 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from studentmodels.models.logistic.large_clusters import inverse_root
 from studentmodels.solver import Solver
 from studentmodels.solver.workspace import Workspace
+from studentmodels.support.grouping import expand_ranges
 from studentmodels.support.lapack import lapack
 
 LARGEST_CLUSTER = 4000
@@ -34,17 +35,22 @@ class Hessian:
 
     @staticmethod
     def of_lane(solver: Solver, work: Workspace, lane: int) -> "Hessian":
-        data, structure = solver.data, solver.structure
+        data, pairs, grouped = solver.data, solver.pairs, solver.rows
         width, own = len(data.bounded), np.arange(data.kcs)
         f, g = np.divmod(np.arange(width**2), width)
-        rows = (np.append(own, structure.pair_later)[:, None] * width + f).ravel()
-        columns = (np.append(own, structure.pair_earlier)[:, None] * width + g).ravel()
+        rows = (np.append(own, pairs.later)[:, None] * width + f).ravel()
+        columns = (np.append(own, pairs.earlier)[:, None] * width + g).ravel()
         # Halved here, the KCs' own blocks come out whole when the pairs are mirrored.
         values = work.blocks[:-1, lane] * np.where(rows // width == columns // width, 0.5, 1)
         half = sp.csr_array((values, (rows, columns)), shape=(data.kcs * width,) * 2)
-        cells = (work.cells[:, lane].astype(np.float64), structure.cell_parameters, structure.cell_starts)
-        coupling = sp.csr_array(cells, shape=(len(structure.cell_starts) - 1, data.kcs * width))
-        return Hessian(half + half.T, coupling, work.inverse_root_d[:, lane].copy())
+        inverse_root_d, cells = np.sqrt(work.inverse_d[:, lane]), np.diff(grouped.cell_starts)
+        sizes = np.repeat(np.diff(grouped.value_starts) // np.maximum(cells, 1), cells).astype(np.int32)
+        students = np.repeat(grouped.cell_students, sizes)
+        coefficients = expand_ranges(np.repeat(own * width, cells), sizes)
+        entries = work.cells[: len(students), lane] * inverse_root_d.take(students), (students, coefficients)
+        coupling = sp.csr_array(entries, shape=(len(inverse_root_d), data.kcs * width))
+        coupling.eliminate_zeros()
+        return Hessian(half + half.T, coupling, inverse_root_d)
 
 
 @dataclass(frozen=True, eq=False)

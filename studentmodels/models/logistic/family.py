@@ -1,10 +1,8 @@
 """AFM, PFA and IFA, each as a description of its columns, penalty and bounds."""
 
 import math
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,8 +12,8 @@ from studentmodels.fitting.contract import Likelihood, Mask, Tables, Traits, Wor
 from studentmodels.fitting.design import OPPORTUNITIES, Design
 from studentmodels.fitting.online import Course, OnlineStudent, Tally
 from studentmodels.models.logistic import statuses
-from studentmodels.models.logistic.predicting import LogisticStudent, chances
-from studentmodels.solver import WIDTH, Fit, Observations, Solver
+from studentmodels.models.logistic.predicting import Fits, LogisticStudent, chances
+from studentmodels.solver import Fit, Goal, Observations, Solver
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import Integers
 from studentmodels.support.wording import listed
@@ -23,10 +21,7 @@ from studentmodels.support.wording import listed
 FIT_TOLERANCE = 1e-5
 FOLD_KC_RIDGE, FOLD_TOLERANCE = 0.01, 0.02
 
-_START_TOLERANCE = 0.5
-_TYPICAL_STEPS = 5
-_BYTES_AT_ONCE = 2_500_000_000  # For the batches of one model that run side by side.
-_NO_PROFICIENCY = 1e30  # A penalty that holds every proficiency at 0.
+_NO_PROFICIENCY = 1e18  # A penalty that holds every proficiency at 0.
 _COUNTS = {
     "slope": OPPORTUNITIES[0],
     "success_slope": (Outcome.CORRECT,),
@@ -48,44 +43,35 @@ class Logistic:
     has_proficiencies: bool = True
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> list["LogisticFit"]:
-        """Folds go to the solver eight at a time, in batches that do not depend on the number of threads."""
         has_studies = "study_slope" in self.slopes and Outcome.STUDY.value in data.log.column("outcome")
         slopes = tuple(slope for slope in self.slopes if slope != "study_slope" or has_studies)
-        solver = self.solver(data, slopes)
-        whole = int(trainings[0].all())
-        batches = [slice(0, 1)] * whole + [
-            slice(at, at + WIDTH) for at in range(whole, len(trainings), WIDTH)
-        ]
-        memory, steps = (
-            threading.Semaphore(max(_BYTES_AT_ONCE // solver.size.nbytes, 1)),
-            [0] * (len(batches) + 1),
+        goals = [Goal(FOLD_KC_RIDGE, FOLD_TOLERANCE)] * len(trainings)
+        if trainings[0].all():
+            goals[0] = Goal(0.0, FIT_TOLERANCE)
+        fits = self.solver(data, slopes).fit_folds(trainings, goals, work.pool, work.progress)
+        return [self.read(fit, data, mask, slopes) for fit, mask in zip(fits, trainings, strict=True)]
+
+    def predict_together(
+        self,
+        fits: Sequence["LogisticFit"],
+        data: Design,
+        rows: Integers,
+        fit_of_row: NDArray[np.uint8],
+        adapt: bool,
+    ) -> NDArray[np.float64]:
+        """Each row by one of the fits, in a single pass. With `adapt`, a student's rows share a fit."""
+        known = self.has_proficiencies and not adapt
+        parameters = Fits(
+            np.array([fit.coefficients for fit in fits]),
+            np.array([fit.proficiencies for fit in fits]) if known else np.empty((len(fits), 0)),
+            np.array([fit.fallback for fit in fits]),
         )
+        counted = self.observations(data, fits[0].slopes)
+        return chances(data, counted, rows, fit_of_row, parameters, adapt and self.has_proficiencies)
 
-        def solve(batch: int, masks: Sequence[Mask], **options: Any) -> list[Fit]:
-            def report() -> None:
-                work.progress(sum(min(each / _TYPICAL_STEPS, 0.98) for each in steps) / len(steps))
-                steps[batch] += 1
-
-            with memory:
-                fits = solver.fit(masks, between_steps=report, **options)
-            steps[batch] += _TYPICAL_STEPS
-            return fits
-
-        # A rough fit under the folds' penalty, so that KCs with no finite estimate are not far away.
-        (start,) = solve(
-            -1, [np.ones(len(data), np.bool_)], kc_ridge=FOLD_KC_RIDGE, tolerance=_START_TOLERANCE
-        )
-
-        def fit_batch(batch: int) -> list[LogisticFit]:
-            masks = trainings[batches[batch]]
-            ridge, tolerance = (0.0, FIT_TOLERANCE) if batch < whole else (FOLD_KC_RIDGE, FOLD_TOLERANCE)
-            fits = solve(batch, masks, kc_ridge=ridge, tolerance=tolerance, start=start.parameters)
-            return [self.read(fit, data, mask, slopes) for fit, mask in zip(fits, masks, strict=True)]
-
-        return [fit for fits in work.pool.map(fit_batch, range(len(batches))) for fit in fits]
-
-    def solver(self, data: Design, slopes: tuple[str, ...]) -> Solver:
-        return Solver(self.observations(data, slopes), 1.0 if self.has_proficiencies else _NO_PROFICIENCY)
+    def solver(self, data: Design, slopes: tuple[str, ...], whole_hessian: bool = False) -> Solver:
+        student_ridge = 1.0 if self.has_proficiencies else _NO_PROFICIENCY
+        return Solver(self.observations(data, slopes), student_ridge, whole_hessian)
 
     def observations(self, data: Design, slopes: tuple[str, ...]) -> Observations:
         if self.slopes_bounded and slopes == ("slope",):
@@ -136,16 +122,7 @@ class LogisticFit:
         return Likelihood(-self.solved.loss, int(parameters), penalty - self.solved.loss)
 
     def predict(self, data: Design, rows: Integers, adapt: bool) -> NDArray[np.float64]:
-        has_proficiencies = self.model.has_proficiencies
-        return chances(
-            data,
-            self.model.observations(data, self.slopes),
-            rows,
-            self.coefficients,
-            self.proficiencies if has_proficiencies and not adapt else None,
-            self.fallback,
-            adapt and has_proficiencies,
-        )
+        return self.model.predict_together([self], data, rows, np.zeros(len(rows), np.uint8), adapt)
 
     def online(self, course: Course) -> Callable[[], OnlineStudent]:
         counts, has_proficiency = [_COUNTS[slope] for slope in self.slopes], self.model.has_proficiencies
@@ -164,7 +141,7 @@ class LogisticFit:
         """The tables with each value's status and, if `thorough`, its standard error; and notes."""
         proficiencies = self.proficiencies if self.model.has_proficiencies else None
         predicted = self.predict(data, np.arange(len(data)), False)
-        solver = self.model.solver(data, self.slopes)
+        solver = self.model.solver(data, self.slopes, whole_hessian=True)
         return statuses.examine(solver, self.tables()["kcs"], proficiencies, predicted, thorough)
 
     def support(self, data: Design) -> Mapping[str, NDArray[np.bool_]]:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,40 +11,40 @@ from numpy.typing import NDArray
 from studentmodels.data.log import Outcome
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.online import Answer, Moment, Tally, Task
-from studentmodels.solver import Observations
+from studentmodels.solver import WIDTH, Observations
+from studentmodels.solver.lanes import LaneArray, lane_arrays, load, maximum, minimum, store
+from studentmodels.solver.logistic import exp_as_ratio
 from studentmodels.support.compiled import formula, kernel
 from studentmodels.support.grouping import Integers
 
 _Indices = NDArray[np.uint32]
 _Numbers = NDArray[Any] | Sequence[int]
-_NO_PROFICIENCIES = np.empty(0)
-_MOST_EXPONENT = 700.0  # e⁷¹⁰ overflows.
+_MOST_EXPONENT = 690.0  # A little more would overflow.
 _TYPICAL = (0.0, 1.0)
 """The mean and precision of a new student's proficiency."""
 
 
+class Fits(NamedTuple):
+    """The parameters of a few fits, each array with a row for each."""
+
+    coefficients: NDArray[np.float64]
+    proficiencies: NDArray[np.float64]
+    """With no columns, every student is a typical one."""
+    fallbacks: NDArray[np.float64]
+
+
 def chances(
-    design: Design,
-    data: Observations,
-    rows: Integers,
-    coefficients: NDArray[np.float64],
-    proficiencies: NDArray[np.float64] | None,
-    fallback: float,
-    adapt: bool,
+    design: Design, data: Observations, rows: Integers, fit_of_row: NDArray[np.uint8], fits: Fits, adapt: bool
 ) -> NDArray[np.float64]:
-    """With `adapt`, each student's proficiency is learned along the rows."""
-    rows, against = np.asarray(rows, np.uint32), np.empty(len(rows))
-    known = _NO_PROFICIENCIES if proficiencies is None else proficiencies
-    sets = data.row_sets, data.set_starts, data.set_kcs
-    _negative_logits(
-        rows, design.student, design.entry_starts, *sets, data.counts, coefficients, known, fallback, against
-    )
+    """For each of `rows`, by the fit beside it. With `adapt`, proficiencies are learned along the rows."""
+    rows, (in_lanes,) = np.asarray(rows, np.uint32), lane_arrays(-(-len(rows) // WIDTH))
+    predicted = in_lanes.ravel()[: len(rows)]
+    _logits(data, rows, fit_of_row, design.student, design.entry_starts, fits, predicted)
     if adapt:
-        _learn_proficiencies(rows, design.student, data.correct, against)
-        return against
-    odds = np.exp(np.minimum(against, _MOST_EXPONENT, out=against), out=against)
-    odds += 1
-    return np.reciprocal(odds, out=odds)
+        _learn_proficiencies(rows, design.student, data.correct, predicted)
+    else:
+        _to_chances(in_lanes)
+    return predicted
 
 
 @dataclass(eq=False)
@@ -57,7 +57,8 @@ class LogisticStudent:
 
     def predict(self, task: Task, moment: Moment) -> float:
         counts = self.tally.counts(task)
-        logit = logit_of_kcs(self.coefficients, self.fallback, task.kcs, 0, len(task.kcs), counts, 0)
+        slopes = self.coefficients.shape[1] - 1
+        logit = logit_of_kcs(self.coefficients, slopes, self.fallback, task.kcs, 0, len(task.kcs), counts, 0)
         return logistic(logit + self.belief[0])
 
     def observe(self, task: Task, answer: Answer) -> None:
@@ -72,6 +73,7 @@ class LogisticStudent:
 @formula
 def logit_of_kcs(
     coefficients: NDArray[np.float64],
+    slopes: int,
     fallback: float,
     kcs: _Numbers,
     first: int,
@@ -80,7 +82,7 @@ def logit_of_kcs(
     entry: int,
 ) -> float:
     """The sum over `kcs[first:end]`, whose counts begin at `entry`, or `fallback` if none was trained."""
-    slopes, logit, trained = coefficients.shape[1] - 1, 0.0, False
+    logit, trained = 0.0, False
     for place in range(first, end):
         kc = kcs[place]
         if not math.isnan(coefficients[kc, 0]):
@@ -104,38 +106,44 @@ def _belief_after(belief: tuple[float, float], chance: float, correct: int) -> t
 
 
 @kernel
-def _negative_logits(
+def _logits(
+    data: Observations,
     rows: _Indices,
+    fit_of_row: NDArray[np.uint8],
     students: NDArray[np.int32],
     entry_starts: _Indices,
-    row_sets: _Indices,
-    set_starts: _Indices,
-    set_kcs: _Indices,
-    counts: NDArray[np.float32],
-    coefficients: NDArray[np.float64],
-    proficiencies: NDArray[np.float64],
-    fallback: float,
+    fits: Fits,
     out: NDArray[np.float64],
 ) -> None:
-    slopes = coefficients.shape[1] - 1
-    for at, row in enumerate(rows):
+    _, row_sets, set_starts, set_kcs, _, counts, _, bounded = data
+    coefficients, proficiencies, fallbacks = fits
+    slopes = len(bounded) - 1
+    for at in range(len(rows)):
+        row, fit = rows[at], fit_of_row[at]
         first, end, entry = (
             set_starts[row_sets[row]],
             set_starts[row_sets[row] + 1],
             entry_starts[row] * slopes,
         )
-        proficiency = proficiencies[students[row]] if len(proficiencies) else 0.0
-        out[at] = -(proficiency + logit_of_kcs(coefficients, fallback, set_kcs, first, end, counts, entry))
+        logit = logit_of_kcs(coefficients[fit], slopes, fallbacks[fit], set_kcs, first, end, counts, entry)
+        out[at] = logit + (proficiencies[fit, np.uint32(students[row])] if proficiencies.shape[1] else 0.0)
+
+
+@kernel
+def _to_chances(logits: LaneArray) -> None:
+    for index in range(len(logits)):
+        odds, against = exp_as_ratio(maximum(minimum(load(logits, index), _MOST_EXPONENT), -_MOST_EXPONENT))
+        store(logits, index, odds / (odds + against))
 
 
 @kernel
 def _learn_proficiencies(
-    rows: _Indices, students: NDArray[np.int32], correct: NDArray[np.uint8], against: NDArray[np.float64]
+    rows: _Indices, students: NDArray[np.int32], correct: NDArray[np.uint8], logits: NDArray[np.float64]
 ) -> None:
-    """Turns the logits against a typical student into the chances of each row's own, so far as known then."""
+    """Turns the logits of a typical student into the chances of each row's own, so far as known then."""
     student, belief = -1, _TYPICAL
     for at, row in enumerate(rows):
         if students[row] != student:
             student, belief = students[row], _TYPICAL
-        chance = against[at] = logistic(belief[0] - against[at])
+        chance = logits[at] = logistic(belief[0] + logits[at])
         belief = _belief_after(belief, chance, correct[row])

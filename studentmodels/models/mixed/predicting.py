@@ -99,7 +99,8 @@ def _typical_logit(
     for place in range(entry, entry + end - first):
         practice += counts[place]
     practice /= end - first
-    logit = logit_of_kcs(effects.kcs, effects.fallback, kcs, first, end, counts, entry)
+    slopes = effects.kcs.shape[1] - 1
+    logit = logit_of_kcs(effects.kcs, slopes, effects.fallback, kcs, first, end, counts, entry)
     return logit + effects.intercept + effects.slope * practice + effects.easiness[step], practice
 
 

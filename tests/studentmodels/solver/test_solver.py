@@ -3,13 +3,15 @@
 import numba
 import numpy as np
 import pytest
+import scipy.sparse as sp
 import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from studentmodels.errors import InputError
-from studentmodels.solver import Observations, Solver, logistic, newton, preconditioner, structure
-from studentmodels.solver.lanes import lane_arrays, load, store
+from studentmodels.solver import Goal, Observations, Solver, fits, logistic, preconditioner, structure
+from studentmodels.solver.lanes import lane_arrays, load_as_is, store
+from studentmodels.support.threads import thread_pool
 
 
 def simulate(seed, students, kcs, rows, most_kcs, spread=1.0, slopes=(-0.05, 0.3), steps=None):
@@ -84,19 +86,26 @@ def test_reaches_the_supremum_of_awkward_problems(seed):
     assert fit.loss - polished.fun < 1e-5
 
 
-@pytest.mark.parametrize("exact_factor", [True, False])
+def leave_pairs_out(monkeypatch):
+    monkeypatch.setattr(structure, "_PAIRS_PER_ENTRY", 0)
+    monkeypatch.setattr(structure, "_FREE_PAIRS", 0)
+
+
+@pytest.mark.parametrize("hessian", ["exact factor", "rough factor", "no pairs"])
 @pytest.mark.parametrize("seed", range(30))
-def test_every_lane_meets_the_optimality_conditions(seed, exact_factor, monkeypatch):
-    if not exact_factor:
+def test_every_lane_meets_the_optimality_conditions(seed, hessian, monkeypatch):
+    if hessian == "no pairs":
+        leave_pairs_out(monkeypatch)
+    if hessian == "rough factor":
         monkeypatch.setattr(preconditioner, "_FREE_WORK", 0)
         monkeypatch.setattr(preconditioner, "_PRODUCTS_PER_FACTORISATION", seed % 2)
     data, x = awkward(seed)
     rng = np.random.default_rng(seed)
     subsets = list(rng.random((8, len(x))) < np.linspace(0, 1, 8)[:, None])
     far_away = np.abs(rng.normal(0, 2, x.shape[1]))
-    fits = Solver(data).fit(subsets, kc_ridge=0.01, tolerance=1e-5, start=far_away)
+    found = Solver(data).fit(subsets, kc_ridge=0.01, tolerance=1e-5, start=far_away)
     is_slope = np.isin(np.arange(x.shape[1]), np.arange(1, 2 * data.kcs, 2))
-    for subset, fit in zip(subsets, fits, strict=True):
+    for subset, fit in zip(subsets, found, strict=True):
         _, gradient = loss_and_gradient(fit.parameters, x[subset], data.correct[subset], data.kcs, 0.01)
         held = is_slope & (fit.parameters == 0) & (gradient > 0)
         assert fit.converged
@@ -104,8 +113,83 @@ def test_every_lane_meets_the_optimality_conditions(seed, exact_factor, monkeypa
         assert (fit.trained == x[subset, : 2 * data.kcs : 2].any(axis=0)).all()
 
 
+def coin_flips(seed, **shape):
+    """Four of five answers are right, whatever the step. With many KCs, that is nearly separable."""
+    data, x = simulate(seed, **shape)
+    return data._replace(correct=(np.random.default_rng(seed).random(len(x)) < 0.8).astype(np.uint8)), x
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_converges_where_many_kcs_together_separate_the_answers(seed):
+    data, x = coin_flips(seed, students=30, kcs=400, rows=1300, most_kcs=9, steps=1000)
+    fit, problem = fit_all(data), (sp.csr_array(x), data.correct, data.kcs, 0.0)
+    bounds = [(None, None), (0, None)] * data.kcs + [(None, None)] * 30
+    theirs = minimize(
+        loss_and_gradient, np.zeros(x.shape[1]), problem, jac=True, bounds=bounds, options={"maxiter": 300}
+    )
+    assert np.abs(fit.parameters).max() > 50, "the case must be separated"
+    assert fit.converged
+    assert fit.loss == pytest.approx(loss_and_gradient(fit.parameters, *problem)[0], abs=1e-6)
+    assert fit.loss < theirs.fun + 1e-5
+
+
+def fit_with_folds(data, threads=1):
+    folds = np.random.default_rng(0).integers(10, size=(3, len(data.correct)))
+    subsets = [np.ones(len(data.correct), bool), *(each != fold for each in folds for fold in range(10))]
+    goals = [Goal(0.0, 1e-5)] + [Goal(0.01, 0.02)] * 30
+    with thread_pool(threads) as pool:
+        return subsets, Solver(data).fit_folds(subsets, goals, pool, lambda share: None)
+
+
+@pytest.mark.parametrize("has_pairs", [True, False])
+@pytest.mark.parametrize("seed", range(12))
+def test_folds_in_single_precision_match_tight_fits_in_double(seed, has_pairs, monkeypatch):
+    monkeypatch.setattr(fits, "ROWS_WORTH_SINGLES", 0)
+    if not has_pairs:
+        leave_pairs_out(monkeypatch)
+    data, x = awkward(seed)
+    subsets, found = fit_with_folds(data)
+    tight = Solver(data).fit(subsets[1:], kc_ridge=0.01, tolerance=1e-7)
+    assert found[0].loss == pytest.approx(fit_all(data).loss, abs=1e-6)
+    for fit, expected in zip(found[1:], tight, strict=True):
+        assert fit.converged
+        assert (fit.trained == expected.trained).all()
+        assert expit(x @ fit.parameters) == pytest.approx(expit(x @ expected.parameters), abs=5e-4)
+
+
+def test_a_fit_does_not_depend_on_its_lane_or_its_neighbours():
+    data, _ = simulate(3, students=40, kcs=30, rows=fits.ROWS_WORTH_SINGLES, most_kcs=4, spread=3)
+    subsets, alone = fit_with_folds(data)
+    for fit, shared in zip(alone, fit_with_folds(data, threads=3)[1], strict=True):
+        assert np.array_equal(fit.parameters, shared.parameters)
+    forwards, backwards = (
+        Solver(data).fit(each, kc_ridge=0.0, tolerance=1e-5) for each in (subsets, subsets[::-1])
+    )
+    for fit, other in zip(forwards, backwards[::-1], strict=True):
+        assert (fit.loss, fit.parameters.tolist()) == (other.loss, other.parameters.tolist())
+
+
+def test_a_fold_that_stalls_in_single_precision_is_finished_in_double(monkeypatch):
+    monkeypatch.setattr(fits, "_MOST_SINGLE_STEPS", 1)
+    data, _ = simulate(3, students=40, kcs=30, rows=fits.ROWS_WORTH_SINGLES, most_kcs=2)
+    assert all(fit.converged for fit in fit_with_folds(data)[1])
+
+
+def test_recovers_from_a_start_at_which_a_long_run_of_answers_is_very_unlikely():
+    data, x = simulate(0, students=1, kcs=1, rows=3000, most_kcs=1, steps=1)
+    data = data._replace(correct=(np.arange(3000) > 200).astype(np.uint8))
+    point = np.array([15.0, 0.0, 0.0])
+    work = Solver(data).survey([point], [np.ones(3000, bool)])
+    loss, gradient = loss_and_gradient(point, x, data.correct, 1, 0.0)
+    assert work.gradient[:, 0] == pytest.approx(gradient[:2])
+    (fit,) = Solver(data).fit([np.ones(3000, bool)], kc_ridge=0.0, tolerance=1e-5, start=point)
+    assert fit.converged
+    assert fit.loss == pytest.approx(loss_and_gradient(fit.parameters, x, data.correct, 1, 0.0)[0], abs=1e-6)
+    assert fit.loss < loss
+
+
 def test_says_when_it_did_not_converge(monkeypatch):
-    monkeypatch.setattr(newton, "MOST_STEPS", 2)
+    monkeypatch.setattr(fits, "MOST_STEPS", 2)
     data, x = simulate(0, students=10, kcs=3, rows=300, most_kcs=1)
     fit = fit_all(data)
     assert not fit.converged
@@ -118,15 +202,16 @@ def test_refuses_too_many_pairs_of_kcs(monkeypatch):
         Solver(simulate(0, students=3, kcs=10, rows=30, most_kcs=4)[0])
 
 
-def test_vector_exponential_is_accurate():
+@pytest.mark.parametrize(("precision", "error"), [(np.float64, 2e-14), (np.float32, 5e-7)])
+def test_vector_exponential_is_accurate(precision, error):
     exp = logistic._exp
 
     @numba.njit
     def apply(values):
         for index in range(len(values)):
-            store(values, index, exp(load(values, index)))
+            store(values, index, exp(load_as_is(values, index)))
 
-    (values,) = lane_arrays(1000)
-    values[:] = x = np.linspace(-50, 0, values.size).reshape(values.shape)
+    (values,) = lane_arrays(1000, dtype=precision)
+    values[:] = x = np.linspace(-50, 50, values.size, dtype=precision).reshape(values.shape)
     apply(values)
-    np.testing.assert_allclose(values, np.exp(x), rtol=2e-14)
+    np.testing.assert_allclose(values, np.exp(x.astype(float)), rtol=error)

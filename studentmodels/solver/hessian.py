@@ -1,0 +1,175 @@
+"""The Hessian after a sweep: its penalties, and its products with a vector.
+
+Students are eliminated exactly, which leaves S = C − BᵀD⁻¹B over the KC coefficients.
+"""
+
+import numpy as np
+
+from studentmodels.solver.lanes import (
+    LaneArray,
+    Lanes,
+    absolute,
+    add_to,
+    element,
+    in_precision_of,
+    load,
+    load_as_is,
+    maximum,
+    spread,
+    sqrt,
+    store,
+    where,
+)
+from studentmodels.solver.structure import Pairs, Rows, cell_size
+from studentmodels.solver.sweep import chunk_at, clear, kc_logits
+from studentmodels.solver.workspace import Workspace
+from studentmodels.support.compiled import subroutine
+
+_LONGEST_STEP = 4.0  # In logits. Where predictions are saturated, the curvature would allow a wild step.
+_LEAST_CURVATURE = 1e-14
+# A narrow valley may need coefficients near a million before its rows are predicted surely.
+_LONGEST_DRIFT, _LEAST_DRIFT_CURVATURE = 1e6, 1e-18
+
+
+@subroutine
+def complete_students(work: Workspace, ridge: float) -> Lanes:
+    """Adds their penalty and returns it. Inverts D, and leaves D⁻¹ · gradient in `work.by_student`."""
+    sums, first, squares = work.student_sums, len(work.downhill), spread(0.0)
+    for student in range(len(work.inverse_d)):
+        theta = load_as_is(work.trial, first + student)
+        slope, curvature = (
+            load_as_is(sums, 2 * student) + theta * ridge,
+            load_as_is(sums, 2 * student + 1) + ridge,
+        )
+        curvature = maximum(curvature, absolute(slope) * (1 / _LONGEST_STEP))
+        inverse = 1.0 / curvature
+        squares += theta * theta
+        store(sums, 2 * student, slope)
+        store(sums, 2 * student + 1, curvature)
+        store(work.inverse_d, student, inverse)
+        store(work.by_student, student, slope * inverse)
+    return squares * (ridge / 2)
+
+
+@subroutine
+def complete_kcs(rows: Rows, work: Workspace, ridge: Lanes, damping: Lanes, drifting: int) -> Lanes:
+    """Adds their penalty and returns it. Mirrors each own block, and makes its diagonal safe to step by."""
+    blocks, gradient, width, squares = work.blocks, work.gradient, len(rows.bounded), spread(0.0)
+    floor = where(drifting, _LEAST_DRIFT_CURVATURE, _LEAST_CURVATURE)
+    restraint = where(drifting, 1 / _LONGEST_DRIFT, 1 / _LONGEST_STEP)
+    for kc in range(len(work.trained)):
+        total_weight = load(blocks, kc * width * width)
+        work.trained[kc] = total_weight > 0.0
+        for f in range(width):
+            parameter = kc * width + f
+            for g in range(f):
+                store(blocks, (kc * width + g) * width + f, load(blocks, parameter * width + g))
+            value, curvature = load(work.trial, parameter), load(blocks, parameter * width + f)
+            slope = load(gradient, parameter) + value * ridge
+            reach = sqrt(maximum(curvature / (total_weight + _LEAST_CURVATURE), 1.0)) if f else spread(1.0)
+            least = absolute(slope) * reach * where(total_weight > 0.0, restraint, 0.0)
+            safe = maximum(curvature + ridge, least) * (1.0 + damping) + floor
+            squares += value * value
+            store(gradient, parameter, slope)
+            store(work.downhill, parameter, 0.0 - slope)
+            store(work.reach, parameter, reach)
+            store(blocks, parameter * width + f, safe)
+            store(work.padding, parameter, safe - curvature)
+        _add_from_students(rows, work, kc, work.downhill)
+    return squares * ridge * 0.5
+
+
+@subroutine
+def _add_from_students(rows: Rows, work: Workspace, kc: int, total: LaneArray) -> None:
+    """total += Bᵀ · work.by_student, for one KC."""
+    cells, size = work.cells, cell_size(rows, kc)
+    students = rows.cell_students[element(rows.cell_starts, kc) : element(rows.cell_starts, kc + 1)]
+    for f in range(0, size, 2):  # Two sums at a time keep the processor busier than one.
+        first = second = in_precision_of(work.by_student, 0.0)
+        at = element(rows.value_starts, kc) + f
+        for cell, student in enumerate(students):
+            value = load_as_is(work.by_student, student)
+            first += load_as_is(cells, at + cell * size) * value
+            second += load_as_is(cells, at + cell * size + 1) * value
+        add_to(total, kc * len(rows.bounded) + f, first)
+        if f + 1 < size:
+            add_to(total, kc * len(rows.bounded) + f + 1, second)
+
+
+@subroutine
+def follow_with_students(rows: Rows, work: Workspace, vector: LaneArray) -> None:
+    """work.by_student = −D⁻¹ · B · vector: how the best proficiencies move with the KC coefficients."""
+    cells, by_student, width = work.cells, work.by_student, len(rows.bounded)
+    clear(by_student)
+    for kc in range(len(work.trained)):
+        at, size = np.int64(element(rows.value_starts, kc)), cell_size(rows, kc)
+        for cell in range(element(rows.cell_starts, kc), element(rows.cell_starts, kc + 1)):
+            student = element(rows.cell_students, cell)
+            total = load_as_is(by_student, student) - load_as_is(cells, at) * load_as_is(vector, kc * width)
+            if size > 1:
+                for f in range(1, width):
+                    total -= load_as_is(cells, at + f) * load_as_is(vector, kc * width + f)
+            at += size
+            store(by_student, student, total)
+    for student in range(len(by_student)):
+        store(by_student, student, load_as_is(by_student, student) * load_as_is(work.inverse_d, student))
+
+
+@subroutine
+def _multiply_by_blocks(rows: Rows, pairs: Pairs, work: Workspace, vector: LaneArray) -> None:
+    blocks, product, kcs, width = work.blocks, work.product, len(work.trained), len(rows.bounded)
+    for kc in range(kcs):
+        for f in range(width):
+            total = spread(0.0)
+            for g in range(width):
+                total += load(blocks, (kc * width + f) * width + g) * load(vector, kc * width + g)
+            store(product, kc * width + f, total)
+        _add_from_students(rows, work, kc, product)
+    for pair in range(len(pairs.later)):
+        block, a, b = (kcs + pair) * width * width, pairs.later[pair] * width, pairs.earlier[pair] * width
+        for f in range(width):
+            into_a, into_b = load(product, a + f), load(product, b + f)
+            for g in range(width):
+                into_a += load(blocks, block + f * width + g) * load(vector, b + g)
+                into_b += load(blocks, block + g * width + f) * load(vector, a + g)
+            store(product, a + f, into_a)
+            store(product, b + f, into_b)
+
+
+@subroutine
+def _multiply_by_rows(rows: Rows, work: Workspace, vector: LaneArray) -> None:
+    product, changes, width = work.product, work.errors, len(rows.bounded)
+    for parameter in range(len(product)):
+        store(product, parameter, load(work.padding, parameter) * load(vector, parameter))
+    row = entry = int(np.int64(0))
+    for kc_set in range(len(rows.row_starts) - 1):
+        while row < element(rows.row_starts, kc_set + 1):
+            chunk, total = chunk_at(rows, kc_set, row, entry), in_precision_of(changes, 0.0)
+            kc_logits(rows, chunk, vector, changes)
+            for at in range(chunk.rows):
+                change = load_as_is(changes, at) + load_as_is(
+                    work.by_student, element(rows.students, row + at)
+                )
+                change *= load_as_is(work.row_weights, row + at)
+                store(changes, at, change)
+                total += change
+            for a in range(chunk.kcs):
+                intercept = element(rows.set_kcs, chunk.first_kc + a) * width
+                add_to(product, intercept, total)
+                for f in range(width - 1):
+                    dot = in_precision_of(changes, 0.0)
+                    for at in range(chunk.rows):
+                        count = element(rows.counts, (entry + at * chunk.kcs + a) * (width - 1) + f)
+                        dot += load_as_is(changes, at) * count
+                    add_to(product, intercept + f + 1, dot)
+            row, entry = row + chunk.rows, entry + chunk.rows * chunk.kcs
+
+
+@subroutine
+def multiply(rows: Rows, pairs: Pairs, work: Workspace, vector: LaneArray) -> None:
+    """work.product = S · vector"""
+    follow_with_students(rows, work, vector)
+    if pairs.are_left_out:
+        _multiply_by_rows(rows, work, vector)
+    else:
+        _multiply_by_blocks(rows, pairs, work, vector)
