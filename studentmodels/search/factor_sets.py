@@ -12,6 +12,8 @@ class Factor:
     description: str
     steps_in_words: str = ""
     """As in “steps that mention …”, where that reads better than the description."""
+    source: str = "text"
+    """The KC model or field that it comes from. It stands in for a label that would repeat the KC's name."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -138,7 +138,8 @@ def gather_factors(log: Log, models: Sequence[KCModel], fields: Mapping[str, Cod
 
 
 def _kc_factor(model: str, kc: str) -> Factor:
-    return Factor(kc if any(map(str.isalpha, kc)) else f"{model}={kc}", f"{quoted(kc)} of {quoted(model)}")
+    label = kc if any(map(str.isalpha, kc)) else f"{model}={kc}"
+    return Factor(label, f"{quoted(kc)} of {quoted(model)}", source=model)
 
 
 def _field_factor(heading: str, value: str, shared: bool) -> Factor:
@@ -148,4 +149,4 @@ def _field_factor(heading: str, value: str, shared: bool) -> Factor:
         return Factor(f"no {short}", f"a blank {quoted(field)}")
     telling = not shared and sum(map(str.isalpha, value)) >= _SHORTEST_TELLING_VALUE
     label = short if value.lower() in ("1", "yes", "true") else value if telling else f"{short}={value}"
-    return Factor(label, f"{quoted(field)} = {quoted(value)}")
+    return Factor(label, f"{quoted(field)} = {quoted(value)}", source=short)

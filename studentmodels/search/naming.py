@@ -62,7 +62,8 @@ def _make_move(space: Space, child: Partition, origins: dict[str, Origin], crite
         factor, steps = space.factors.listed[child.change.factor], child.kcs[-1].steps
         rest, moved = taken[0].split(steps, child.change.factor)
         stem = next(iter(_nameable(space, moved, steps)), "") if len(space.start.kcs) > 1 else ""
-        name = _unused(_joined(stem, "×", factor.label), names)
+        label = factor.source if factor.label.casefold() == stem.casefold() else factor.label
+        name = _unused(_joined(stem, "×", label), names)
         origins |= {before[0]: rest, name: moved}
         edit = {"op": "split", "kc": before[0], "steps": steps.tolist(), "name": name}
         how = f": {factor.steps_in_words}" if factor.steps_in_words else f", by {factor.description}"

@@ -57,6 +57,12 @@ def test_a_planted_split_is_found_by_every_fold_and_holds_on_unseen_steps(plante
     ]
 
 
+def test_a_split_by_a_kc_of_the_same_name_is_named_after_that_kcs_model(planted):
+    finer = labelled("Finer", np.repeat(["square", "triangle", "circle", "ring"], 10))
+    (found,) = search(with_models(planted, finer), SearchSettings("Coarse", ["Finer"])).found
+    assert found.moves[0].after == ("circle", "circle × Finer")
+
+
 def test_the_curve_joins_the_figures_that_a_leaderboard_gives_the_start_and_the_found_model(planted, result):
     gain, model = result.honest_gain, result.winner.model
     assert gain.rmse_start == pytest.approx(evaluate(planted, "Coarse").rmse_item, abs=2e-5)
