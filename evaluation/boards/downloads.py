@@ -18,6 +18,7 @@ def download(
     ordering: str | None = None,
     extra_fields: Sequence[str] = (),
     statistical_model: str = AFM.name,
+    intervals: bool = False,
 ) -> HttpResponse:
     """The finished rows as `csv` or `json` with every field, or as `tex` with the usual and extra ones."""
     board = leaderboard(dataset, ordering, statistical_model)
@@ -29,6 +30,7 @@ def download(
             rows,
             [*extra_fields, sorted_by],
             "" if is_named else f"{label_of(statistical_model)}. {board.note}",
+            intervals,
         )
     else:
         text = to_csv(rows) if extension == "csv" else json.dumps(rows, indent=2, ensure_ascii=False)

@@ -70,6 +70,7 @@ def download(request: HttpRequest, pk: int, extension: str) -> HttpResponse:
         options.ordering,
         options.extra_fields,
         options.board,
+        options.intervals,
     )
 
 

@@ -15,6 +15,7 @@ from studentmodels.ranking.leaderboard import (
     COLUMNS,
     Column,
     Row,
+    has_star,
     is_close_to_best,
     marked_name,
     note_on,
@@ -72,7 +73,7 @@ def figures_of(row: Row) -> dict[str, Figure]:
         field: Figure(
             column,
             column.show(row[field]),
-            field in row["best"],
+            has_star(row, field),
             _unearned(row, field),
             note_on(row, column.field),
         )
@@ -121,7 +122,7 @@ class BoardTable:
             content = escape(column.show(row[column.field]))
             if column.field == "delta_aic" and row["delta_aic"] is not None:
                 content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
-            elif column.field in row["best"]:
+            elif has_star(row, column.field):
                 content = f'<span class="best">{content}<span class="visually-hidden"> (best)</span></span>'
             elif word := _unearned(row, column.field):
                 said = f'<span class="visually-hidden"> ({word})</span>'

@@ -1,6 +1,7 @@
 from django.http import Http404, HttpResponseBase
 from django.urls import path
 from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
 from rest_framework.request import Request
 
 from evaluation.boards import downloads
@@ -47,14 +48,20 @@ class KCModelExport(SubjectView):
         )
 
 
+class LatexOptionsSerializer(BoardOptionsSerializer):
+    intervals = serializers.BooleanField(
+        default=False, help_text="Whether each RMSE has its gap to the best, with the 95% interval."
+    )
+
+
 class LeaderboardLatex(SubjectView):
     role = Role.PUBLIC
 
-    @extend_schema(parameters=[BoardOptionsSerializer], responses=ANY_FILE)
+    @extend_schema(parameters=[LatexOptionsSerializer], responses=ANY_FILE)
     def get(self, request: Request, pk: int) -> HttpResponseBase:
         """Download the leaderboard as a LaTeX table."""
         return downloads.download(
-            self.dataset(pk), "tex", **validated(BoardOptionsSerializer, request.query_params)
+            self.dataset(pk), "tex", **validated(LatexOptionsSerializer, request.query_params)
         )
 
 

@@ -9,9 +9,11 @@ from studentmodels.ranking.leaderboard import (
     COLUMNS,
     Column,
     Row,
+    has_star,
     is_close_to_best,
     marked_name,
     note_on,
+    show_gap,
     usual_columns,
 )
 from studentmodels.support.wording import counted
@@ -32,10 +34,16 @@ _ESCAPES = str.maketrans(
 )
 
 
-def to_latex(listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str = "") -> str:
-    """Needs the package booktabs, and longtable too for a board longer than a page. `note` goes below it."""
+def to_latex(
+    listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str = "", intervals: bool = False
+) -> str:
+    """Needs the package booktabs, and longtable too for a board longer than a page. `note` goes below it.
+
+    With `intervals`, each RMSE has its gap to the best under it, and that gap's interval.
+    """
     columns = _columns(listing, extra_fields)
-    kind = "longtable" if len(listing) > _ROWS_ON_A_PAGE else "tabular"
+    gaps = {id(row): _gap_lines(row, columns) if intervals else [] for row in listing}
+    kind = "longtable" if len(listing) + sum(map(len, gaps.values())) > _ROWS_ON_A_PAGE else "tabular"
     lines = [
         rf"% Needs \usepackage{{booktabs{',longtable' if kind == 'longtable' else ''}}}, and two runs.",
         r"{\footnotesize\setlength{\tabcolsep}{3pt}",
@@ -48,8 +56,9 @@ def to_latex(listing: Sequence[Row], extra_fields: Sequence[str] = (), note: str
         rows = list(group)
         caption = f"{counted(len(rows), 'model')} on {counted(rows[0]['observations'], 'observation')}"
         lines += [r"\midrule", _line([rf"\multicolumn{{{len(columns)}}}{{l}}{{\emph{{{caption}}}}}"])]
-        lines += [_line([_cell(row, column, footnotes) for column in columns]) for row in rows]
-    notes = [" ".join(filter(None, [_legend(listing, columns), _escaped(note)]))]
+        for row in rows:
+            lines += [_line([_cell(row, column, footnotes) for column in columns]), *gaps[id(row)]]
+    notes = [" ".join(filter(None, [_legend(listing, columns, any(gaps.values())), _escaped(note)]))]
     notes += [rf"\textsuperscript{{{number}}}{_escaped(text)}" for text, number in footnotes.items()]
     below = [rf"\par\noindent {text}" for text in notes]
     return "\n".join([*lines, r"\bottomrule", rf"\end{{{kind}}}", *below, r"\par}", ""])
@@ -65,16 +74,27 @@ def _columns(listing: Sequence[Row], extra_fields: Sequence[str]) -> list[Column
     ]
 
 
-def _legend(listing: Sequence[Row], columns: Sequence[Column]) -> str:
+def _legend(listing: Sequence[Row], columns: Sequence[Column], has_gaps: bool) -> str:
     cells = [(row, column.field) for row in listing for column in columns]
     sentences = {
         "RMSEs are cross-validated. Bold: the best in its group.": True,
         "Underlined: cannot be told from the best (paired bootstrap, with Holm's correction).": any(
             is_close_to_best(*cell) for cell in cells
         ),
+        r"Under an RMSE: its gap to the best, and the gap's unadjusted 95\% interval.": has_gaps,
         "Italic: optimistic or self-reported, and not ranked.": any(row["unearned"] for row in listing),
     }
     return " ".join(sentence for sentence, applies in sentences.items() if applies)
+
+
+def _gap_lines(row: Row, columns: Sequence[Column]) -> list[str]:
+    """The gaps, then each end of their intervals. On one line, they would be too wide for the page."""
+    gaps = [show_gap(row, column.field).split() or [""] * 3 for column in columns]
+    return [
+        _line([rf"{{\scriptsize {_escaped(part)}}}" if part else "" for part in parts])
+        for parts in zip(*gaps, strict=True)
+        if any(parts)
+    ]
 
 
 def _escaped(text: str) -> str:
@@ -109,7 +129,7 @@ def _cell(row: Row, column: Column, footnotes: dict[str, int]) -> str:
     else:
         text = _escaped(column.show(row[column.field]).replace("-", "−"))
         notes = [note_on(row, column.field)]
-    if column.field in row["best"]:
+    if has_star(row, column.field):
         text = rf"\textbf{{{text}}}"
     elif column.field in row["unearned"]:
         text = rf"\textit{{{text}}}"

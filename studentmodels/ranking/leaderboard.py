@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from studentmodels.errors import InputError
+from studentmodels.fitting.figures import SCORE_FIELDS
 from studentmodels.fitting.schemes import CLASSIC_SCHEMES, STUDENT_MODEL_SCHEMES
 from studentmodels.models import label_of
 from studentmodels.ranking.earned import SELF_REPORTED, caveat_of, is_earned, mark_of
@@ -93,7 +94,13 @@ _COLUMNS = (
         )
         for field, title, meaning, better, best in (
             ("auc", "AUC", "How often a correct answer is predicted above a wrong one", "higher", 1),
-            ("log_loss", "Log loss", "Minus the mean log-probability of each outcome", "lower", -1),
+            (
+                "log_loss",
+                "Log loss",
+                "An error that punishes confident mistakes most (minus the mean log-probability)",
+                "lower",
+                -1,
+            ),
         )
         for scheme in _SCHEMES
     ),
@@ -147,6 +154,15 @@ def usual_columns(rows: Sequence[Row]) -> list[Column]:
     if default_ordering(rows) == DEFAULT_ORDERING:
         return [column for column in _COLUMNS if not column.optional]
     return [COLUMNS[field] for field in STUDENT_MODEL_FIELDS]
+
+
+def has_star(row: Row, field: str) -> bool:
+    """Whether the figure leads its group and says something, which it cannot if no held-out KC was trained.
+
+    The star does not pass to the runner-up, which did worse than that guess.
+    """
+    _, scheme = SCORE_FIELDS.get(field, (None, None))
+    return field in row["best"] and row.get(f"trained_{scheme}") != 0
 
 
 def is_close_to_best(row: Row, field: str) -> bool:

@@ -36,6 +36,16 @@ def test_a_table_has_its_sorted_column_and_no_empty_one(api, dataset):
         assert not any(all(cell.startswith("--") for cell in column) for column in columns)
 
 
+def test_a_table_has_intervals_when_the_page_shows_them(api, dataset):
+    rows = api.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()["results"]
+    end = f"{max(row['gap_high_item'] for row in rows):+.4f}{{]}}"
+    table = api.get(f"/datasets/{dataset.pk}/leaderboard.tex?intervals=1").text
+    assert end in table
+    assert r"95\% interval" in table
+    assert table == latex(api, dataset, intervals="true")
+    assert end not in latex(api, dataset)
+
+
 @pytest.mark.one_database
 def test_pdflatex_compiles_every_kind_of_board(api, dataset, program, run_jobs, tmp_path):
     pdflatex = program("pdflatex")
@@ -43,7 +53,11 @@ def test_pdflatex_compiles_every_kind_of_board(api, dataset, program, run_jobs, 
     run_jobs()
     rows = api.get(f"/api/datasets/{dataset.pk}/leaderboard/").json()["results"]
     tables = [latex(api, dataset, statistical_model=kind) for kind in ("afm", "pfa", "elo", "ifa", "all")]
-    tables += [latex(api, dataset, ordering="-auc_student"), to_latex(rows * 20)]
+    tables += [
+        latex(api, dataset, ordering="-auc_student"),
+        to_latex(rows * 20),
+        latex(api, dataset, intervals="true"),
+    ]
     tables.append(to_latex([row | {"name": name} for row, name in zip(rows, LONG, strict=False)]))
     paper = [
         r"\documentclass{article}\usepackage{booktabs,longtable}\textwidth=7in\begin{document}",

@@ -3,9 +3,11 @@ import io
 
 import pytest
 
-from studentmodels import InputError, rank_models
-from studentmodels.exporting import to_csv
+from studentmodels import InputError, evaluate_models, rank_models
+from studentmodels.exporting import to_csv, to_latex
 from studentmodels.fitting.figures import FIGURE_FIELDS, SCORE_FIELDS
+from studentmodels.ranking.leaderboard import has_star
+from tests.search_logs import simulated, with_noise, with_step_difficulties
 
 
 def row(name, aic, *, rows="all", observations=100, **figures):
@@ -68,3 +70,12 @@ def test_unknown_ordering_lists_the_choices():
 def test_csv_keeps_digits_and_defuses_formulas():
     (line,) = csv.DictReader(io.StringIO(to_csv(rank_models([row("=1+1", 1 / 3, log_likelihood=-2.5)]))))
     assert (line["name"], float(line["aic"]), line["log_likelihood"]) == ("'=1+1", 1 / 3, "-2.5")
+
+
+def test_no_figure_is_starred_where_nothing_carries_over_between_steps():
+    log = with_noise(with_step_difficulties(simulated(), seed=1))
+    rows = evaluate_models(log, ["Unique-step", "Noise 0", "Noise 1"])
+    guess = min(rows, key=lambda line: line["rmse_item"])
+    assert (guess["name"], has_star(guess, "aic")) == ("Unique-step", True)
+    assert not any(has_star(line, "rmse_item") for line in rows)
+    assert rf"\textbf{{{guess['rmse_item']:.4f}}}" not in to_latex(rows)
