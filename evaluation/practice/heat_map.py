@@ -18,6 +18,11 @@ class Heading(NamedTuple):
     key: int | str = ""
 
 
+def whole_percent(mastery: float) -> int:
+    """Rounded down, or 79.6 would read as a threshold of 80 that it has not reached."""
+    return int(round(100 * mastery, 9))
+
+
 def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, Any]:
     drawn = heat_map(report, _window(address.get("students", "")), _window(address.get("kcs", "")))
     has_bands = any(len(axis.bands[0]) > 1 for axis in (drawn.students, drawn.kcs))
@@ -35,8 +40,7 @@ def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, An
         if np.isnan(mastery):
             return "", ""
         outline = " spins" if spinning and not has_bands else ""  # Nearly every band would have one.
-        # Rounded down, or 79.6 would read as a threshold of 80 that it has not reached.
-        return str(int(round(100 * mastery, 9))), f"shade-{shade}{outline}"
+        return str(whole_percent(mastery)), f"shade-{shade}{outline}"
 
     return {
         "columns": _headings(drawn.kcs, address, "kcs", "KCs", MOST_KCS),

@@ -2,6 +2,7 @@ from django import template
 from django.utils.html import format_html
 
 from evaluation.elo.figures import in_words
+from evaluation.practice.heat_map import whole_percent
 from studentmodels.ranking.leaderboard import Column
 from studentmodels.support.wording import counted, first_of, listed
 
@@ -19,6 +20,11 @@ def thousands(count: int | None) -> str:
 @register.filter
 def percent(share: float | None) -> str:
     return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def mastery_percent(mastery: float | None) -> str:
+    return "–" if mastery is None else f"{whole_percent(mastery)}%"
 
 
 @register.filter

@@ -1,4 +1,5 @@
 import io
+import re
 
 import pandas as pd
 import pytest
@@ -82,12 +83,17 @@ def test_an_editor_zooms_to_a_student_and_a_viewer_has_fixed_thresholds(signed_i
         row["kc"]: row["correct"] for row in listed
     }
     assert "more than chance explains" in own.text
+    (in_map,) = (row for heading, row in zoomed.context["map_rows"] if heading.label == "s002")
+    in_list = re.findall(r'</th>\s*<td class="number">(\d+)%', own.text)
+    assert sorted(in_list) == sorted(text for text, _ in in_map if text)
     assert (
         "no student “nobody”"
         in signed_in.post(f"{address}students/", {"student": "nobody"}, follow=True).text
     )
     assert signed_in.get(f"{address}students/161/").status_code == 404
-    assert "5 do so more than chance explains" in signed_in.get(f"{address}wheel-spinning/").text
+    assert (
+        "listed, 5 do so on more KCs than chance explains" in signed_in.get(f"{address}wheel-spinning/").text
+    )
 
     sharing.share(dataset, outsider.username, Role.VIEWER)
     viewer = Client()
