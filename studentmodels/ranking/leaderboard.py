@@ -162,7 +162,7 @@ def has_star(row: Row, field: str) -> bool:
     The star does not pass to the runner-up, which did worse than that guess.
     """
     _, scheme = SCORE_FIELDS.get(field, (None, None))
-    return field in row["best"] and row.get(f"trained_{scheme}") != 0
+    return field in row.get("best", ()) and row.get(f"trained_{scheme}") != 0
 
 
 def is_close_to_best(row: Row, field: str) -> bool:
