@@ -75,7 +75,7 @@ class Solver:
         tolerance far above the rounding of singles. The threads of `pool` change no figure.
         """
         fits: dict[int, Fit] = {}
-        numbers, start, precision = range(len(subsets)), self._guess(), self._fold_precision()
+        numbers, start, precision = range(len(subsets)), self._guess(), self._fold_precision(len(subsets))
 
         def tasks(chosen: Iterable[int]) -> Iterator[Task]:
             return (Task(number, subsets[number], goals[number], start) for number in chosen)
@@ -120,12 +120,10 @@ class Solver:
     def _guess(self) -> Parameters:
         return first_guess(self.data, self.rows, self.student_ridge)
 
-    def _fold_precision(self) -> Precision:
-        suits = (
-            self.size.rows >= ROWS_WORTH_SINGLES
-            and np.diff(self.data.student_starts).max() <= _LONGEST_SINGLE_SUM
-        )
-        return np.float32 if suits else np.float64
+    def _fold_precision(self, fits: int) -> Precision:
+        is_worth_it = fits > 2 * WIDTH and self.size.rows >= ROWS_WORTH_SINGLES
+        is_safe = np.diff(self.data.student_starts).max() <= _LONGEST_SINGLE_SUM
+        return np.float32 if is_worth_it and is_safe else np.float64
 
     def _batch(self, precision: Precision, fits: dict[int, Fit], between_steps: Callable[[], None]) -> Batch:
         def take_step(work: Workspace, running: int, may_stretch: int) -> int:
