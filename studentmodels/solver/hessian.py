@@ -15,17 +15,19 @@ from studentmodels.solver.lanes import (
     load,
     load_as_is,
     maximum,
+    prefetch,
     spread,
     sqrt,
     store,
     where,
 )
-from studentmodels.solver.structure import Pairs, Rows, cell_size
+from studentmodels.solver.structure import Pairs, Rows
 from studentmodels.solver.sweep import chunk_at, clear, kc_logits
 from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
 _LONGEST_STEP = 4.0  # In logits. Where predictions are saturated, the curvature would allow a wild step.
+_AHEAD = 48  # How many values of B are fetched before they are needed.
 _LEAST_CURVATURE = 1e-14
 # A narrow valley may need coefficients near a million before its rows are predicted surely.
 _LONGEST_DRIFT, _LEAST_DRIFT_CURVATURE = 1e6, 1e-18
@@ -80,20 +82,40 @@ def complete_kcs(rows: Rows, work: Workspace, ridge: Lanes, damping: Lanes, drif
 
 
 @subroutine
+def _cells_of(rows: Rows, kc: int) -> tuple[int, int, int, int]:
+    """Where its wide cells begin, where its narrow ones begin and end, and where their values begin."""
+    starts = rows.cell_starts
+    wide, narrow, end = element(starts, 2 * kc), element(starts, 2 * kc + 1), element(starts, 2 * kc + 2)
+    return (
+        int(np.int64(wide)),
+        int(np.int64(narrow)),
+        int(np.int64(end)),
+        int(np.int64(element(rows.value_starts, kc))),
+    )
+
+
+@subroutine
 def _add_from_students(rows: Rows, work: Workspace, kc: int, total: LaneArray) -> None:
     """total += Bᵀ · work.by_student, for one KC."""
-    cells, size = work.cells, cell_size(rows, kc)
-    students = rows.cell_students[element(rows.cell_starts, kc) : element(rows.cell_starts, kc + 1)]
-    for f in range(0, size, 2):  # Two sums at a time keep the processor busier than one.
+    cells, students, width = work.cells, rows.cell_students, len(rows.bounded)
+    wide, narrow, end, at = _cells_of(rows, kc)
+    for f in range(0, width, 2):  # Two sums at a time keep the processor busier than one.
         first = second = in_precision_of(work.by_student, 0.0)
-        at = element(rows.value_starts, kc) + f
-        for cell, student in enumerate(students):
-            value = load_as_is(work.by_student, student)
-            first += load_as_is(cells, at + cell * size) * value
-            second += load_as_is(cells, at + cell * size + 1) * value
-        add_to(total, kc * len(rows.bounded) + f, first)
-        if f + 1 < size:
-            add_to(total, kc * len(rows.bounded) + f + 1, second)
+        for cell in range(narrow - wide):
+            value = load_as_is(work.by_student, element(students, wide + cell))
+            prefetch(cells, at + cell * width + _AHEAD)
+            first += load_as_is(cells, at + cell * width + f) * value
+            second += load_as_is(cells, at + cell * width + f + 1) * value
+        add_to(total, kc * width + f, first)
+        if f + 1 < width:
+            add_to(total, kc * width + f + 1, second)
+    first = second = in_precision_of(work.by_student, 0.0)
+    at += (narrow - wide) * width
+    for cell in range(end - narrow):
+        prefetch(cells, at + cell + _AHEAD)
+        value = load_as_is(work.by_student, element(students, narrow + cell))
+        first, second = second, first + load_as_is(cells, at + cell) * value
+    add_to(total, kc * width, first + second)
 
 
 @subroutine
@@ -102,15 +124,21 @@ def follow_with_students(rows: Rows, work: Workspace, vector: LaneArray) -> None
     cells, by_student, width = work.cells, work.by_student, len(rows.bounded)
     clear(by_student)
     for kc in range(len(work.trained)):
-        at, size = np.int64(element(rows.value_starts, kc)), cell_size(rows, kc)
-        for cell in range(element(rows.cell_starts, kc), element(rows.cell_starts, kc + 1)):
+        wide, narrow, end, at = _cells_of(rows, kc)
+        intercept = load_as_is(vector, kc * width)
+        for cell in range(wide, narrow):
             student = element(rows.cell_students, cell)
-            total = load_as_is(by_student, student) - load_as_is(cells, at) * load_as_is(vector, kc * width)
-            if size > 1:
-                for f in range(1, width):
-                    total -= load_as_is(cells, at + f) * load_as_is(vector, kc * width + f)
-            at += size
+            prefetch(cells, at + _AHEAD)
+            total = load_as_is(by_student, student) - load_as_is(cells, at) * intercept
+            for f in range(1, width):
+                total -= load_as_is(cells, at + f) * load_as_is(vector, kc * width + f)
             store(by_student, student, total)
+            at += width
+        for cell in range(narrow, end):
+            student = element(rows.cell_students, cell)
+            prefetch(cells, at + _AHEAD)
+            store(by_student, student, load_as_is(by_student, student) - load_as_is(cells, at) * intercept)
+            at += 1
     for student in range(len(by_student)):
         store(by_student, student, load_as_is(by_student, student) * load_as_is(work.inverse_d, student))
 

@@ -33,7 +33,7 @@ class FactorPattern(NamedTuple):
 
 
 def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
-    kcs, width = len(grouped.cell_starts) - 1, len(grouped.bounded)
+    kcs, width = len(grouped.value_starts) - 1, len(grouped.bounded)
     later, earlier = pairs.later, pairs.earlier
     neighbours = np.bincount(later, minlength=kcs) + np.bincount(earlier, minlength=kcs)
     kc_order = np.argsort(neighbours, kind="stable")

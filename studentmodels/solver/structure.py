@@ -5,7 +5,10 @@ first its intercept. Coefficient `f` of KC `k` is parameter `k * width + f`, and
 follow the last of them. The Hessian is
 
     | C  Bᵀ |    C: a width × width block for each KC, and for each pair of KCs that share a step
-    | B  D  |    B: a cell of `width` values for each student and KC that meet;  D: diagonal
+    | B  D  |    B: a cell for each student and KC that meet;  D: diagonal
+
+A cell is wide, with a value for each coefficient. But if its counts are all 0, as when a student meets the
+KC only once, it is narrow and has only the intercept's.
 """
 
 from typing import NamedTuple
@@ -14,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
+from studentmodels.solver.lanes import element
 from studentmodels.support.compiled import kernel, subroutine
 from studentmodels.support.grouping import group_rows
 
@@ -58,10 +62,11 @@ class Rows(NamedTuple):
     entry_cells: Indices
     """Where each entry's cell begins among B's values."""
     cell_starts: Indices
-    """By KC."""
+    """Of each KC's wide cells, and then of its narrow ones."""
     value_starts: Indices
-    """By KC. If all its counts are 0, as for a step that nobody repeats, each cell has just one value."""
+    """By KC."""
     cell_students: Indices
+    """With one to spare at the end."""
     bounded: tuple[bool, ...]
 
 
@@ -79,11 +84,9 @@ class Pairs(NamedTuple):
 def group_by_set(data: Observations) -> Rows:
     sets, rows, entries = len(data.set_starts) - 1, len(data.correct), len(data.counts)
     entries //= len(data.bounded) - 1
-    row_starts, (cell_starts, value_starts) = (
-        np.zeros(sets + 1, np.uint32),
-        np.zeros((2, data.kcs + 1), np.uint32),
-    )
-    _count(data, row_starts, cell_starts, value_starts, np.zeros((data.kcs, 3), np.uint32))
+    row_starts, is_wide = np.zeros(sets + 1, np.uint32), np.zeros(entries, np.uint8)
+    cell_starts, value_starts = np.zeros(2 * data.kcs + 1, np.uint32), np.zeros(data.kcs + 1, np.uint32)
+    _count(data, row_starts, cell_starts, value_starts, is_wide, np.zeros((data.kcs, 3), np.uint32))
     grouped = Rows(
         data.set_starts,
         data.set_kcs,
@@ -95,16 +98,17 @@ def group_by_set(data: Observations) -> Rows:
         np.empty(entries, np.uint32),
         cell_starts,
         value_starts,
-        np.empty(cell_starts[-1], np.uint32),
+        np.empty(cell_starts[-1] + 1, np.uint32),
         data.bounded,
     )
-    _scatter(data, grouped, np.empty((sets, 2), np.uint32), np.zeros((data.kcs, 5), np.uint32))
+    cursors = (np.zeros(shape, np.uint32) for shape in ((sets, 2), (2 * data.kcs, 2), (data.kcs, 3)))
+    _scatter(data, grouped, is_wide, *cursors)
     return grouped
 
 
 def find_pairs(rows: Rows, always: bool) -> Pairs:
     """Unless `always`, they are left out where summing them would cost more than it saves."""
-    kcs, set_rows = len(rows.cell_starts) - 1, np.diff(rows.row_starts)
+    kcs, set_rows = len(rows.value_starts) - 1, np.diff(rows.row_starts)
     sizes = np.diff(rows.set_starts).astype(np.int64) * (set_rows > 0)
     by_set = sizes * (sizes - 1) // 2
     listed, none = int(by_set.sum()), np.empty(0, np.uint32)
@@ -142,74 +146,83 @@ def _opens_cell(latest: NDArray[np.uint32], kc: int, student: int) -> bool:
     return bool(is_new)
 
 
-@subroutine
-def cell_size(rows: Rows, kc: int) -> int:
-    cells = rows.cell_starts[np.uint64(kc + 1)] - rows.cell_starts[np.uint64(kc)]
-    return (
-        len(rows.bounded)
-        if rows.value_starts[np.uint64(kc + 1)] - rows.value_starts[np.uint64(kc)] > cells
-        else 1
-    )
-
-
 @kernel
 def _count(
-    data: Observations, row_starts: Indices, cell_starts: Indices, value_starts: Indices, latest: Indices
+    data: Observations,
+    row_starts: Indices,
+    cell_starts: Indices,
+    value_starts: Indices,
+    is_wide: NDArray[np.uint8],
+    latest: Indices,
 ) -> None:
-    """The last column of `latest` marks the KCs with a count above 0."""
+    """`is_wide` marks the first entry of each wide cell. The last column of `latest` is that of a KC's latest."""
     student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
-    read = np.uint64(0)
+    slopes, entry = len(bounded) - 1, np.uint32(0)
     for student in range(len(student_starts) - 1):
         for row in range(student_starts[student], student_starts[student + 1]):
             kc_set = row_sets[row]
             row_starts[kc_set + 1] += 1
             for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
-                cell_starts[set_kcs[place] + 1] += _opens_cell(latest, set_kcs[place], student)
-                for _ in range(len(bounded) - 1):
-                    latest[set_kcs[place], 2] |= counts[read] != 0
-                    read += np.uint64(1)
+                kc, has_count = set_kcs[place], False
+                is_new = _opens_cell(latest, kc, student)
+                first = np.uint32(latest[kc, 2] + is_new * (entry - latest[kc, 2]))
+                for f in range(slopes):
+                    has_count |= element(counts, entry * slopes + f) != 0
+                widens = has_count > is_wide[first]
+                cell_starts[np.uint32(2 * kc + 1)] += widens
+                cell_starts[np.uint32(2 * kc + 2)] += is_new - widens
+                is_wide[first] += widens
+                latest[kc, 2], entry = first, np.uint32(entry + 1)
     for kc_set in range(len(row_starts) - 1):
         row_starts[kc_set + 1] += row_starts[kc_set]
     for kc in range(kcs):
-        value_starts[kc + 1] = value_starts[kc] + cell_starts[kc + 1] * (len(bounded) if latest[kc, 2] else 1)
-        cell_starts[kc + 1] += cell_starts[kc]
+        values = cell_starts[2 * kc + 1] * len(bounded) + cell_starts[2 * kc + 2]
+        value_starts[kc + 1] = value_starts[kc] + values + values % 2  # Two values fill a cache line.
+        cell_starts[2 * kc + 1] += cell_starts[2 * kc]
+        cell_starts[2 * kc + 2] += cell_starts[2 * kc + 1]
 
 
 @kernel
-def _scatter(data: Observations, rows: Rows, cursors: Indices, latest: Indices) -> None:
-    """`cursors` holds each set's next row and entry.
+def _scatter(
+    data: Observations,
+    rows: Rows,
+    is_wide: NDArray[np.uint8],
+    of_sets: Indices,
+    of_cells: Indices,
+    latest: Indices,
+) -> None:
+    """The cursors hold a set's next row and entry, and the next cell and value of a KC's wide or narrow cells.
 
-    The last columns of `latest` hold each KC's latest cell, where its values begin, and how many they are.
+    The last column of `latest` is where the values of a KC's latest cell begin.
     """
-    student_starts, row_sets, set_starts, set_kcs, correct, counts, _, bounded = data
-    slopes, entries, read = len(bounded) - 1, 0, np.uint64(0)
-    for kc_set in range(len(cursors)):
-        cursors[kc_set, 0], cursors[kc_set, 1] = rows.row_starts[kc_set], entries
+    student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data
+    slopes, entries, read = len(bounded) - 1, 0, np.uint32(0)
+    for kc_set in range(len(of_sets)):
+        of_sets[kc_set, 0], of_sets[kc_set, 1] = rows.row_starts[kc_set], entries
         size = np.int64(set_starts[kc_set + 1] - set_starts[kc_set])
         entries += int(size * np.int64(rows.row_starts[kc_set + 1] - rows.row_starts[kc_set]))
-    for kc in range(data.kcs):
-        step = cell_size(rows, kc)
-        latest[kc, 2], latest[kc, 3], latest[kc, 4] = (
-            rows.cell_starts[kc] - 1,
-            rows.value_starts[kc] - step,
-            step,
-        )
+    for kc in range(kcs):
+        wide, narrow, value = rows.cell_starts[2 * kc], rows.cell_starts[2 * kc + 1], rows.value_starts[kc]
+        of_cells[2 * kc, 0], of_cells[2 * kc, 1] = wide, value
+        of_cells[2 * kc + 1, 0], of_cells[2 * kc + 1, 1] = narrow, value + (narrow - wide) * len(bounded)
+    spare = len(rows.cell_students) - 1
     for student in range(len(student_starts) - 1):
         for source in range(student_starts[student], student_starts[student + 1]):
             kc_set = row_sets[source]
-            row, entry = cursors[kc_set, 0], np.uint64(cursors[kc_set, 1])
+            row, entry = of_sets[kc_set, 0], of_sets[kc_set, 1]
             rows.sources[row], rows.students[row], rows.correct[row] = source, student, correct[source]
             for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
                 kc = set_kcs[place]
-                is_new = _opens_cell(latest, kc, student)
-                latest[kc, 2] += is_new
-                latest[kc, 3] += is_new * latest[kc, 4]
-                rows.cell_students[latest[kc, 2]], rows.entry_cells[entry] = student, latest[kc, 3]
+                is_new, kind = _opens_cell(latest, kc, student), np.uint32(2 * kc + 1 - is_wide[read])
+                cell, value = of_cells[kind, 0], of_cells[kind, 1]
+                rows.cell_students[np.uint32(spare + is_new * (cell - spare))] = student
+                of_cells[kind, 0], of_cells[kind, 1] = cell + is_new, value + is_new + is_wide[read] * slopes
+                latest[kc, 2] += is_new * (value - latest[kc, 2])
+                rows.entry_cells[entry] = latest[kc, 2]
                 for f in range(slopes):
-                    rows.counts[entry * np.uint64(slopes) + np.uint64(f)] = counts[read]
-                    read += np.uint64(1)
-                entry += np.uint64(1)
-            cursors[kc_set, 0], cursors[kc_set, 1] = row + 1, entry
+                    rows.counts[np.uint64(entry * slopes + f)] = element(counts, read * slopes + f)
+                entry, read = np.uint32(entry + 1), np.uint32(read + 1)
+            of_sets[kc_set, 0], of_sets[kc_set, 1] = row + 1, entry
 
 
 @kernel

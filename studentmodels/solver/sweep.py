@@ -144,7 +144,7 @@ def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, a: i
         square += weighted * count
         if f == 0:
             add_to(work.cells, cell, rough)
-        add_to(work.cells, cell + f + 1, rough * count)  # Past a cell of one value, this adds 0.
+        add_to(work.cells, cell + f + 1, rough * count)  # Past a narrow cell, this adds 0.
         store(work.weighted, row, weighted)
     parameter = element(rows.set_kcs, chunk.first_kc + a) * width + f + 1
     store(work.column_sums, a * slopes + f, total)

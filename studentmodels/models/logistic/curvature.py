@@ -43,11 +43,18 @@ class Hessian:
         # Halved here, the KCs' own blocks come out whole when the pairs are mirrored.
         values = work.blocks[:-1, lane] * np.where(rows // width == columns // width, 0.5, 1)
         half = sp.csr_array((values, (rows, columns)), shape=(data.kcs * width,) * 2)
-        inverse_root_d, cells = np.sqrt(work.inverse_d[:, lane]), np.diff(grouped.cell_starts)
-        sizes = np.repeat(np.diff(grouped.value_starts) // np.maximum(cells, 1), cells).astype(np.int32)
-        students = np.repeat(grouped.cell_students, sizes)
-        coefficients = expand_ranges(np.repeat(own * width, cells), sizes)
-        entries = work.cells[: len(students), lane] * inverse_root_d.take(students), (students, coefficients)
+        inverse_root_d, cells = (
+            np.sqrt(work.inverse_d[:, lane]),
+            np.diff(grouped.cell_starts).astype(np.int64),
+        )
+        sizes = np.tile([width, 1], data.kcs)
+        places = expand_ranges(grouped.value_starts[:-1], (cells * sizes).reshape(-1, 2).sum(axis=1))
+        sizes, intercepts = np.repeat(sizes, cells), np.repeat(own.repeat(2) * width, cells)
+        students, coefficients = (
+            np.repeat(grouped.cell_students[:-1], sizes),
+            expand_ranges(intercepts, sizes),
+        )
+        entries = work.cells[places, lane] * inverse_root_d.take(students), (students, coefficients)
         coupling = sp.csr_array(entries, shape=(len(inverse_root_d), data.kcs * width))
         coupling.eliminate_zeros()
         return Hessian(half + half.T, coupling, inverse_root_d)
