@@ -15,6 +15,8 @@ from studentmodels import warm_up
 
 SUITES = (
     "fits",
+    "hard_fits",
+    "peers",
     "statistical_models",
     "sparse_logistic",
     "knowledge_tracing",

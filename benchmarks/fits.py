@@ -30,22 +30,37 @@ SHAPES: dict[str, dict[str, Any]] = {
     "100,000 students": {"students": 100_000, "rows": 300_000},
     "10 KCs always correct": {"always_correct": 10},
     "skewed activity": {"skew": 1.5},
+    "900 KCs, 1-4 a step": {"kcs": 900, "steps": 3000, "kcs_per_step": (1, 4), "rows": 80_000, "seed": 7},
+    "5,000 skewed students, 2 KCs a step": {"students": 5000, "kcs_per_step": (2, 2), "skew": 1.0, "seed": 8},
+    "8 of 20 KCs a step": {"kcs": 20, "kcs_per_step": (8, 8), "students": 1000, "seed": 9},
 }
 UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
-    "untuned, 900 KCs, 1-4 a step": {
-        "kcs": 900,
-        "steps": 3000,
-        "kcs_per_step": (1, 4),
-        "rows": 80_000,
-        "seed": 7,
+    "untuned, short runs of 400 KCs": {
+        "students": 2000,
+        "kcs": 400,
+        "steps": 2400,
+        "rows": 120_000,
+        "skew": 0.8,
+        "seed": 10,
     },
-    "untuned, 5,000 skewed students, 2 KCs a step": {
-        "students": 5000,
-        "kcs_per_step": (2, 2),
-        "skew": 1.0,
-        "seed": 8,
+    "untuned, 1,500 rare KCs, 1-2 a step": {
+        "students": 150,
+        "kcs": 1500,
+        "steps": 4000,
+        "kcs_per_step": (1, 2),
+        "rows": 40_000,
+        "skew": 0.5,
+        "seed": 11,
     },
-    "untuned, 8 of 20 KCs a step": {"kcs": 20, "kcs_per_step": (8, 8), "students": 1000, "seed": 9},
+    "untuned, 3-6 of 150 KCs a step": {
+        "students": 800,
+        "kcs": 150,
+        "steps": 900,
+        "kcs_per_step": (3, 6),
+        "rows": 30_000,
+        "skew": 0.7,
+        "seed": 12,
+    },
 }
 """The solver's constants were not tuned on these."""
 

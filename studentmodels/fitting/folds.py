@@ -99,6 +99,6 @@ def _deal(
     for unit in range(len(deck)):
         other = randomness[unit] % np.uint64(unit + 1)
         deck[unit] = deck[other]
-        deck[other] = unit % FOLDS
+        deck[other] = np.uint64(unit) % np.uint64(FOLDS)
     for place in range(len(rows)):
-        of_row[rows[place]] = deck[unit_numbers[place] - 1]
+        of_row[np.uint32(rows[place])] = deck[np.uint32(unit_numbers[place] - 1)]

@@ -24,6 +24,8 @@ from studentmodels.support.grouping import group_rows
 Indices = NDArray[np.uint32]  # Unsigned, which spares Numba's check for negative indices.
 
 MOST_KC_PAIRS = 10_000_000
+ROWS_AT_ONCE = 64
+"""Of one set. Their values stay in the fastest cache from one loop of a sweep to the next."""
 COLUMNS_AT_ONCE = 4
 """How many of a row's counts the sweep reads together. It may read past the last, and ignores those."""
 
@@ -182,6 +184,14 @@ def _count(
         cell_starts[2 * kc + 2] += cell_starts[2 * kc + 1]
 
 
+@subroutine
+def _place_in_set(earlier: int, rows: int) -> int:
+    """Neighbouring rows often add to one sum and would wait for each other, so a chunk's halves alternate."""
+    within = earlier % ROWS_AT_ONCE
+    half = (min(rows - (earlier - within), ROWS_AT_ONCE) + 1) // 2
+    return earlier + within - (within >= half) * (2 * half - 1)
+
+
 @kernel
 def _scatter(
     data: Observations,
@@ -191,14 +201,14 @@ def _scatter(
     of_cells: Indices,
     latest: Indices,
 ) -> None:
-    """The cursors hold a set's next row and entry, and the next cell and value of a KC's wide or narrow cells.
+    """The cursors hold a set's rows so far and first entry, and the next cell and value of a KC's wide or narrow cells.
 
     The last column of `latest` is where the values of a KC's latest cell begin.
     """
     student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data
     slopes, entries, read = len(bounded) - 1, 0, np.uint32(0)
     for kc_set in range(len(of_sets)):
-        of_sets[kc_set, 0], of_sets[kc_set, 1] = rows.row_starts[kc_set], entries
+        of_sets[kc_set, 1] = entries
         size = np.int64(set_starts[kc_set + 1] - set_starts[kc_set])
         entries += int(size * np.int64(rows.row_starts[kc_set + 1] - rows.row_starts[kc_set]))
     for kc in range(kcs):
@@ -209,7 +219,12 @@ def _scatter(
     for student in range(len(student_starts) - 1):
         for source in range(student_starts[student], student_starts[student + 1]):
             kc_set = row_sets[source]
-            row, entry = of_sets[kc_set, 0], of_sets[kc_set, 1]
+            first_row, size = rows.row_starts[kc_set], set_starts[kc_set + 1] - set_starts[kc_set]
+            at = _place_in_set(
+                np.int64(of_sets[kc_set, 0]), np.int64(rows.row_starts[kc_set + 1] - first_row)
+            )
+            row, entry = np.uint32(first_row + at), np.uint32(of_sets[kc_set, 1] + np.uint32(at) * size)
+            of_sets[kc_set, 0] += 1
             rows.sources[row], rows.students[row], rows.correct[row] = source, student, correct[source]
             for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
                 kc = set_kcs[place]
@@ -222,7 +237,6 @@ def _scatter(
                 for f in range(slopes):
                     rows.counts[np.uint64(entry * slopes + f)] = element(counts, read * slopes + f)
                 entry, read = np.uint32(entry + 1), np.uint32(read + 1)
-            of_sets[kc_set, 0], of_sets[kc_set, 1] = row + 1, entry
 
 
 @kernel

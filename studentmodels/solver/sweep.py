@@ -21,14 +21,13 @@ from studentmodels.solver.lanes import (
     log,
     maximum,
     minimum,
-    prefetch,
     spread,
     store,
     where,
 )
 from studentmodels.solver.logistic import SATURATED, exp_as_ratio
-from studentmodels.solver.structure import COLUMNS_AT_ONCE, Pairs, Rows
-from studentmodels.solver.workspace import ROWS_AT_ONCE, Workspace
+from studentmodels.solver.structure import COLUMNS_AT_ONCE, ROWS_AT_ONCE, Pairs, Rows
+from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
 # The likelihood is kept near the largest double, which leaves room for a chunk of very unlikely rows.
@@ -83,7 +82,8 @@ def kc_logits(rows: Rows, chunk: Chunk, coefficients: LaneArray, logits: LaneArr
 def _find_odds(rows: Rows, chunk: Chunk, work: Workspace) -> Lanes:
     """From the KCs' logits in `work.errors`, the odds against each outcome: `errors` over `weighted`.
 
-    The errors have the sign of their effect on the logit. Returns the loss beyond saturation.
+    The errors have the sign of their effect on the logit. Two short loops run faster than a long one.
+    Returns the loss beyond saturation.
     """
     first_student, excess = len(work.downhill), in_precision_of(work.errors, 0.0)
     for row in range(chunk.rows):
@@ -96,7 +96,6 @@ def _find_odds(rows: Rows, chunk: Chunk, work: Workspace) -> Lanes:
         excess += wrongness - capped
         store(work.errors, row, maximum(capped, -SATURATED))
         store(work.weights, row, sign)
-        prefetch(work.student_sums, 2 * element(rows.students, at))
     for row in range(chunk.rows):
         against, in_favour = exp_as_ratio(load_as_is(work.errors, row))
         store(work.errors, row, against * load_as_is(work.weights, row))
@@ -145,7 +144,8 @@ def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, a: i
         if f == 0:
             add_to(work.cells, cell, rough)
         add_to(work.cells, cell + f + 1, rough * count)  # Past a narrow cell, this adds 0.
-        store(work.weighted, row, weighted)
+        if a + f:
+            store(work.weighted, row, weighted)
     parameter = element(rows.set_kcs, chunk.first_kc + a) * width + f + 1
     store(work.column_sums, a * slopes + f, total)
     add_to(work.gradient, parameter, gradient)

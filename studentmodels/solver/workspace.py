@@ -4,10 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.solver.lanes import WIDTH, LaneArray, lane_arrays
-from studentmodels.solver.structure import COLUMNS_AT_ONCE
+from studentmodels.solver.structure import COLUMNS_AT_ONCE, ROWS_AT_ONCE
 
-ROWS_AT_ONCE = 64
-"""Of one set. Their values stay in the fastest cache from one loop of a sweep to the next."""
 SEARCH_STATES = 10
 Precision = type[np.float32] | type[np.float64]
 

@@ -153,13 +153,15 @@ def sort_rows(rows: NDArray[np.int32], *keys: NDArray[np.int32]) -> NDArray[np.i
 def _counting_sort(
     rows: NDArray[np.int32], key: NDArray[np.int32], starts: NDArray[np.int32], ordered: NDArray[np.int32]
 ) -> None:
+    # Unsigned indices spare Numba's check for negative ones.
     for row in rows:
-        starts[key[row] + 1] += 1
+        starts[np.uint32(key[np.uint32(row)] + 1)] += 1
     for code in range(1, len(starts)):
         starts[code] += starts[code - 1]
     for row in rows:
-        ordered[starts[key[row]]] = row
-        starts[key[row]] += 1
+        own = np.uint32(key[np.uint32(row)])
+        place = starts[own]
+        ordered[np.uint32(place)], starts[own] = row, place + 1
 
 
 def run_starts(*keys: NDArray[Any]) -> NDArray[np.bool_]:
