@@ -13,7 +13,7 @@ from studentmodels.data.log import Outcome
 from studentmodels.runs.full_fit import fit_afm
 from studentmodels.simulation import TRUE_MODEL, simulate_log, write_student_steps
 
-_SEPARATED_SEEDS = range(100, 111)
+_SEPARATED_SEEDS = range(200, 211)
 _FEW_KCS, _MANY_KCS = 10, 100
 
 

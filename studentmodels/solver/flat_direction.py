@@ -9,22 +9,30 @@ outer product. There are two kinds:
 """
 
 from studentmodels.solver.hessian import multiply
-from studentmodels.solver.lanes import Lanes, load, maximum, spread, store, where
+from studentmodels.solver.lanes import Lanes, absolute, load, maximum, minimum, spread, store, where
 from studentmodels.solver.preconditioner import FactorPattern, precondition
 from studentmodels.solver.structure import Pairs, Rows
 from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
 _LEAST_SHARE = 1e-6  # Of the students' curvature. Less may be rounding.
-_MEMORY = 0.5
+_MOST_FADING, _FADING_BY_LENGTH = 0.5, 4.0
 
 
 @subroutine
 def note_drift(work: Workspace, lanes: int, length: Lanes) -> None:
-    """Adds the step that these lanes have just taken to a fading sum of their earlier ones."""
-    for j in range(len(work.drift) if lanes else 0):
+    """Adds the step that these lanes have just taken to a fading sum of their earlier ones.
+
+    A short step hardly fades it, so that the way is not forgotten while the fit is held up.
+    """
+    coefficients, moved, drifted = len(work.drift) if lanes else 0, spread(0.0), spread(0.0)
+    for j in range(coefficients):
+        moved += absolute(load(work.direction, j)) * length
+        drifted += absolute(load(work.drift, j))
+    kept = 1.0 - minimum(moved / (drifted + 1.0) * _FADING_BY_LENGTH, _MOST_FADING)
+    for j in range(coefficients):
         drift = load(work.drift, j)
-        store(work.drift, j, where(lanes, drift * _MEMORY + load(work.direction, j) * length, drift))
+        store(work.drift, j, where(lanes, drift * kept + load(work.direction, j) * length, drift))
 
 
 @subroutine

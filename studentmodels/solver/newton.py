@@ -13,6 +13,7 @@ from studentmodels.solver.lanes import (
     is_single,
     load,
     load_as_is,
+    log,
     maximum,
     minimum,
     spread,
@@ -34,7 +35,7 @@ LOSS, SLOPE, _LENGTH, _LONGEST_SOLVE, _DRIFTING, _ALLOWANCE, _DAMPING, _STRETCH,
 _FIRST_DAMPING, _LEAST_DAMPING, _LEAST_DRIFT_DAMPING = 1e-7, 1e-12, 1e-15
 _NEGLIGIBLE_GAIN = 1e-8  # Ends the fits whose parameters run off to infinity.
 _LOSS_ROUNDING, _SINGLE_LOSS_ROUNDING = 1e-11, 1e-7
-_SHORT_STEP = 0.01
+_SHORT_STEP, _SHORTENING = 0.01, 0.3
 _FEW_ITERATIONS, _MOST_ITERATIONS = 20.0, 1000.0
 _FIRST_STRETCH = 8.0
 
@@ -72,9 +73,9 @@ def _note_effort(
 
 
 @subroutine
-def _measure_step(work: Workspace) -> tuple[Lanes, Lanes]:
+def _measure_step(work: Workspace, step: LaneArray) -> tuple[Lanes, Lanes]:
     """The slope of the loss along the step, and its largest change in logits."""
-    step, coefficients = work.step, len(work.gradient)
+    coefficients = len(work.gradient)
     slope, largest = spread(0.0), in_precision_of(step, 0.0)
     for j in range(coefficients):
         slope += load(work.gradient, j) * load(step, j)
@@ -84,6 +85,24 @@ def _measure_step(work: Workspace) -> tuple[Lanes, Lanes]:
         slope += load_as_is(work.student_sums, 2 * student) * change
         largest = maximum(largest, absolute(change))
     return slope, largest
+
+
+@subroutine
+def _retreat_to_wall(work: Workspace, loss: Lanes) -> Lanes:
+    """The length to try next, after a drifting fit's step has made the loss rise.
+
+    The cause is a row that was predicted so surely that it had no curvature, and is now predicted wrongly.
+    A length just short of that makes the next step heed the row. A much shorter one would meet it again.
+    """
+    state = work.search_state
+    length, first_slope = load(state, _LENGTH), load(state, SLOPE)
+    excess, rise = (
+        loss - load(state, LOSS) - first_slope * length,
+        _measure_step(work, work.direction)[0] - first_slope,
+    )
+    logits_to_spare = log(maximum(rise / (0.0 - first_slope), 1.0))
+    wall = length - (excess + minimum(excess, 1.0) * logits_to_spare) / rise
+    return where(wall < length, maximum(wall, length * 0.1), length * _SHORTENING)
 
 
 @kernel
@@ -113,7 +132,7 @@ def newton_step(
     demands = _demands(state)
     unsettled, cut_short, iterations = find_step(rows, pairs, pattern, work, improved, drifting, demands)
     _note_effort(state, demands, improved, cut_short, iterations)
-    slope, largest = _measure_step(work)
+    slope, largest = _measure_step(work, work.step)
     small = ((largest < tolerance) & ~cut_short) | (absolute(slope) < _NEGLIGIBLE_GAIN)
     finished = improved & ~unsettled & small & (damping <= _FIRST_DAMPING)
 
@@ -126,7 +145,10 @@ def newton_step(
     store(state, _DAMPING, where(troubled, minimum(maximum(damping * 100.0, 1e-4), 1e4), eased))
     # A last step goes unchecked, so it is taken only if it is short.
     worth_taking = descends & (~finished | (largest < tolerance + _SHORT_STEP))
-    length = where(improved, where(worth_taking, 1.0, 0.0), where(running, length * 0.3, length))
+    shorter, blocked = length * _SHORTENING, running & drifting & ~improved
+    if blocked:
+        shorter = where(blocked, _retreat_to_wall(work, loss), shorter)
+    length = where(improved, where(worth_taking, 1.0, 0.0), where(running, shorter, length))
     store(state, _LENGTH, length)
     store(state, LOSS, where(improved, loss, before))
     store(state, SLOPE, where(improved, slope * length, load(state, SLOPE)))

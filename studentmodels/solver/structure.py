@@ -157,7 +157,10 @@ def _count(
     is_wide: NDArray[np.uint8],
     latest: Indices,
 ) -> None:
-    """`is_wide` marks the first entry of each wide cell. The last column of `latest` is that of a KC's latest."""
+    """`is_wide` marks the first entry of each wide cell.
+
+    The last column of `latest` is the first entry of a KC's latest cell.
+    """
     student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
     slopes, entry = len(bounded) - 1, np.uint32(0)
     for student in range(len(student_starts) - 1):
@@ -185,7 +188,7 @@ def _count(
 
 
 @subroutine
-def _place_in_set(earlier: int, rows: int) -> int:
+def _place_in_set(earlier: np.int64, rows: np.int64) -> np.int64:
     """Neighbouring rows often add to one sum and would wait for each other, so a chunk's halves alternate."""
     within = earlier % ROWS_AT_ONCE
     half = (min(rows - (earlier - within), ROWS_AT_ONCE) + 1) // 2
@@ -201,8 +204,9 @@ def _scatter(
     of_cells: Indices,
     latest: Indices,
 ) -> None:
-    """The cursors hold a set's rows so far and first entry, and the next cell and value of a KC's wide or narrow cells.
+    """`of_sets` holds a set's rows so far and its first entry.
 
+    `of_cells` holds the next cell and value of each KC's wide cells, and then of its narrow ones.
     The last column of `latest` is where the values of a KC's latest cell begin.
     """
     student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data

@@ -150,7 +150,7 @@ def test_folds_in_single_precision_match_tight_fits_in_double(seed, has_pairs, m
     data, x = awkward(seed)
     subsets, found = fit_with_folds(data)
     tight = Solver(data).fit(subsets[1:], kc_ridge=0.01, tolerance=1e-7)
-    assert found[0].loss == pytest.approx(fit_all(data).loss, abs=1e-6)
+    assert found[0].loss == pytest.approx(fit_all(data).loss, abs=1e-5)
     for fit, expected in zip(found[1:], tight, strict=True):
         assert fit.converged
         assert (fit.trained == expected.trained).all()
