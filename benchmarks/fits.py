@@ -33,6 +33,15 @@ SHAPES: dict[str, dict[str, Any]] = {
     "900 KCs, 1-4 a step": {"kcs": 900, "steps": 3000, "kcs_per_step": (1, 4), "rows": 80_000, "seed": 7},
     "5,000 skewed students, 2 KCs a step": {"students": 5000, "kcs_per_step": (2, 2), "skew": 1.0, "seed": 8},
     "8 of 20 KCs a step": {"kcs": 20, "kcs_per_step": (8, 8), "students": 1000, "seed": 9},
+    "3-6 of 150 KCs a step": {
+        "students": 800,
+        "kcs": 150,
+        "steps": 900,
+        "kcs_per_step": (3, 6),
+        "rows": 30_000,
+        "skew": 0.7,
+        "seed": 12,
+    },
 }
 UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
     "untuned, short runs of 400 KCs": {
@@ -52,14 +61,13 @@ UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
         "skew": 0.5,
         "seed": 11,
     },
-    "untuned, 3-6 of 150 KCs a step": {
-        "students": 800,
-        "kcs": 150,
-        "steps": 900,
-        "kcs_per_step": (3, 6),
-        "rows": 30_000,
-        "skew": 0.7,
-        "seed": 12,
+    "untuned, 40 KCs, 1-2 a step": {
+        "students": 500,
+        "kcs": 40,
+        "kcs_per_step": (1, 2),
+        "rows": 200_000,
+        "skew": 0.5,
+        "seed": 13,
     },
 }
 """The solver's constants were not tuned on these."""

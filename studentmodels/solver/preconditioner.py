@@ -1,14 +1,15 @@
 """A sparse LDLᵀ factorisation of the KC block C.
 
-It is exact when that is cheap, which lets collinear and nested KCs converge as fast as any. Otherwise
-only KCs with few neighbours are eliminated, and the others keep just their own block. Either way the
-factorised matrix is positive definite.
+It is exact when that is cheap, which lets collinear and nested KCs converge as fast as any. Otherwise, or
+where no KCs are alike, only those with few neighbours are eliminated, and the others keep just their own
+block. Either way the factorised matrix is positive definite.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from studentmodels.solver.lanes import LaneArray, Lanes, add_to, element, load, maximum, spread, store, where
 from studentmodels.solver.structure import Indices, Pairs, Rows
@@ -16,7 +17,9 @@ from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import kernel, subroutine
 
 _FEW_NEIGHBOURS = 8
-_PRODUCTS_PER_FACTORISATION = 20  # About what an exact factor saves in conjugate-gradient steps.
+# About what an exact factor saves in conjugate-gradient steps: where KCs are alike, and where they are not.
+_PRODUCTS_PER_FACTORISATION, _PRODUCTS_SAVED = 20, 3
+_MOST_KCS_COMPARED, _LEAST_EIGENVALUE = 1000, 2
 _FREE_WORK = 1_000_000
 _LEAST_PIVOT = 1e-13  # As a share of the diagonal; below it, a pivot is rounding error.
 
@@ -42,14 +45,20 @@ def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
     pair_keys = np.maximum(*ends) * kcs + np.minimum(*ends)
 
     product_work = 2 * (len(later) * width**2 + int(grouped.value_starts[-1]))
-    budget = (_FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work) // width**3
     sorted_keys = np.sort(pair_keys)
-    filled = np.empty(min(budget, kcs * kcs // 2, 4 * len(later) + _FREE_WORK), np.int64)
-    for eliminated in (kcs, np.count_nonzero(neighbours <= _FEW_NEIGHBOURS), 0):
-        found = _fill_in(sorted_keys, kcs, int(eliminated), budget, filled, *np.zeros((3, kcs), np.int64))
-        if found >= 0:
-            break
-    filled = filled[:found]
+
+    def fill(eliminated: int, work: int) -> NDArray[np.int64] | None:
+        budget = work // width**3
+        filled = np.empty(min(budget, kcs * kcs // 2, 4 * len(later) + _FREE_WORK), np.int64)
+        found = _fill_in(sorted_keys, kcs, eliminated, budget, filled, *np.zeros((3, kcs), np.int64))
+        return filled[:found] if found >= 0 else None
+
+    most_work = _FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work
+    filled = fill(kcs, most_work)
+    if filled is None or (fill(kcs, _PRODUCTS_SAVED * product_work) is None and _are_distinct(grouped)):
+        filled = fill(int(np.count_nonzero(neighbours <= _FEW_NEIGHBOURS)), most_work)
+    if filled is None:
+        filled = np.empty(0, np.int64)
 
     # Spread the pattern of KCs over their coefficients.
     f, g = np.divmod(np.arange(width**2), width)
@@ -69,6 +78,20 @@ def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
     row_ends = np.cumsum(lengths)[row_of]
     pattern = (order, row_ends - lengths[row_of], row_ends, order[columns[by_row]], sources[by_row])
     return FactorPattern(*(each.astype(np.uint32) for each in pattern))
+
+
+def _are_distinct(grouped: Rows) -> bool:
+    """Whether no KC comes within a few steps of a mix of others, so that no fold makes them collinear."""
+    kcs, used = len(grouped.value_starts) - 1, np.diff(grouped.row_starts) > 0
+    if kcs > _MOST_KCS_COMPARED:
+        return False
+    marks = (np.ones(len(grouped.set_kcs)), grouped.set_kcs, grouped.set_starts)
+    sets = csr_array(marks, shape=(len(used), kcs))[used]
+    try:
+        np.linalg.cholesky((sets.T @ sets).toarray() - _LEAST_EIGENVALUE * np.eye(kcs))
+    except np.linalg.LinAlgError:
+        return False
+    return True
 
 
 @kernel

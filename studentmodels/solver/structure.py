@@ -191,7 +191,7 @@ def _count(
 def _place_in_set(earlier: np.int64, rows: np.int64) -> np.int64:
     """Neighbouring rows often add to one sum and would wait for each other, so a chunk's halves alternate."""
     within = earlier % ROWS_AT_ONCE
-    half = (min(rows - (earlier - within), ROWS_AT_ONCE) + 1) // 2
+    half = (min(int(rows - (earlier - within)), ROWS_AT_ONCE) + 1) // 2
     return earlier + within - (within >= half) * (2 * half - 1)
 
 

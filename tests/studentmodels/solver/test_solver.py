@@ -188,6 +188,21 @@ def test_recovers_from_a_start_at_which_a_long_run_of_answers_is_very_unlikely()
     assert fit.loss < loss
 
 
+@pytest.mark.parametrize("has_twins", [False, True])
+def test_a_costly_exact_factor_is_kept_for_kcs_that_are_alike(has_twins):
+    data, _ = simulate(0, students=10, kcs=60, rows=2000, most_kcs=5, steps=600)
+    if has_twins:
+        sets = [[*each, 60] if 0 in each else each for each in np.split(data.set_kcs, data.set_starts[1:-1])]
+        sizes = np.array([len(each) for each in sets])
+        data = data._replace(
+            set_starts=np.append(0, sizes.cumsum()).astype(np.uint32),
+            set_kcs=np.concatenate(sets).astype(np.uint32),
+            counts=np.ones(sizes[data.row_sets].sum(), np.float32),
+            kcs=61,
+        )
+    assert (Solver(data).size.factor > data.kcs) == has_twins
+
+
 def test_says_when_it_did_not_converge(monkeypatch):
     monkeypatch.setattr(fits, "MOST_STEPS", 2)
     data, x = simulate(0, students=10, kcs=3, rows=300, most_kcs=1)
