@@ -92,11 +92,10 @@ def _conjugate_gradients(
         carried = where(live & continuing, size / previous, 0.0)
         previous, continuing, iterations = size, live, iterations + where(live, 1.0, 0.0)
         for j in range(len(search)):
+            heading = load(work.preconditioned, j) + flat * load(work.flat, j) + carried * load(search, j)
             store(
-                search,
-                j,
-                load(work.preconditioned, j) + flat * load(work.flat, j) + carried * load(search, j),
-            )
+                search, j, where(live, heading, 0.0)
+            )  # An idle lane's overflow must not reach its next fit.
         multiply(rows, pairs, work, search)
         curvature = spread(0.0)
         for j in range(len(search)):

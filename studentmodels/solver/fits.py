@@ -87,7 +87,6 @@ class Solver:
             for first in chosen:  # Without one, it needs no memory.
                 new_batch(precision).run(tasks(chain([first], chosen)))
 
-        in_doubles = list(numbers[:WIDTH])
         if len(subsets) > WIDTH:
             # It has the folds' penalty, so that KCs with no finite estimate are not far away.
             rough = goals[-1]._replace(tolerance=_START_TOLERANCE)
@@ -96,16 +95,18 @@ class Solver:
             batch.run(tasks(islice(waiting, WIDTH - 1)), until=_SHARED_START)
             start = fits[_SHARED_START].parameters
             others = min(len(subsets) // WIDTH, _BYTES_AT_ONCE // self.size.nbytes(np.float64)) - 1
-            jobs = [pool.submit(run_new_batch, np.float64, iter(in_doubles))] if others > 0 else []
+            jobs = [pool.submit(run_new_batch, np.float64, iter(numbers[:WIDTH]))] if others > 0 else []
             # The threads share `waiting`, so a batch that finds no thread in time finds nothing left to do.
             jobs += [pool.submit(batch.run, tasks(waiting))]
             jobs += [pool.submit(run_new_batch, precision, waiting) for _ in range(others - 1)]
             for job in jobs:
                 job.result()
             del batch  # Its memory may be needed.
-            if precision is np.float32:
-                in_doubles += [number for number in numbers[WIDTH:] if not fits[number].converged]
-        run_new_batch(np.float64, iter([n for n in in_doubles if n >= WIDTH or n not in fits]))
+            for number in numbers[WIDTH:]:
+                if precision is np.float32 and not fits[number].converged:
+                    del fits[number]
+        # What is left found no room beside the others, stalled in single precision, or is all there is.
+        run_new_batch(np.float64, iter([number for number in numbers if number not in fits]))
         return [fits[number] for number in numbers]
 
     def survey(self, points: Sequence[Parameters], subsets: Sequence[Subset]) -> Workspace:

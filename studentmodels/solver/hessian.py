@@ -6,6 +6,7 @@ Students are eliminated exactly, which leaves S = C − BᵀD⁻¹B over the KC 
 import numpy as np
 
 from studentmodels.solver.lanes import (
+    WIDTH,
     LaneArray,
     Lanes,
     absolute,
@@ -82,6 +83,11 @@ def complete_kcs(rows: Rows, work: Workspace, ridge: Lanes, damping: Lanes, drif
 
 
 @subroutine
+def _fetch_ahead(cells: LaneArray, at: int) -> None:
+    prefetch(cells, (at + _AHEAD) * WIDTH)
+
+
+@subroutine
 def _cells_of(rows: Rows, kc: int) -> tuple[int, int, int, int]:
     """Where its wide cells begin, where its narrow ones begin and end, and where their values begin."""
     starts = rows.cell_starts
@@ -103,7 +109,7 @@ def _add_from_students(rows: Rows, work: Workspace, kc: int, total: LaneArray) -
         first = second = in_precision_of(work.by_student, 0.0)
         for cell in range(narrow - wide):
             value = load_as_is(work.by_student, element(students, wide + cell))
-            prefetch(cells, at + cell * width + _AHEAD)
+            _fetch_ahead(cells, at + cell * width)
             first += load_as_is(cells, at + cell * width + f) * value
             second += load_as_is(cells, at + cell * width + f + 1) * value
         add_to(total, kc * width + f, first)
@@ -112,7 +118,7 @@ def _add_from_students(rows: Rows, work: Workspace, kc: int, total: LaneArray) -
     first = second = in_precision_of(work.by_student, 0.0)
     at += (narrow - wide) * width
     for cell in range(end - narrow):
-        prefetch(cells, at + cell + _AHEAD)
+        _fetch_ahead(cells, at + cell)
         value = load_as_is(work.by_student, element(students, narrow + cell))
         first, second = second, first + load_as_is(cells, at + cell) * value
     add_to(total, kc * width, first + second)
@@ -128,7 +134,7 @@ def follow_with_students(rows: Rows, work: Workspace, vector: LaneArray) -> None
         intercept = load_as_is(vector, kc * width)
         for cell in range(wide, narrow):
             student = element(rows.cell_students, cell)
-            prefetch(cells, at + _AHEAD)
+            _fetch_ahead(cells, at)
             total = load_as_is(by_student, student) - load_as_is(cells, at) * intercept
             for f in range(1, width):
                 total -= load_as_is(cells, at + f) * load_as_is(vector, kc * width + f)
@@ -136,7 +142,7 @@ def follow_with_students(rows: Rows, work: Workspace, vector: LaneArray) -> None
             at += width
         for cell in range(narrow, end):
             student = element(rows.cell_students, cell)
-            prefetch(cells, at + _AHEAD)
+            _fetch_ahead(cells, at)
             store(by_student, student, load_as_is(by_student, student) - load_as_is(cells, at) * intercept)
             at += 1
     for student in range(len(by_student)):

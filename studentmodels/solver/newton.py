@@ -154,7 +154,7 @@ def newton_step(
     store(state, SLOPE, where(improved, slope * length, load(state, SLOPE)))
     stretch = maximum(load(state, _STRETCH) * where(improved, 1.0, 0.6), 1.0)
     store(state, _STRETCH, stretch)
-    # Stretching loses its nerve after each trial that fails.
+    # A trial that fails lowers the stretch, and ends the hastening.
     may_lengthen = improved & ~(finished | drifting | cut_short)
     hastened = may_lengthen & had_moved & (load(state, _RIDGE) > 0.0) & (stretch > _FIRST_STRETCH - 1.0)
     stretch_steps(rows, work, hastened, may_stretch & may_lengthen, stretch, largest)

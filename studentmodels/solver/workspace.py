@@ -1,3 +1,5 @@
+"""What a batch of fits works in, and how large it is."""
+
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +34,7 @@ class Workspace(NamedTuple):
     """What the penalty and the damping add to the diagonal."""
     flat: LaneArray
     drift: LaneArray
+    """This and `flat` belong to `flat_direction`."""
     # For each student:
     student_sums: LaneArray
     """The gradient and then D, side by side so that a row fetches them together."""

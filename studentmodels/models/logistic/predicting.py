@@ -12,7 +12,7 @@ from studentmodels.data.log import Outcome
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.online import Answer, Moment, Tally, Task
 from studentmodels.solver import WIDTH, Observations
-from studentmodels.solver.lanes import LaneArray, lane_arrays, load, maximum, minimum, store
+from studentmodels.solver.lanes import LaneArray, lane_arrays, load, maximum, minimum, prefetch, store
 from studentmodels.solver.logistic import exp_as_ratio
 from studentmodels.support.compiled import formula, kernel
 from studentmodels.support.grouping import Integers
@@ -20,6 +20,7 @@ from studentmodels.support.grouping import Integers
 _Indices = NDArray[np.uint32]
 _Numbers = NDArray[Any] | Sequence[int]
 _MOST_EXPONENT = 690.0  # A little more would overflow.
+_CACHED_NUMBERS, _AHEAD = 500_000, 12
 _TYPICAL = (0.0, 1.0)
 """The mean and precision of a new student's proficiency."""
 
@@ -117,8 +118,14 @@ def _logits(
 ) -> None:
     _, row_sets, set_starts, set_kcs, _, counts, _, bounded = data
     coefficients, proficiencies, fallbacks = fits
-    slopes = len(bounded) - 1
+    slopes, is_large = len(bounded) - 1, coefficients.size > _CACHED_NUMBERS
     for at in range(len(rows)):
+        if is_large and at + 3 * _AHEAD < len(rows):
+            # Each of three look-ups waits for the one before it, so they are begun at three distances.
+            prefetch(set_starts, row_sets[rows[at + 3 * _AHEAD]])
+            prefetch(set_kcs, set_starts[row_sets[rows[at + 2 * _AHEAD]]])
+            kc = set_kcs[set_starts[row_sets[rows[at + _AHEAD]]]]
+            prefetch(coefficients, (fit_of_row[at + _AHEAD] * data.kcs + kc) * len(bounded))
         row, fit = rows[at], fit_of_row[at]
         first, end, entry = (
             set_starts[row_sets[row]],
