@@ -237,7 +237,10 @@ SPECTACULAR_SETTINGS = {
     ),
     "VERSION": "1",
     "COMPONENT_SPLIT_REQUEST": True,
-    "ENUM_NAME_OVERRIDES": {"UnitEnum": "evaluation.datasets.mapping_field.UNITS"},
+    "ENUM_NAME_OVERRIDES": {
+        "UnitEnum": "evaluation.datasets.mapping_field.UNITS",
+        "StatisticalModelOrAllEnum": "evaluation.runs.serializers.models_or_all",
+    },
     "POSTPROCESSING_HOOKS": [
         "drf_spectacular.hooks.postprocess_schema_enums",
         "evaluation.web.parameters.declare_version",

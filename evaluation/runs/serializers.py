@@ -24,11 +24,15 @@ _FIELD_OF_TYPE: dict[type, type[serializers.Field]] = {
 }
 
 
+def models_or_all() -> list[str]:
+    return [*STUDENT_MODELS, EVERY_MODEL]
+
+
 class StatisticalModelField(serializers.ChoiceField):
     """Its choices are read with each request, so they include whatever has been registered."""
 
     def __init__(self, or_all: bool = False, **options: Any) -> None:
-        super().__init__([*STUDENT_MODELS, *[EVERY_MODEL] * or_all], **options)
+        super().__init__(models_or_all() if or_all else list(STUDENT_MODELS), **options)
 
     def to_internal_value(self, data: Any) -> Any:
         return super().to_internal_value(str(data).lower() or ("" if self.required else AFM.name))

@@ -118,7 +118,7 @@ def test_a_value_that_would_be_dropped_is_refused(lab):
         (client.post(f"{dataset}samples/preview/", {"drop": '{"student": ["s1"]}'}), "send the body as JSON"),
         (send(dataset, {"published": True}, "PATCH"), "no field “published”"),
         (send(f"{model}fits/", ["pfa"]), "must be an object"),
-        (send(f"{model}fits/", {"\ud800": 1}), "takes no fields"),
+        (send(f"{dataset}fits/outdated/", {"\ud800": 1}), "takes no fields"),
         (send(f"{model}draft/", {"kcs": {"limt": 1}}), "no field “limt”"),
         (send(f"{model}draft/", {"statistical_model": "pfa"}), "only AFM's answer"),
         (client.get(f"{dataset}leaderboard/?format=csv"), "no query parameter “format”"),

@@ -1,5 +1,6 @@
 """What 0.2.0 stored opens whole. Only addresses and commands are used, so the tables are free to change."""
 
+import re
 from contextlib import closing
 
 import psycopg
@@ -10,6 +11,8 @@ from tests.processes import wait_for
 from tests.stored.every_feature import ARCHIVE, BACKUP, CARDS, DUMP, ELO, SEARCH
 from tests.stored.folders import unpack
 from tests.stored.visits import Visitor, differences, on_shared_variants
+
+UNFINISHED_ANALYSES = {f"/api/{kind}/{number}/" for kind in ("elo-studies", "searches") for number in (2, 3)}
 
 
 def upgrade_in_place(server):
@@ -25,6 +28,12 @@ def restore_the_backup(server):
     assert restored.returncode == 0, restored.stderr
 
 
+def was_unfinished(address, ids):
+    """The busy datasets, and all later ones, had fits that were left for the next release to make."""
+    dataset = re.match(r"/api/datasets/(\d+)/", address)
+    return int(dataset[1]) >= ids["busy"][0] if dataset else address in UNFINISHED_ANALYSES
+
+
 @pytest.mark.both_databases
 @pytest.mark.parametrize("bring", [upgrade_in_place, restore_the_backup])
 def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_server, bring):
@@ -37,7 +46,11 @@ def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_ser
         changed = [
             difference
             for address, answer in recorded["answers"].items()
-            for difference in differences(*on_shared_variants(visitor.answer(address), answer), address)
+            for difference in differences(
+                *on_shared_variants(visitor.answer(address), answer),
+                address,
+                was_unfinished(address, recorded["ids"]),
+            )
         ]
         assert not changed, "\n".join(changed[:100])
         check_that_one_click_fills_in_the_new_schemes(visitor, recorded["ids"])

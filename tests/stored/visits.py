@@ -72,19 +72,30 @@ class Visitor:
         return answer | {"columns": _columns(response.content.decode("utf-8-sig"))}
 
 
-def differences(now, recorded, where=""):
-    """Each place where `now` lacks or changes what was recorded. Later releases may add keys."""
+def differences(now, recorded, where="", is_fitted_anew=False):
+    """Each place where `now` lacks or changes what was recorded. Later releases may add keys.
+
+    What is fitted anew need only agree as closely as two solvers' folds are promised to.
+    """
     if isinstance(recorded, dict) and isinstance(now, dict):
         for key, value in recorded.items():
             if key in now:
-                yield from differences(_comparable(key, now[key], value), value, f"{where} {key}")
+                yield from differences(
+                    _comparable(key, now[key], value), value, f"{where} {key}", is_fitted_anew
+                )
             else:
                 yield f"{where} lacks {key}"
     elif isinstance(recorded, list) and isinstance(now, list) and len(now) == len(recorded):
         for place, (item, value) in enumerate(zip(now, recorded, strict=True)):
-            yield from differences(item, value, f"{where} {place}")
-    elif now != (pytest.approx(recorded, abs=1e-7, rel=1e-6) if isinstance(recorded, float) else recorded):
+            yield from differences(item, value, f"{where} {place}", is_fitted_anew)
+    elif now != (_about(recorded, where, is_fitted_anew) if isinstance(recorded, float) else recorded):
         yield f"{where} is {now!r:.200}, and was {recorded!r:.200}"
+
+
+def _about(figure, where, is_fitted_anew):
+    # In a small log, an AUC or a p-value moves by far more than the predictions do.
+    leeway = 1e-3 if re.search(r" (auc|holm_p)_\w+$", where) else 2e-5
+    return pytest.approx(figure, abs=leeway if is_fitted_anew else 1e-7, rel=1e-6)
 
 
 def on_shared_variants(now, recorded):
