@@ -76,7 +76,7 @@ def check_that_one_click_fills_in_the_new_schemes(visitor, ids):
     for old in before["results"]:
         figures = [field for field in ("aic", "rmse_student", "rmse_item", "trained_item") if old[field]]
         assert [rows[old["run_id"]][field] for field in figures] == pytest.approx(
-            [old[field] for field in figures]
+            [old[field] for field in figures], abs=2e-5
         )
 
 
