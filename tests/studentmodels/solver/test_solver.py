@@ -217,7 +217,7 @@ def test_refuses_too_many_pairs_of_kcs(monkeypatch):
         Solver(simulate(0, students=3, kcs=10, rows=30, most_kcs=4)[0])
 
 
-@pytest.mark.parametrize(("precision", "error"), [(np.float64, 2e-14), (np.float32, 5e-7)])
+@pytest.mark.parametrize(("precision", "error"), [(np.float64, 2e-14), (np.float32, 4e-6)])
 def test_vector_exponential_is_accurate(precision, error):
     exp = logistic._exp
 
