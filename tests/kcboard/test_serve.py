@@ -24,7 +24,7 @@ def slow_log(tmp_path_factory):
 @pytest.fixture(scope="module")
 def undisturbed(slow_log):
     log = read_log(slow_log)
-    return sorted((name, studentmodels.evaluate(log, name, schemes=[]).aic) for name in log.kc_models)
+    return sorted((name, studentmodels.evaluate(log, name).aic) for name in log.kc_models)
 
 
 def kill_during(kind, server, workers, dataset):
