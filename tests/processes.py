@@ -33,6 +33,7 @@ QUIET_CHROMIUM = [
     "--disable-quic",
     "--no-first-run",
 ]
+_STILL = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -77,11 +78,23 @@ def is_alive(process):
     return False
 
 
+def freeze(process):
+    """Returns once every thread has stopped. On a busy machine, they run on for a while after SIGSTOP."""
+    process.suspend()
+    wait_for(lambda: not any(map(_is_awake, Path(f"/proc/{process.pid}/task").glob("*"))), pause=0.001)
+
+
+def _is_awake(thread_folder):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(int(thread_folder.name)).status() not in _STILL
+    return False
+
+
 def kill_families(processes):
     """SIGKILL for each `psutil.Popen` and its descendants."""
     living = [process for process in processes if process.poll() is None]
     for process in living:
-        process.suspend()  # So that it starts no child after they are listed.
+        freeze(process)  # So that it starts no child after they are listed.
     family = living + [child for process in living for child in process.children(recursive=True)]
     for process in family:
         with suppress(psutil.NoSuchProcess):

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 
 from jobs.storage import StorageError
 from studentmodels.simulation import simulate_log, write_student_steps
-from tests.processes import Server, free_port, status_of, wait_for
+from tests.processes import Server, free_port, freeze, status_of, wait_for
 from tests.services import Postgres, Redis
 from tests.stored.folders import ARCHIVES, answer, unpack
 
@@ -112,7 +112,7 @@ def test_a_worker_host_needs_only_the_three_services_and_an_outage_loses_nothing
     expected = {row["name"]: row["aic"] for row in web.finished_board(early)["results"]}
     assert len(expected) == 3
     (process,) = worker.processes
-    process.suspend()
+    freeze(process)
     late = web.upload(log)
 
     s3.kill()
@@ -165,7 +165,7 @@ def test_while_s3_hangs_only_one_caller_waits_for_it(s3_storage, s3, monkeypatch
     monkeypatch.setattr("jobs.s3_storage._SILENT_SECONDS", 1)
     files = s3_storage()
     wait_for(lambda: not _failure(files))
-    s3.process.suspend()
+    freeze(s3.process)
     try:
         assert "not answering" in str(_failure(files))
         with ThreadPoolExecutor(6) as pool:

@@ -10,7 +10,7 @@ import studentmodels
 from kcboard import data_folder
 from studentmodels.reading import read_log
 from studentmodels.simulation import DEMO_TRUE_MODEL, simulate_log, write_student_steps
-from tests.processes import is_alive, wait_for
+from tests.processes import freeze, is_alive, wait_for
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def kill_during(kind, server, workers, dataset):
 
     def caught():
         for worker in workers:
-            worker.suspend()
+            freeze(worker)
         jobs = server.api(f"datasets/{dataset}/leaderboard/")["jobs"]
         assert jobs, "the work ended before it was caught"
         if any(job["kind"] == kind and job["state"] == "running" for job in jobs):
