@@ -15,7 +15,6 @@ from studentmodels.ranking.leaderboard import (
     COLUMNS,
     Column,
     Row,
-    has_star,
     is_close_to_best,
     marked_name,
     note_on,
@@ -73,7 +72,7 @@ def figures_of(row: Row) -> dict[str, Figure]:
         field: Figure(
             column,
             column.show(row[field]),
-            has_star(row, field),
+            field in row["best"],
             _unearned(row, field),
             note_on(row, column.field),
         )
@@ -122,7 +121,7 @@ class BoardTable:
             content = escape(column.show(row[column.field]))
             if column.field == "delta_aic" and row["delta_aic"] is not None:
                 content += _gap_bar(row["delta_aic"] / widest_gap if widest_gap else 0)
-            elif has_star(row, column.field):
+            elif column.field in row["best"]:
                 content = f'<span class="best">{content}<span class="visually-hidden"> (best)</span></span>'
             elif word := _unearned(row, column.field):
                 said = f'<span class="visually-hidden"> ({word})</span>'

@@ -18,7 +18,7 @@ from rich.text import Text
 
 from studentmodels.errors import InputError
 from studentmodels.exporting.delimited import delimited
-from studentmodels.ranking.leaderboard import Column, Row, has_star
+from studentmodels.ranking.leaderboard import Column, Row
 from studentmodels.support.progress import Progress
 
 _UNWRAPPED = 10_000
@@ -99,7 +99,7 @@ def print_table(title: str, columns: Sequence[Column], rows: Sequence[Row]) -> N
     for row in rows:
         cells = []
         for column in columns:
-            best = has_star(row, column.field)
+            best = column.field in row.get("best", ())
             mark = (
                 "*" if best else "?" if column.field in row.get("unearned", ()) else " " * bool(column.best)
             )

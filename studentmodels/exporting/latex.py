@@ -9,7 +9,6 @@ from studentmodels.ranking.leaderboard import (
     COLUMNS,
     Column,
     Row,
-    has_star,
     is_close_to_best,
     marked_name,
     note_on,
@@ -129,7 +128,7 @@ def _cell(row: Row, column: Column, footnotes: dict[str, int]) -> str:
     else:
         text = _escaped(column.show(row[column.field]).replace("-", "−"))
         notes = [note_on(row, column.field)]
-    if has_star(row, column.field):
+    if column.field in row["best"]:
         text = rf"\textbf{{{text}}}"
     elif column.field in row["unearned"]:
         text = rf"\textit{{{text}}}"

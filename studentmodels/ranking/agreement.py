@@ -35,7 +35,7 @@ class Pair:
     spearman: float | None
     pearson: float | None
     same_pick: bool | None
-    """Whether some model is the best by both. None if one of them has no figure at all."""
+    """Whether some model is the best by both. None if one of them has no two figures to rank."""
     note: str
     """Why the correlations are absent, or leave models out."""
 
@@ -121,30 +121,34 @@ def _is_studied(row: Row) -> bool:
 def _group_agreement(number: int, studied: list[Row]) -> GroupAgreement:
     # Ranked afresh, since a row that was left out may have been the best.
     rows: list[Row] = [row | {"group": number} for row in rank_models(studied)]
-    leaders = {metric: [row for row in rows if metric in row["best"]] for metric in METRICS}
     return GroupAgreement(
         number,
         rows[0]["students"],
         rows[0]["observations"],
         rows,
-        _pick(leaders["aic"]),
-        _pick(leaders["bic"]),
-        bool(_same_pick(leaders, "aic", "bic")),
-        _pairs(rows, leaders),
+        _pick(rows, "aic"),
+        _pick(rows, "bic"),
+        bool(_same_pick(rows, "aic", "bic")),
+        _pairs(rows),
     )
 
 
-def _pick(tied: list[Row]) -> Pick:
+def _pick(rows: list[Row], criterion: str) -> Pick:
+    tied = [row for row in rows if criterion in row["best"]]
     row = min(tied, key=lambda row: (-len(row["best"]), row["name"]))
     also_best = [metric for metric in RMSE_FIELDS if any(metric in each["best"] for each in tied)]
     return Pick(row["name"], row["kcs"], row["parameters"], also_best)
 
 
-def _same_pick(leaders: dict[str, list[Row]], a: str, b: str) -> bool | None:
-    return any(b in row["best"] for row in leaders[a]) if leaders[a] and leaders[b] else None
+def _same_pick(rows: list[Row], a: str, b: str) -> bool | None:
+    if any(sum(row[metric] is not None for row in rows) < 2 for metric in (a, b)):
+        return None
+    # A metric with no best model, because a guess leads, supports no pick. Leaving such groups out
+    # would drop the very cases in which the other metric's pick failed.
+    return any(a in row["best"] and b in row["best"] for row in rows)
 
 
-def _pairs(rows: list[Row], leaders: dict[str, list[Row]]) -> list[Pair]:
+def _pairs(rows: list[Row]) -> list[Pair]:
     values = np.array([[row[metric] for row in rows] for metric in METRICS], np.float64)
     present = ~np.isnan(values)
     by_models: dict[bytes, _Correlations] = {}  # Most pairs have the same models, and share the work.
@@ -158,7 +162,7 @@ def _pairs(rows: list[Row], leaders: dict[str, list[Row]]) -> list[Pair]:
         spearman, pearson = (None, None) if note else (found.spearman[i][j], found.pearson[i][j])
         if not note and found.models < len(rows):
             note = f"Over the {found.models} of {len(rows)} models that have both figures."
-        pairs.append(Pair(a, b, found.models, spearman, pearson, _same_pick(leaders, a, b), note))
+        pairs.append(Pair(a, b, found.models, spearman, pearson, _same_pick(rows, a, b), note))
     return pairs
 
 

@@ -156,18 +156,9 @@ def usual_columns(rows: Sequence[Row]) -> list[Column]:
     return [COLUMNS[field] for field in STUDENT_MODEL_FIELDS]
 
 
-def has_star(row: Row, field: str) -> bool:
-    """Whether the figure leads its group and says something, which it cannot if no held-out KC was trained.
-
-    The star does not pass to the runner-up, which did worse than that guess.
-    """
-    _, scheme = SCORE_FIELDS.get(field, (None, None))
-    return field in row.get("best", ()) and row.get(f"trained_{scheme}") != 0
-
-
 def is_close_to_best(row: Row, field: str) -> bool:
     """Whether the row's RMSE in `field` trails the group's best by no more than chance explains."""
-    return _lead(row, "told_apart", field) is False and field not in row["best"]
+    return _lead(row, "told_apart", field) is False and not _is_level_with_lowest(row, field)
 
 
 def run_title(row: Row) -> str:
@@ -196,7 +187,7 @@ def note_on(row: Row, field: str) -> str:
 def show_gap(row: Row, field: str) -> str:
     """How far the row's RMSE in `field` is from the group's best, with the interval. Empty for the best."""
     gap, low, high = (_lead(row, name, field) for name in ("gap", "gap_low", "gap_high"))
-    if gap is None or field in row["best"]:
+    if gap is None or _is_level_with_lowest(row, field):
         return ""
     return f"{gap:+.4f} [{low:+.4f}, {high:+.4f}]".replace("-", "−")
 
@@ -217,6 +208,7 @@ def rank_models(
     Groups hold the models that cover the same rows, and are numbered from 1, largest first.
     `ordering` is a field, with a leading minus to reverse it. Rank 1 is the best by that field, or by the
     `usual` one if it is no measure of merit. `best` lists the fields in which a model leads its group.
+    A mere guess is never best, and where it leads no model is, since the others did worse than guessing.
     `unearned` lists those that take no rank, and by which it comes last; `mark` and `caveat` say why.
     """
     figures = list(figures)
@@ -236,6 +228,11 @@ def rank_models(
 
 def _lead(row: Row, name: str, field: str) -> Any:
     return row.get(f"{name}_{field.removeprefix('rmse_')}")
+
+
+def _is_level_with_lowest(row: Row, field: str) -> bool:
+    """Whether this is the RMSE that the group's gaps are measured from, or ties with it."""
+    return abs(_lead(row, "gap", field)) <= COLUMNS[field].tie
 
 
 def _rank_group(rows: list[Row], number: int, column: Column, usual: str, reverse: bool) -> list[Row]:
@@ -263,7 +260,7 @@ def _rank_group(rows: list[Row], number: int, column: Column, usual: str, revers
             places = _ranks(rivals, merit)
             for row, rank in places:
                 ranks[merit.field][id(row)] = rank
-                if rank == 1 and len(places) > 1:
+                if rank == 1 and len(places) > 1 and not _is_a_guess(row, merit.field):
                     row["best"].append(merit.field)
     for row in rows:
         row["rank"] = ranks[column.field if column.best else usual].get(id(row))
@@ -282,6 +279,11 @@ def _rank_group(rows: list[Row], number: int, column: Column, usual: str, revers
 
 def _competes(row: Row, field: str) -> bool:
     return row.get(field) is not None and field not in row["unearned"]
+
+
+def _is_a_guess(row: Row, field: str) -> bool:
+    """Whether no held-out row had a trained KC, so that the figure says nothing about the KCs."""
+    return field in SCORE_FIELDS and row.get(f"trained_{SCORE_FIELDS[field][1]}") == 0
 
 
 def _ranks(rows: list[Row], column: Column) -> list[tuple[Row, int]]:

@@ -78,7 +78,7 @@ def differences(now, recorded, where="", is_fitted_anew=False):
     What is fitted anew need only agree as closely as two solvers' folds are promised to.
     """
     if isinstance(recorded, dict) and isinstance(now, dict):
-        for key, value in recorded.items():
+        for key, value in _without_best_guesses(recorded).items():
             if key in now:
                 yield from differences(
                     _comparable(key, now[key], value), value, f"{where} {key}", is_fitted_anew
@@ -90,6 +90,15 @@ def differences(now, recorded, where="", is_fitted_anew=False):
             yield from differences(item, value, f"{where} {place}", is_fitted_anew)
     elif now != (_about(recorded, where, is_fitted_anew) if isinstance(recorded, float) else recorded):
         yield f"{where} is {now!r:.200}, and was {recorded!r:.200}"
+
+
+def _without_best_guesses(row):
+    """As CHANGELOG.md says, `best` no longer lists a figure for which no held-out row had a trained KC."""
+    guessed = [key.removeprefix("trained_") for key in row if key.startswith("trained_") and row[key] == 0]
+    if not (guessed and "best" in row):
+        return row
+    dropped = {f"{measure}_{scheme}" for measure in ("rmse", "auc", "log_loss") for scheme in guessed}
+    return row | {"best": [field for field in row["best"] if field not in dropped]}
 
 
 def _about(figure, where, is_fitted_anew):

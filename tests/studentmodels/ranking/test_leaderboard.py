@@ -3,10 +3,10 @@ import io
 
 import pytest
 
-from studentmodels import InputError, evaluate_models, rank_models
+from studentmodels import InputError, evaluate_models, metric_agreement, rank_models
 from studentmodels.exporting import to_csv, to_latex
 from studentmodels.fitting.figures import FIGURE_FIELDS, SCORE_FIELDS
-from studentmodels.ranking.leaderboard import has_star
+from studentmodels.ranking.leaderboard import is_close_to_best, show_gap
 from tests.search_logs import simulated, with_noise, with_step_difficulties
 
 
@@ -76,6 +76,14 @@ def test_no_figure_is_starred_where_nothing_carries_over_between_steps():
     log = with_noise(with_step_difficulties(simulated(), seed=1))
     rows = evaluate_models(log, ["Unique-step", "Noise 0", "Noise 1"])
     guess = min(rows, key=lambda line: line["rmse_item"])
-    assert (guess["name"], has_star(guess, "aic")) == ("Unique-step", True)
-    assert not any(has_star(line, "rmse_item") for line in rows)
+    assert (guess["name"], "aic" in guess["best"]) == ("Unique-step", True)
+    assert not any({"rmse_item", "auc_item", "log_loss_item"} & set(line["best"]) for line in rows)
+    assert (is_close_to_best(guess, "rmse_item"), show_gap(guess, "rmse_item")) == (False, "")
+    assert all(show_gap(line, "rmse_item") for line in rows if line is not guess)
+    (group,) = metric_agreement(rows)
+    assert "rmse_item" not in group.aic_pick.also_best
+    assert (group.pair("aic", "rmse_item").same_pick, group.pair("aic", "rmse_student").same_pick) == (
+        False,
+        True,
+    )
     assert rf"\textbf{{{guess['rmse_item']:.4f}}}" not in to_latex(rows)
