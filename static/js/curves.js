@@ -1,6 +1,6 @@
 // The curves page. The address holds all its state, and the server renders it.
 import { drawCurve } from "./curve-chart.js";
-import { afterPause, element, whenPresent } from "./dom.js";
+import { BUSY_STATUS, afterPause, element, whenPresent } from "./dom.js";
 
 const region = document.getElementById("live");
 let drawn;
@@ -54,8 +54,9 @@ async function refresh({ everyControl = false } = {}) {
   const response = await fetch(address).catch(() => null);
   const text = await response?.text();
   if (address !== location.href) return; // changed meanwhile
-  document.getElementById("offline").hidden = Boolean(response);
-  if (!response) return;
+  const isAnswered = Boolean(response) && response.status !== BUSY_STATUS;
+  document.getElementById("offline").hidden = isAnswered;
+  if (!isAnswered) return;
   const fresh = new DOMParser().parseFromString(text, "text/html").getElementById(region.id);
   if (!fresh) return location.reload();
   Idiomorph.morph(region, fresh, { ignoreActiveValue: !everyControl });

@@ -1,5 +1,9 @@
 // What the pages' scripts share. Strings become text nodes, never markup.
 
+/** The status of a heavy request for which the server has no room, and what to say about it. */
+export const BUSY_STATUS = 429;
+export const BUSY = "The server is busy with other large requests. Try again in a moment.";
+
 export const byId = (id) => document.getElementById(id);
 
 /** Children such as `false` and `""` are left out. */

@@ -1,5 +1,7 @@
 // Refreshes a page's live region in place: on sorting, and for as long as it is marked data-live.
 // Morphing changes only what differs, so scroll, focus and open menus stay as they are.
+import { BUSY_STATUS } from "./dom.js";
+
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 3000;
 
@@ -13,7 +15,7 @@ const isToken = (node) => node.name === "csrfmiddlewaretoken";
 async function refresh() {
   const address = location.href;
   const response = await fetch(address, { cache: "no-store" });
-  if (response.status >= 500) throw new Error(response.statusText);
+  if (response.status >= 500 || response.status === BUSY_STATUS) throw new Error(response.statusText);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
   if (address !== location.href) return; // sorted meanwhile
   const fresh = response.ok && !response.redirected && page.getElementById(region.id);

@@ -1,5 +1,5 @@
 // Adds drag and drop, progress and errors in place to an upload form, which also works without it.
-import { element } from "./dom.js";
+import { BUSY, BUSY_STATUS, element } from "./dom.js";
 
 const form = document.querySelector("form[data-upload]");
 const zone = form.querySelector(".dropzone");
@@ -42,6 +42,7 @@ function setBusy(busy) {
 function explainFailure(status) {
   if (status === 0) return "The upload was cut off. Check that KCBoard is running and that the file is still there, then try again.";
   if (status === 413) return "The file is larger than this server accepts.";
+  if (status === BUSY_STATUS) return BUSY;
   if (status < 500) return "The upload was refused, perhaps because you were signed out. Reload the page and try again.";
   return `The server could not take the file (error ${status}). Its log has the cause.`;
 }

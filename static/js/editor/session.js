@@ -1,5 +1,5 @@
 // The editor's state. Views listen for "answer" (from the server) and "change" (anything at all).
-import { byId } from "../dom.js";
+import { BUSY, BUSY_STATUS, byId } from "../dom.js";
 import { SignedOutError } from "./errors.js";
 import { History } from "./history.js";
 
@@ -12,6 +12,7 @@ async function post(url, body) {
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
   if (response?.status === 401) throw new SignedOutError();
+  if (response?.status === BUSY_STATUS) throw new Error(`${BUSY} Your draft is unchanged.`);
   const cause = response ? `The server answered with status ${response.status}.` : "The server is not answering.";
   throw new Error(answer?.detail ?? `${cause} Your draft is unchanged.`);
 }

@@ -27,8 +27,8 @@ def page(browser, server):
     problems = []
 
     def note(message):
-        # Chromium also logs a form's refusal, and a request whose session has ended.
-        if message.type == "error" and not re.search("status of 40[01]", message.text):
+        # Chromium also logs a form's refusal, a request whose session has ended, and a busy server.
+        if message.type == "error" and not re.search("status of (400|401|429)", message.text):
             problems.append(message.text)
 
     # A spinner is redrawn many times a second, which would slow the work that it waits for.

@@ -59,6 +59,17 @@ def test_from_a_dropped_file_to_a_sorted_leaderboard(page, simulated_log):
     expect(page.locator("#sort-aicc")).to_be_visible()
 
 
+def test_a_busy_server_leaves_the_page_in_place_and_says_so(page, board_url):
+    page.goto(board_url)
+    page.route("**/*ordering=*", lambda route: route.fulfill(status=429, body="Too many large requests."))
+    page.locator("#sort-kcs").click()
+    expect(page.locator("#offline")).to_be_visible()
+    page.set_viewport_size({"width": 375, "height": 400})
+    names(page).last.scroll_into_view_if_needed()
+    expect(page.locator("#offline")).to_be_in_viewport()
+    expect(names(page)).to_have_count(3)
+
+
 def test_new_rows_disturb_no_menu_focus_or_scroll(page, server, board_url, kc_file):
     # Fits end too soon to be caught, so the first answer is marked as if one were under way.
     def mark_live(route):
