@@ -7,8 +7,10 @@ from django.http import QueryDict
 
 from studentmodels.practice.heat_map import MOST_KCS, MOST_STUDENTS, Axis, heat_map
 from studentmodels.practice.report import PracticeReport
+from studentmodels.support.wording import first_of
 
 _SHADES_BELOW = 4
+_NAMED_IN_A_BAND = 5
 
 
 class Heading(NamedTuple):
@@ -16,6 +18,8 @@ class Heading(NamedTuple):
     zoom: str = ""
     """The query that shows a band. A single student or KC has none."""
     key: int | str = ""
+    members: str = ""
+    """The names of a band's first KCs."""
 
 
 def whole_percent(mastery: float) -> int:
@@ -31,6 +35,14 @@ def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, An
         each if each.zoom else each._replace(label=ids[int(each.key) - 1].as_py())
         for each in _headings(drawn.students, address, "students", "Students", MOST_STUDENTS)
     ]
+    columns = [
+        each._replace(members=first_of(list(drawn.kcs.ranked[band[:_NAMED_IN_A_BAND]]), len(band)))
+        if each.zoom
+        else each
+        for each, band in zip(
+            _headings(drawn.kcs, address, "kcs", "KCs", MOST_KCS), drawn.kcs.bands, strict=True
+        )
+    ]
     # The last shade starts at the threshold, and the others share the range below it.
     edges = np.linspace(0, report.threshold, _SHADES_BELOW + 1)
     shades = np.digitize(drawn.mastery, edges[1:])
@@ -43,7 +55,7 @@ def heat_map_context(report: PracticeReport, address: QueryDict) -> dict[str, An
         return str(whole_percent(mastery)), f"shade-{shade}{outline}"
 
     return {
-        "columns": _headings(drawn.kcs, address, "kcs", "KCs", MOST_KCS),
+        "columns": columns,
         "map_rows": [
             (heading, list(map(cell, *row)))
             for heading, *row in zip(rows, drawn.mastery, shades, drawn.wheel_spinning, strict=True)

@@ -28,7 +28,7 @@ from studentmodels.practice.advice import ACTIONS
 from studentmodels.practice.report import PracticeReport
 from studentmodels.runs.learning import UNTESTED
 
-_ROWS_ON_A_PAGE, _ADVICE_IN_VIEW, _ANSWERS_SHOWN, _SUGGESTED_STUDENTS = 100, 3, 30, 500
+_ROWS_ON_A_PAGE, _ADVICE_IN_VIEW, _ANSWERS_SHOWN, _SUGGESTED_STUDENTS = 100, 3, 90, 500
 _KC_HEADINGS = {
     "kc": "KC",
     "students": "Students",

@@ -78,7 +78,11 @@ def _cut(kc: Any, label: str) -> str:
 
 
 def _add(kc: Any, label: str) -> str:
-    needed = f", and would need about {kc.to_mastery:,.0f}" if kc.projected else ""
+    needed = ""
+    if kc.projected and kc.to_mastery > kc.opportunities:
+        needed = f", and would need about {kc.to_mastery:,.0f}"
+    elif kc.projected and kc.to_mastery == kc.opportunities:
+        needed = ", and would reach mastery only as they end"
     evidence = (
         "Students improve with practice."
         if kc.learning == IMPROVES

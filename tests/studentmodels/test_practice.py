@@ -70,6 +70,14 @@ def test_the_projection_is_afms_own_for_the_median_student():
     assert under["opportunities_to_mastery"] == np.quantile(needed, 0.5, method="lower")
 
 
+def test_advice_to_add_never_asks_for_the_practice_that_students_already_get():
+    report = practice_report(afm(answers({"under": (5, -1.9, 0.7)}, 0, spread=0.1)))
+    assert report.kcs[["advice", "opportunities", "opportunities_to_mastery"]].to_numpy().tolist() == [
+        ["add", 5, 5]
+    ]
+    assert "gets 5 opportunities, and would reach mastery only as they end." in report.advice["text"].item()
+
+
 @pytest.mark.parametrize("slope", [0, -0.2])
 def test_a_kc_that_practice_does_not_help_is_to_be_redesigned(slope):
     advice = practice_report(afm(answers(SOUND | {"flat": (10, -0.2, slope)}, 1))).advice

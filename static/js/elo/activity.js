@@ -3,6 +3,7 @@ import { drawChart } from "../charts.js";
 import { byId } from "../dom.js";
 
 const HEIGHT = 220;
+const [COUNT_AXIS_WIDTH, CHARACTER_WIDTH] = [55, 9];
 
 export function drawActivity({ answers_per_student: answers, runs_of_skips: runs, times }) {
   const [students, lengths, seconds] = ["student-plot", "run-plot", "skip-time-plot"].map(byId);
@@ -17,6 +18,7 @@ function countAxis(field, title) {
 
 function drawRanges(container, title, bars, across, up) {
   const rows = bars.map(({ from, to, count }) => ({ range: from === to ? `${to}` : `${from}–${to}`, count }));
+  const labelWidth = CHARACTER_WIDTH * Math.max(...rows.map(({ range }) => range.length));
   drawChart(container, {
     title,
     rows,
@@ -25,7 +27,7 @@ function drawRanges(container, title, bars, across, up) {
       height: HEIGHT,
       mark: { type: "bar", width: { band: Math.min(1, rows.length / 5) } },
       encoding: {
-        x: { field: "range", type: "ordinal", sort: null, title: across, axis: { labelAngle: width / rows.length < 65 ? -45 : 0 } },
+        x: { field: "range", type: "ordinal", sort: null, title: across, axis: { labelAngle: (width - COUNT_AXIS_WIDTH) / rows.length < labelWidth ? -45 : 0 } },
         y: countAxis("count", up),
       },
     }),

@@ -10,7 +10,7 @@ export function drawGains(container, rows) {
     columns: [{ field: "choice", title: "Choice" }, { field: "against", title: "Against" }, ...intervalColumns("gain", TITLE, rows, "+.4f")],
     spec: ({ theme }) => {
       const [color] = theme.palette;
-      const across = (field) => ({ field, type: "quantitative", title: TITLE, scale: { padding: 10 }, axis: { tickCount: 5 } });
+      const across = (field) => ({ field, type: "quantitative", title: TITLE, scale: { padding: 10 }, axis: { tickCount: 5, labelFlush: false, labelOverlap: true, labelSeparation: 8 } });
       const y = { field: "choice", type: "nominal", sort: rows.map((row) => row.choice), title: null, axis: { ticks: false, labelPadding: 6 } };
       return {
         height: 60 + 32 * rows.length,

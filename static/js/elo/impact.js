@@ -86,7 +86,7 @@ function heatMap(names, { theme, width }) {
 }
 
 function itemChart(rows, across, up, subtitle) {
-  const position = (field, title) => ({ field, type: "quantitative", title, scale: { zero: false, padding: 10 }, axis: { tickCount: 6 } });
+  const position = (field, variant) => ({ field, type: "quantitative", title: ["Difficulty", variant], scale: { zero: false, padding: 10 }, axis: { tickCount: 6, labelFlush: false, labelOverlap: true, labelSeparation: 8 } });
   const only = (equal) => [{ filter: { field: "highlighted", equal } }];
   const family = rows.filter((row) => row.highlighted).length;
   const size = rows.length > 300 ? 22 : 55;

@@ -64,6 +64,17 @@ def test_pages_downloads_and_the_api_agree(signed_in, api, report, run_jobs, mon
         assert api.get(f"/api{address}?threshold={threshold}").status_code == 400
 
 
+def test_a_band_of_kcs_is_named_after_its_members(signed_in, report, monkeypatch):
+    monkeypatch.setattr("studentmodels.practice.heat_map.MOST_KCS", 4)
+    monkeypatch.setattr("studentmodels.practice.heat_map.BANDS", 2)
+    page = signed_in.get(f"{report[1]}students/")
+    assert sorted(", ".join(band.members for band in page.context["columns"]).split(", ")) == sorted(
+        {*COURSE, HOSTILE} - {"over"}
+    )
+    assert "KCs 1–4: <bdi>under, " in page.text
+    assert HOSTILE not in page.text
+
+
 def test_an_editor_zooms_to_a_student_and_a_viewer_has_fixed_thresholds(signed_in, api, report, outsider):
     dataset, address = report
     bands = signed_in.get(f"{address}students/?threshold=0.7").context["map_rows"]
@@ -84,7 +95,7 @@ def test_an_editor_zooms_to_a_student_and_a_viewer_has_fixed_thresholds(signed_i
     }
     assert "more than chance explains" in own.text
     (in_map,) = (row for heading, row in zoomed.context["map_rows"] if heading.label == "s002")
-    in_list = re.findall(r'</th>\s*<td class="number">(\d+)%', own.text)
+    in_list = re.findall(r"</th>\s*<td [^>]*>(\d+)%", own.text)
     assert sorted(in_list) == sorted(text for text, _ in in_map if text)
     assert (
         "no student “nobody”"
