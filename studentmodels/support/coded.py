@@ -1,5 +1,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -38,11 +39,11 @@ class Coded:
             row, value = row + len(part.codes), value + len(part.values)
         return Coded(codes, merged.values)
 
-    def __getitem__(self, rows: Selection) -> "Coded":
-        return Coded(self.codes[rows], self.values)
+    def __getitem__(self, rows: Selection) -> Self:
+        return type(self)(self.codes[rows], self.values)
 
-    def repeat(self, counts: Integers) -> "Coded":
-        return Coded(self.codes.repeat(counts), self.values)
+    def repeat(self, counts: Integers) -> Self:
+        return type(self)(self.codes.repeat(counts), self.values)
 
     def texts(self) -> pa.Array:
         return self.values.take(self.codes)
@@ -53,7 +54,10 @@ class Coded:
 
     def renamed(self, values: pa.Array) -> "Coded":
         """With a new text for each value. Values that become equal are merged."""
-        return Coded.of(values)[self.codes]
+        merged = Coded.of(values)
+        if len(merged.values) == len(values):
+            return Coded(narrow(self.codes, len(values)), merged.values)
+        return Coded(look_up(merged.codes, self.codes), merged.values)
 
     def sorted(self) -> "Coded":
         """With only the values in use, in order of code point."""
@@ -62,6 +66,21 @@ class Coded:
         ranks = np.zeros(len(self.values), np.int32)
         ranks[order] = np.arange(len(order))
         return Coded(look_up(ranks, self.codes), self.values.take(order))
+
+
+class Uncoded(Coded):
+    """A column that may hold a value more than once, where finding the repeats would cost more than it saves.
+
+    Work on each value is as for any `Coded`. To compare, group or sort rows by their codes, take `coded()`.
+    """
+
+    def equals(self, text: str) -> NDArray[np.bool_]:
+        if not (same := pc.equal(self.values, text)).true_count:
+            return np.zeros(len(self.codes), np.bool_)
+        return look_up(same.to_numpy(zero_copy_only=False), self.codes)
+
+    def coded(self) -> Coded:
+        return self.renamed(self.values)
 
 
 def _ascending(texts: pa.Array) -> Integers:

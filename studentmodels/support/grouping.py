@@ -47,6 +47,14 @@ def look_up(table: NDArray[Any], codes: Integers) -> NDArray[Any]:
     return found
 
 
+def last_of_each(values: NDArray[Any], codes: Integers, size: int) -> NDArray[Any]:
+    """For each number below `size`, the value beside its last code, or 0."""
+    last = np.zeros(size, values.dtype)
+    for rows, positions in _slices(codes):
+        last[positions] = values[rows]
+    return last
+
+
 def in_use(codes: Integers, size: int) -> NDArray[np.bool_]:
     """Which of the numbers below `size` are among the codes."""
     used = np.zeros(size, np.bool_)

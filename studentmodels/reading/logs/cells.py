@@ -64,10 +64,10 @@ def _starts_with_units(cells: Cells) -> bool:
 
 def _expected(fields: Fields) -> Expected:
     if fields.layout.holds_lists:
-        return Expected()
+        return Expected(varied=[fields.roles["student"]], lists=fields.lists())
     texts = {at for each in (*fields.labels.values(), *fields.kc_models.values()) for at in each}
     texts |= {at for role, at in fields.roles.items() if role in ("skip_mark", "text")}
     times = {*fields.times().values()} - texts
     ids = {*fields.others, *fields.sequences, *(at for role, at in fields.roles.items() if role == "order")}
     items = [item.position for item in fields.items] if fields.layout is MATRIX else []
-    return Expected(times, (times | ids) - texts, items)
+    return Expected(times, (times | ids) - texts, items, varied=times)

@@ -20,7 +20,15 @@ from studentmodels.reading.tables.headings import split_family
 from studentmodels.reading.tables.spellings import BLANK_LABELS
 from studentmodels.support.caching import cached_property
 from studentmodels.support.coded import Coded
-from studentmodels.support.grouping import Groups, Integers, Selection, count_earlier, group_rows, look_up
+from studentmodels.support.grouping import (
+    Groups,
+    Integers,
+    Selection,
+    count_earlier,
+    group_rows,
+    last_of_each,
+    look_up,
+)
 from studentmodels.support.wording import quoted
 
 _BLANKS = pa.array(list(BLANK_LABELS), pa.string())
@@ -121,9 +129,7 @@ class LogModels:
     @cached_property
     def _example(self) -> Integers:
         """One of the file's rows for each step."""
-        example = np.empty(self._steps, np.intp)
-        example[self._rows["step"]] = self._rows["source"]
-        return example
+        return last_of_each(self._rows["source"], self._rows["step"], self._steps)
 
     @cached_property
     def _with_step(self) -> Selection:

@@ -216,6 +216,11 @@ class Fields:
         named = [*(at for _, at in self.levels), *(item.position for item in self.items)]
         return sorted({*self.roles.values(), *repeatable, *self.others, *self.sequences, *named})
 
+    def lists(self) -> set[int]:
+        """The columns with an entry for each answer, in a layout that `holds_lists`."""
+        listed = {at for role, at in self.roles.items() if role != "student"}
+        return listed | {at for positions in self.kc_models.values() for at in positions}
+
     def times(self) -> dict[str, int]:
         return {role: at for role, at in self.roles.items() if role in TIME_ROLES}
 

@@ -12,7 +12,7 @@ from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.ordering import Rows, clock, select
 from studentmodels.reading.logs.steps import NO_STEP
 from studentmodels.reading.tables.column_parser import Column
-from studentmodels.support.coded import Coded
+from studentmodels.support.coded import Coded, Uncoded
 from studentmodels.support.grouping import Groups, Integers, count_earlier, group_rows, run_starts
 from studentmodels.support.wording import counted
 
@@ -75,10 +75,13 @@ def _events(rows: Rows, cells: Cells, places: Integers) -> Groups:
         events = group_rows(*(_as_key(rows[role][places]) for role in roles))
         _check_agreement(cells, events, sources, rows["outcome"][places])
         return events
-    leading = [fields.roles[role] for role in ("student", "time") if role in fields.roles]
+    leading = [_as_key(rows[role][places]) for role in ("student", "time") if role in rows]
     apart = {*(_kc_columns(cells) - set(fields.roles.values())), *fields.others, fields.roles.get("sample")}
-    positions = [*leading, *(cells.columns.keys() - apart - {*leading})]
-    return group_rows(*(_as_key(cells.columns[at][sources]) for at in positions), rows["step"][places])
+    # The text of a time counts too, since two spellings of it are two rows.
+    others = (
+        _as_key(cells.columns[at][sources]) for at in cells.columns.keys() - apart - {fields.roles["student"]}
+    )
+    return group_rows(*leading, *others, rows["step"][places])
 
 
 def _has_equal_pairs(events: Integers, kcs: Integers) -> bool:
@@ -129,6 +132,8 @@ def _contents(cells: Cells, positions: Iterable[int], sources: Integers) -> Grou
 
 
 def _as_key(column: Column) -> Integers:
+    if isinstance(column, Uncoded):  # Of the rows and the values, the fewer are hashed.
+        column = Coded.of(column.texts()) if len(column.codes) < len(column.values) else column.coded()
     key: NDArray[Any] = column.codes if isinstance(column, Coded) else column
     return key.view(np.int64) if key.dtype.kind == "M" else key
 

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from studentmodels.reading.logs.cells import Cells
-from studentmodels.support.coded import Coded
+from studentmodels.reading.tables.column_parser import as_written, whole_numbers
+from studentmodels.reading.tables.lists import count_commas, split_lists
+from studentmodels.reading.tables.text_bytes import trimmed
+from studentmodels.support.coded import Coded, Uncoded
 from studentmodels.support.grouping import Integers, expand_ranges
 
 _PADDING = "-1"
@@ -15,14 +17,7 @@ _PADDING = "-1"
 
 def with_lists_unpacked(cells: Cells) -> Cells:
     roles = dict(cells.fields.roles)
-    lengths = _lengths(cells.role("outcome"))
-    cells.table.source.check_answers(int(lengths.sum()))
-    rows = np.repeat(np.arange(len(cells)), lengths)
-    listed = {at for role, at in roles.items() if role != "student"}
-    listed |= {at for positions in cells.fields.kc_models.values() for at in positions}
-    columns = {
-        at: _unpacked(cells, at, lengths) if at in listed else cells.text(at)[rows] for at in cells.columns
-    }
+    columns, lengths = _a_row_for_each_answer(cells)
     if "problem" not in roles or columns[roles["problem"]].equals("").all():
         roles["problem"] = next(
             (at for each in cells.fields.kc_models.values() for at in each), roles["outcome"]
@@ -37,22 +32,41 @@ def with_lists_unpacked(cells: Cells) -> Cells:
     if "repeat" in roles and (again := columns[roles.pop("repeat")].equals("1")).any():
         roles["order"] = len(cells.table.header.headings)
         columns[roles["order"]] = Coded.of(pa.array(np.cumsum(~again & ~padding)).cast(pa.string()))
-    unpacked = Cells(cells.table, dict(columns), cells.file_rows[rows], replace(cells.fields, roles=roles))
-    return unpacked.without(padding)
+    fields = replace(cells.fields, roles=roles)
+    unpacked = Cells(cells.table, dict(columns), cells.file_rows.repeat(lengths), fields).without(padding)
+    for at in fields.times().values():
+        if (numbers := whole_numbers(as_written(unpacked.columns[at]).texts())) is not None:
+            unpacked.columns[at] = numbers
+    return unpacked
 
 
-def _lengths(column: Coded) -> Integers:
-    return (pc.count_substring(column.values, ",").to_numpy() + 1).take(column.codes)
+def _a_row_for_each_answer(cells: Cells) -> tuple[dict[int, Coded], Integers]:
+    """The columns, and how many answers each row of the file had."""
+    outcome, source, listed = cells.fields.roles["outcome"], cells.table.source, cells.fields.lists()
+    responses = as_written(cells.columns[outcome])
+    source.check_answers(count_commas(responses.values))  # Before any memory is spent on them.
+    entries, starts = split_lists(responses.values)
+    lengths = np.diff(starts).take(responses.codes)
+    source.check_answers(int(lengths.sum()))
+    columns = {}
+    for at, column in cells.columns.items():
+        if at in listed:
+            split = (entries, starts) if at == outcome else split_lists(as_written(column).values)
+            columns[at] = _unpacked(cells, at, *split, lengths)
+        else:
+            columns[at] = cells.text(at).repeat(lengths)
+    return columns, lengths
 
 
-def _unpacked(cells: Cells, at: int, lengths: Integers) -> Coded:
+def _unpacked(cells: Cells, at: int, entries: Uncoded, starts: Integers, lengths: Integers) -> Coded:
     """A cell that is blank or `NA` stands for a blank beside each answer."""
-    column = cells.text(at)
+    column = as_written(cells.columns[at])
     absent = column.equals("") | column.equals("NA")
-    lists = pc.split_pattern(column.values, ",")
-    if (uneven := (pc.list_value_length(lists).to_numpy().take(column.codes) != lengths) & ~absent).any():
+    if (uneven := (np.diff(starts).take(column.codes) != lengths) & ~absent).any():
         raise cells.error("The list is not as long as that of the responses.", int(uneven.argmax()), at)
-    entries = Coded.concatenate([Coded.of(lists.flatten()), Coded.of(pa.array([""]))])
-    places = expand_ranges(lists.offsets.to_numpy()[column.codes], lengths)
-    places[np.repeat(absent, lengths)] = len(entries.codes) - 1
-    return entries[places]
+    codes = entries.codes
+    if absent.any() or not np.array_equal(column.codes, np.arange(len(column.values))):
+        codes = codes.take(expand_ranges(starts[column.codes], lengths), mode="clip")
+        codes[np.repeat(absent, lengths)] = len(entries.values) - 1
+    unpacked = Uncoded(codes, trimmed(entries.values))
+    return unpacked if at in cells.fields.times().values() else unpacked.coded()

@@ -4,6 +4,8 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +16,11 @@ from numpy.typing import NDArray
 from studentmodels.errors import InputError
 from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.mapping import SECONDS_IN, MappingNeededError
-from studentmodels.reading.tables.column_parser import Column, Times
+from studentmodels.reading.tables.column_parser import Column, Times, as_written
 from studentmodels.reading.tables.spellings import is_missing, matches
+from studentmodels.reading.tables.text_bytes import Bytes, Offsets, bytes_of, texts_of
 from studentmodels.support.coded import Coded
+from studentmodels.support.grouping import Integers, look_up
 from studentmodels.support.wording import quoted
 
 _CLOCK = (
@@ -24,6 +28,7 @@ _CLOCK = (
     r"(?::(?P<second>\d\d)(?:[.,:](?P<fraction>\d+))?)?(?:[\s\pZ]*(?P<half>[ap])\.?m\b\.?)?(?P<after>.*))?$"
 )
 _NUMERIC_DATE = re.compile(r"(?<![\d./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{4}|\d\d)(?!\d)")
+_ISO_DATE = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}")
 _ZONE_HOURS = {
     **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "AEST": 10, "AEDT": 11},
@@ -35,8 +40,9 @@ _SPREADSHEET_EPOCH = 25_569
 _MOST_BAD_DAYS = 1000
 _LONGEST_DAY = 60
 _TIMES_TRIED = 10
-_ON_THE_HOUR = ":00:00"
-_TO_THE_END = 2**31
+_ZERO = np.uint8(ord("0"))
+_MOST_DIGITS = 15
+"""Of a fraction of a second. A float holds no more."""
 
 
 class AmbiguousDatesError(MappingNeededError):
@@ -54,12 +60,14 @@ class TimeReadings:
 
 @dataclass(frozen=True, eq=False)
 class _SplitTimes:
-    """For each distinct text of a column."""
+    """For each value of a column."""
 
     days: Coded
     """The date, a line feed, and whatever follows the clock, such as a zone."""
     clock: NDArray[np.float64]
     """Milliseconds into the day, or since 1970 for a bare number; NaN if missing."""
+    of_row: Integers
+    """Each row's value."""
 
 
 def read_times(cells: Cells, day_first: bool | None) -> TimeReadings:
@@ -136,49 +144,65 @@ def _error_at(cells: Cells, positions: list[int], text: str, cause: str) -> Inpu
 
 
 def _split(cells: Cells, at: int) -> _SplitTimes:
-    hours, past_the_hour = _whole_hours(cells.text(at).values)
-    texts = hours.values
-    missing, bare = is_missing(texts), matches(texts, r"^\d{1,19}([.,]\d+)?$")
-    parts = pc.extract_regex(pc.if_else(missing | bare, "1970-01-01", texts), _CLOCK)
-    hour, minute, second = (_numbers(parts.field(name)) for name in ("hour", "minute", "second"))
-    fraction = _numbers(pc.binary_join_element_wise(".", parts.field("fraction"), "0", ""))
-    morning, afternoon = (matches(parts.field("half"), half) for half in ("[aA]", "[pP]"))
-    impossible = (hour > np.where(morning, 12, 24)) | (minute > 59) | (second > 60)
-    cells.refuse(at, impossible.take(hours.codes), _NOT_A_TIME)
-    hour = np.where(morning | afternoon, hour % 12 + 12 * afternoon, hour)
+    """Patterns are slow, so they meet only the few shapes of the texts, and then their few days."""
+    column = as_written(cells.columns[at])
+    written, offsets = bytes_of(column.values)
+    shapes = _shapes(written, offsets)
+    missing = look_up(is_missing(shapes.values), shapes.codes)
+    bare = look_up(matches(shapes.values, r"^\d{1,19}([.,]\d+)?$"), shapes.codes)
+    spans, rest = pc.extract_regex_span(shapes.values, _CLOCK), np.append(written, _ZERO)
+    hour, minute, second, fraction = (
+        _take_numbers(rest, offsets, shapes.codes, spans.field(name), is_fraction=name == "fraction")
+        for name in ("hour", "minute", "second", "fraction")
+    )
+    texts = texts_of(rest, offsets)
+    dates = Coded.of(pc.if_else(missing | bare, "1970-01-01", texts) if (missing | bare).any() else texts)
+    parts = pc.extract_regex(dates.values, _CLOCK)
+    morning, afternoon = (
+        look_up(matches(parts.field("half"), half), dates.codes) for half in ("[aA]", "[pP]")
+    )
+    impossible = (hour > 24) | (morning & (hour > 12)) | (minute > 59) | (second > 60)
+    if impossible.any():
+        cells.refuse_rows(at, impossible[column.codes], _NOT_A_TIME)
+    if (has_half := morning | afternoon).any():
+        hour = np.where(has_half, hour % 12 + 12 * afternoon, hour)
     clock = (hour * 3600 + minute * 60 + second) * 1000 + np.floor(fraction * 1000 + 1e-6)
     if bare.any():
         clock[bare] = _bare_times(cells, _numbers(pc.replace_substring(texts.filter(bare), ",", ".")))
     clock[missing] = np.nan
     days = pc.binary_join_element_wise(parts.field("before"), parts.field("after"), "\n")
-    return _SplitTimes(Coded.of(days)[hours.codes], clock.take(hours.codes) + past_the_hour)
+    return _SplitTimes(dates.renamed(days), clock, column.codes)
 
 
-def _whole_hours(texts: pa.Array) -> tuple[Coded, NDArray[np.float64] | float]:
-    """The texts with their minutes and seconds set to zero, and the milliseconds that this took off.
+def _shapes(written: Bytes, offsets: Offsets) -> Coded:
+    """The texts with every digit made 0, which changes neither whether `_CLOCK` matches nor where."""
+    digits = written - _ZERO
+    digits *= digits < 10
+    return Coded.of(texts_of(np.subtract(written, digits, out=digits), offsets))
 
-    Far fewer distinct texts then meet the slow pattern `_CLOCK`. Unless all that are not blank have their
-    minutes and seconds equally far from the end, the texts stay as they are.
+
+def _take_numbers(
+    written: Bytes, offsets: Offsets, shapes: Integers, spans: pa.Array, *, is_fraction: bool
+) -> NDArray[Any]:
+    """The number in each text at its shape's span, or 0. Its digits in `written` become zeros.
+
+    The last byte of `written` is a spare zero, which stands in for any digit that a text lacks.
     """
-    unchanged = Coded(np.arange(len(texts)), texts), 0.0
-    found = (re.search(rb":\d\d:\d\d", text.encode()) for text in texts[:_TIMES_TRIED].to_pylist())
-    example = next(filter(None, found), None)
-    if not example or (following := len(example.string) - example.end()) > _LONGEST_DAY:
-        return unchanged
-    start, stop, written = -following - len(_ON_THE_HOUR), -following or _TO_THE_END, texts.cast(pa.binary())
-    past = Coded.of(pc.binary_slice(written, start, stop))
-    if not matches(past.values, r"^(:[0-5]\d:[0-5]\d)?$").all():
-        return unchanged
-    hours = Coded.of(pc.binary_replace_slice(written, start, stop, _ON_THE_HOUR))
-    # A blank has become the bare `_ON_THE_HOUR`.
-    if not matches(hours.values, rf"^([^:]*[ T]\d\d?{_ON_THE_HOUR}.{{{following}}}|{_ON_THE_HOUR})$").all():
-        return unchanged
-    if not np.array_equal(hours.equals(_ON_THE_HOUR), pc.binary_length(written).to_numpy() == 0):
-        return unchanged
-    clocks = past.values.cast(pa.string())
-    minute, second = (_numbers(pc.utf8_slice_codeunits(clocks, at, at + 2)) for at in (1, 4))
-    spelled = pc.replace_substring_regex(hours.values.cast(pa.string()), f"^{_ON_THE_HOUR}$", "")
-    return Coded(hours.codes, spelled), ((minute * 60 + second) * 1000).take(past.codes)
+    starts, lengths = (pc.list_element(spans.fill_null([0, 0]), at).to_numpy() for at in (0, 1))
+    longest = min(int(lengths.max()), _MOST_DIGITS)
+    numbers: NDArray[Any] = np.zeros(len(shapes), np.int64 if is_fraction else np.int32)
+    for place in range(longest):
+        # The digits of fractions line up on the left, and those of whole numbers on the right.
+        within = np.full_like(lengths, place) if is_fraction else place - longest + lengths
+        present = (within >= 0) & (within < lengths)
+        places = look_up(np.where(present, starts + within, len(written)).astype(np.intp), shapes)
+        places += offsets[:-1]
+        if not present.all():
+            np.minimum(places, len(written) - 1, out=places)
+        numbers *= 10
+        numbers += written.take(places) - _ZERO
+        written[places] = _ZERO
+    return numbers / 10**longest if is_fraction else numbers
 
 
 def _numbers(digits: pa.Array) -> NDArray[np.float64]:
@@ -205,9 +229,10 @@ def _join(cells: Cells, at: int, split: _SplitTimes, day_first: bool) -> Times:
         failures += np.isnan(midnights[code])
         if failures > _MOST_BAD_DAYS:
             break
-    midnights = midnights.take(split.days.codes)
-    cells.refuse(at, np.isnan(midnights), _NOT_A_TIME)
-    return (midnights + split.clock).astype("datetime64[ms]").take(cells.text(at).codes)
+    midnights = look_up(midnights, split.days.codes)
+    if failures:
+        cells.refuse_rows(at, np.isnan(midnights)[split.of_row], _NOT_A_TIME)
+    return look_up((midnights + split.clock).astype("datetime64[ms]"), split.of_row)
 
 
 def _midnight(day: str, day_first: bool) -> float:
@@ -219,11 +244,16 @@ def _midnight(day: str, day_first: bool) -> float:
     zone = re.sub(r"(?:GMT|UTC)(?=[+-])", "", zone)
     try:
         date = _NUMERIC_DATE.sub(lambda match: _iso_date(match, day_first), date)
-        one, other = (
-            parser.parse(f"{date} 00:00 {zone}", default=default, tzinfos=_zone_seconds)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))
-        )
-        return one.replace(tzinfo=one.tzinfo or UTC).timestamp() * 1000 if one == other else np.nan
+        if not zone and _ISO_DATE.fullmatch(date):  # The usual case, for which the parser is slow.
+            return datetime.fromisoformat(date).replace(tzinfo=UTC).timestamp() * 1000
+        parse = partial(parser.parse, f"{date} 00:00 {zone}", tzinfos=_zone_seconds)
+        one = parse(default=datetime(2000, 1, 1))
+        # A part that is missing comes from the default, and a weekday can then move the day up to the 7th.
+        if (one.year == 2000 or one.month == 1 or one.day <= 7) and one != parse(
+            default=datetime(2004, 3, 3)
+        ):
+            return np.nan
+        return one.replace(tzinfo=one.tzinfo or UTC).timestamp() * 1000
     except (ValueError, ArithmeticError):
         return np.nan
 

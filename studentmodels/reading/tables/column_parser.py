@@ -18,7 +18,8 @@ from studentmodels.reading.tables.limits import COLUMN_TEXT_BYTES, size_in_words
 from studentmodels.reading.tables.names import with_plain_names
 from studentmodels.reading.tables.r_tables import with_blanks_for_na, with_doubled_quotes
 from studentmodels.reading.tables.source import Source
-from studentmodels.support.coded import Coded, narrow
+from studentmodels.reading.tables.text_bytes import bytes_of, trimmed
+from studentmodels.support.coded import Coded, Uncoded, narrow
 from studentmodels.support.grouping import look_up
 from studentmodels.support.progress import Progress, ignore_progress
 from studentmodels.support.spreadsheet import unguard
@@ -31,6 +32,8 @@ _CODED = pa.dictionary(pa.int32(), pa.string())
 _LEAST_WITH_DIGITS = np.array([0, 0, *(10**power for power in range(1, 19)), 2**63 - 1], np.int64)
 """By the number of digits, the least number that has no leading zero."""
 _MERGING_MARGIN = 1.03
+_TEXTS_SAMPLED, _FEWEST_DISTINCT = 2000, 0.99
+"""Such a sample has that share of distinct texts when it is drawn from about 100,000."""
 _MOST_PADDING = 20
 """A row may be padded to this many times its cells, so that tiny lines cannot fill the memory."""
 
@@ -49,6 +52,10 @@ class Expected:
     """Whole numbers such as ids, which seldom repeat, so that listing the distinct ones would be slow."""
     alike: Sequence[int] = ()
     """The same few texts, as the items of a matrix do. These columns get one shared list of values."""
+    varied: Collection[int] = ()
+    """Texts that seldom repeat and are seldom compared, such as times. They may stay `Uncoded`."""
+    lists: Collection[int] = ()
+    """These stay `Uncoded` even if they repeat, since it is their entries that will be compared."""
 
 
 @dataclass
@@ -146,7 +153,7 @@ class TextTable:
                 raise self.source.error(f"There are more rows than the limit of {self.source.limits.rows:,}.")
             for at, stack in stacks.items():
                 chunks = [chunk for each in stack for chunk in table[str(each)].chunks]
-                added = _stacked(chunks) if at in expected.alike[:1] else list(map(_from_arrow, chunks))
+                added = _from_arrow(pa.chunked_array(chunks, table[str(at)].type), at, expected)
                 expected = _still_fitting(expected, at, added)
                 parts[at] += added
                 held[at] += _text_bytes(added)
@@ -169,7 +176,7 @@ class TextTable:
             table = self._parse(block[: block.find(b"\n") + 1], expected, self._quoting, self.header.width)
             if table:
                 for at in {*expected.times, *expected.numbers}:
-                    expected = _still_fitting(expected, at, list(map(_from_arrow, table[str(at)].chunks)))
+                    expected = _still_fitting(expected, at, _from_arrow(table[str(at)], at, expected))
         return expected
 
     def _unstacked(self, stack: Coded) -> list[Coded]:
@@ -185,7 +192,11 @@ class TextTable:
         typed: list[NDArray[Any]] = [part for part in parts if not isinstance(part, Coded)]
         if len(typed) == len(parts) and len({part.dtype for part in typed}) == 1:
             return np.concatenate(typed)
-        column = self._merged(parts, at)
+        uncoded = [part.values for part in parts if isinstance(part, Uncoded)]
+        if len(uncoded) == len(parts) and _text_bytes(parts) <= COLUMN_TEXT_BYTES:
+            column: Coded = _uncoded(trimmed(pa.concat_arrays(uncoded)))
+        else:
+            column = self._merged(parts, at)
         names = unguard(column.values)
         return with_plain_names(column if names is column.values else column.renamed(names))
 
@@ -218,7 +229,9 @@ class TextTable:
         """None unless each row has `width` cells, and those without a heading are blank."""
         surplus = [str(at) for at in range(len(self.header.headings), width)]
         types = dict.fromkeys([*map(str, self.positions), *surplus], _CODED)
-        types |= dict.fromkeys(map(str, (*expected.numbers, *expected.alike)), pa.string())
+        types |= dict.fromkeys(
+            map(str, (*expected.numbers, *expected.alike, *expected.varied, *expected.lists)), pa.string()
+        )
         types |= dict.fromkeys(map(str, expected.times), pa.timestamp("ms"))
         quotes = quoting is not Quoting.NONE and b'"' in text
         # Arrow's threads share the pieces, and no line may span three of them.
@@ -291,21 +304,34 @@ def _still_fitting(expected: Expected, at: int, parts: Sequence[Column]) -> Expe
         expected = replace(expected, times={*expected.times} - {at})
     if at in expected.numbers and any(isinstance(part, Coded) for part in parts):
         expected = replace(expected, numbers={*expected.numbers} - {at})
+    if at in expected.varied and any(type(part) is Coded for part in parts):
+        expected = replace(expected, varied={*expected.varied} - {at})
     return expected
 
 
-def _from_arrow(chunk: pa.Array) -> Column:
-    if chunk.type == _CODED:
-        return _coded(chunk)
-    if chunk.type != pa.string():
-        return chunk.to_numpy(zero_copy_only=False)
-    numbers = _whole_numbers(chunk)
-    return _coded(chunk.dictionary_encode()) if numbers is None else numbers
+def _from_arrow(column: pa.ChunkedArray, at: int, expected: Expected) -> list[Column]:
+    """The parts of one block."""
+    if at in expected.alike[:1]:
+        return _stacked(column)
+    if column.type == _CODED:
+        return list(map(_coded, column.chunks))
+    if column.type != pa.string():
+        return [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
+    if at in expected.numbers and (numbers := whole_numbers(column)) is not None:
+        return [numbers]
+    if at in expected.lists or (at in expected.varied and _seldom_repeats(column)):
+        return list(map(_uncoded, column.chunks))
+    return [_coded(column.dictionary_encode().combine_chunks())]
 
 
-def _whole_numbers(texts: pa.Array) -> WholeNumbers | None:
+def _seldom_repeats(texts: pa.ChunkedArray) -> bool:
+    sample = texts.take(np.arange(0, len(texts), len(texts) // _TEXTS_SAMPLED + 1))
+    return len(sample.unique()) >= _FEWEST_DISTINCT * len(sample)
+
+
+def whole_numbers(texts: pa.Array | pa.ChunkedArray) -> WholeNumbers | None:
     """None unless the numbers can give back the very same texts, which rules out `007` and `+7`."""
-    if pc.ascii_is_decimal(texts).true_count < len(texts):
+    if not pc.all(pc.ascii_is_decimal(texts), skip_nulls=False, min_count=0).as_py():
         return None
     try:
         numbers = texts.cast(pa.int64()).to_numpy()
@@ -315,17 +341,16 @@ def _whole_numbers(texts: pa.Array) -> WholeNumbers | None:
     return numbers if (numbers >= _LEAST_WITH_DIGITS.take(digits, mode="clip")).all() else None
 
 
-def _stacked(chunks: Sequence[pa.Array]) -> list[Column]:
-    texts = pa.chunked_array(chunks, pa.string()).combine_chunks()
+def _stacked(column: pa.ChunkedArray) -> list[Column]:
+    texts = column.combine_chunks()
     return [_single_characters(texts) or _coded(texts.dictionary_encode())]
 
 
 def _single_characters(texts: pa.Array) -> Coded | None:
     """None if any text is longer. Bytes are numbered through a table, where texts would each be hashed."""
-    offsets = np.frombuffer(texts.buffers()[1], np.int32, len(texts) + 1)
+    characters, offsets = bytes_of(texts)
     if offsets[-1] > len(texts) or (lengths := np.diff(offsets)).max(initial=0) != 1:
         return None
-    characters = np.frombuffer(texts.buffers()[2], np.uint8, offsets[-1])
     if len(characters) < len(texts):  # Zero stands for a blank, since a file with that byte is refused.
         characters = look_up(np.append(characters, np.uint8(0)), offsets[:-1]) * lengths.astype(np.uint8)
     distinct = bytes(pa.array(characters).unique().to_pylist())
@@ -340,11 +365,21 @@ def _coded(chunk: pa.DictionaryArray) -> Coded:
     return Coded(narrow(codes.to_numpy(), len(values)), values)
 
 
+def _uncoded(texts: pa.Array) -> Uncoded:
+    return Uncoded(np.arange(len(texts), dtype=np.int32), texts.fill_null("") if texts.null_count else texts)
+
+
 def _text_bytes(parts: Sequence[Column]) -> int:
     return sum(part.values.get_total_buffer_size() for part in parts if isinstance(part, Coded))
 
 
 def as_text(column: Column) -> Coded:
+    """With each distinct text once."""
+    return column.coded() if isinstance(column, Uncoded) else as_written(column)
+
+
+def as_written(column: Column) -> Coded:
+    """Perhaps `Uncoded`, which is quicker for work on each value."""
     return column if isinstance(column, Coded) else Coded.of(pa.array(column).cast(pa.string()).fill_null(""))
 
 

@@ -8,7 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
-from studentmodels.reading.tables.column_parser import Column, Expected, TextTable, as_text, blank_cells
+from studentmodels.reading.tables.column_parser import (
+    Column,
+    Expected,
+    TextTable,
+    as_text,
+    as_written,
+    blank_cells,
+)
 from studentmodels.reading.tables.dialect import Header
 from studentmodels.reading.tables.source import Source
 from studentmodels.support.coded import Coded
@@ -49,10 +56,14 @@ class Columns:
 
     def refuse(self, at: int, bad_values: NDArray[np.bool_], cause: str) -> None:
         """Raises for the first row, if any, that has one of the column's bad values."""
-        column = self.text(at)
-        if bad_values.any() and (bad_rows := bad_values[column.codes]).any():
+        if bad_values.any():
+            self.refuse_rows(at, bad_values[self.text(at).codes], cause)
+
+    def refuse_rows(self, at: int, bad_rows: NDArray[np.bool_], cause: str) -> None:
+        if bad_rows.any():
             row = int(bad_rows.argmax())
-            raise self.error(f"{quoted(column.values[column.codes[row]].as_py())} {cause}", row, at)
+            text = as_written(self.columns[at][row : row + 1]).texts()[0].as_py()
+            raise self.error(f"{quoted(text)} {cause}", row, at)
 
 
 def read_columns(
@@ -69,7 +80,7 @@ def read_columns(
     required = required or positions[:1]
     table = TextTable(source, header, positions, expected, max(required) + 1)
     columns = table.read(progress)
-    first = as_text(columns[required[0]])
+    first = as_written(columns[required[0]])
     cells = Columns(table, columns, np.arange(len(first.codes), dtype=np.int32))
     if table.short_rows:
         notes.append(f"Read the missing last cells of {counted(table.short_rows, 'short line')} as blank.")
@@ -81,7 +92,7 @@ def read_columns(
     headings = np.full(len(cells), not all(header.headings[at].isdigit() for at in telling))
     for at in telling:
         if headings.any():
-            headings &= cells.text(at).equals(header.headings[at])
+            headings &= as_written(columns[at]).equals(header.headings[at])
     if headings.any():
         notes.append(f"Left out {counted(int(headings.sum()), 'repeat')} of the line of headings.")
     cells = cells.without(empty | headings)

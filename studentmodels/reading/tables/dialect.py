@@ -11,6 +11,7 @@ from enum import Enum, auto
 from functools import cache
 from itertools import islice
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -205,19 +206,31 @@ def well_quoted_length(block: bytes, separator: str) -> int:
     """The length of the leading lines in which every quote is where a spreadsheet would put it."""
     if (first_quote := block.find(b'"')) < 0:
         return len(block)
-    if separator == "\t":
-        # Quotes around both a tab and a line end are two stray ones that would swallow the rows between.
-        cell = r'(?:"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"|[^"\t\n]*)'
-    else:
-        cell = rf'(?: *"(?:[^"]|"")*" *|(?:[^"{separator}\n][^{separator}\n]*)?)'
-    lines = rf"^(?:{cell}(?:{re.escape(separator)}{cell})*(?:\n|$))*"
     # Only the lines from the first quote to the last can be at fault.
     start, end = (
         block.rfind(b"\n", 0, first_quote) + 1,
         block.find(b"\n", block.rfind(b'"')) + 1 or len(block),
     )
+    if separator == "\t":
+        # Quotes around both a tab and a line end are two stray ones that would swallow the rows between.
+        cell = r'(?:"(?:[^"\t]|"")*"|"(?:[^"\n]|"")*"|[^"\t\n]*)'
+    elif _quotes_enclose_cells(memoryview(block)[start:end], separator):
+        return len(block)
+    else:
+        cell = rf'(?: *"(?:[^"]|"")*" *|(?:[^"{separator}\n][^{separator}\n]*)?)'
+    lines = rf"^(?:{cell}(?:{re.escape(separator)}{cell})*(?:\n|$))*"
     buffers = [None, pa.array([start, end], pa.int64()).buffers()[1], pa.py_buffer(block)]
     text = pa.Array.from_buffers(pa.large_binary(), 1, buffers)
     if pc.match_substring_regex(text, lines + "$")[0].as_py():
         return len(block)
     return end - len(pc.replace_substring_regex(text, lines, "", max_replacements=1)[0].as_py())
+
+
+def _quotes_enclose_cells(lines: memoryview, separator: str) -> bool:
+    """Whether each pair of quotes touches a cell's edges or another pair, as in nearly every file."""
+    written = np.frombuffer(lines, np.uint8)
+    places = np.flatnonzero(written == ord('"'))
+    places[0::2] -= 1
+    places[1::2] += 1
+    outside = written.take(places, mode="clip").tobytes()
+    return len(places) % 2 == 0 and not outside.translate(None, f'"\n{separator}'.encode())

@@ -2,10 +2,13 @@
 
 import unicodedata
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from studentmodels.support.coded import Coded
+
+_BEYOND_ASCII = 128
 
 
 def plain_name(text: str) -> str:
@@ -16,9 +19,9 @@ def plain_name(text: str) -> str:
 
 def with_plain_names(column: Coded) -> Coded:
     """Values that become equal are merged."""
-    beyond_ascii = pc.invert(pc.string_is_ascii(column.values))
-    if not beyond_ascii.true_count:
+    if np.frombuffer(column.values.buffers()[2] or b"", np.uint8).max(initial=0) < _BEYOND_ASCII:
         return column
+    beyond_ascii = pc.invert(pc.string_is_ascii(column.values))
     written = column.values.filter(beyond_ascii).to_pylist()
     if (plain := list(map(plain_name, written))) == written:
         return column
