@@ -1,5 +1,6 @@
 import gc
 import os
+import time
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -12,8 +13,21 @@ from evaluation.versions import importing  # noqa: F401
 from jobs.models import Job
 from jobs.s3_storage import S3Storage
 from studentmodels.models import STUDENT_MODELS
-from tests.processes import Server
+from tests.processes import PATIENCE_SECONDS, Server
 from tests.services import S3, Redis, find_program, new_database
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _pauses_change_nothing():
+    """Keeps the product's timers from firing in this process merely because the machine is busy."""
+    with pytest.MonkeyPatch.context() as patch:
+        # The heartbeat has its own connection, which cannot see the rows in a test's transaction.
+        patch.setattr("jobs.attempts.HEARTBEAT_SECONDS", 3600)
+        patch.setattr("jobs.s3_storage._SILENT_SECONDS", PATIENCE_SECONDS)
+        patch.setattr("kcboard.status.health._PATIENCE_SECONDS", PATIENCE_SECONDS)
+        patch.setattr("kcboard.serving.pausing.LONGEST_PAUSE_SECONDS_WHILE_OTHERS_WAIT", PATIENCE_SECONDS)
+        patch.setattr("studentmodels.search.clock.monotonic", time.process_time)
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -129,10 +143,8 @@ def outsider(db):
 
 
 @pytest.fixture
-def run_jobs(db, monkeypatch):
+def run_jobs(db):
     """Call it to run the waiting jobs in this process, and those that they submit."""
-    # The heartbeat has its own connection, which cannot see the rows in a test's transaction.
-    monkeypatch.setattr("jobs.attempts.HEARTBEAT_SECONDS", 3600)
 
     def run(most=None):
         done = 0

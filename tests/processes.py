@@ -23,6 +23,8 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 
 from kcboard.data_folder import DATABASE
 
+PATIENCE_SECONDS = 120
+"""For every limit that only ends a hung test. A busy machine may pause any process for several seconds."""
 SCRIPTS = Path(sys.executable).parent
 # The headless shell draws pages as Chromium does, but has no windows or toolbars to start.
 CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
@@ -37,7 +39,7 @@ _STILL = (psutil.STATUS_STOPPED, psutil.STATUS_ZOMBIE, psutil.STATUS_DEAD)
 _OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def wait_for(condition, seconds=120, pause=0.05, slow_down=False):
+def wait_for(condition, seconds=PATIENCE_SECONDS, pause=0.05, slow_down=False):
     """The first true value of `condition()`. The limit only ends a hung test.
 
     `slow_down` asks less and less often, for a question that takes processor time from the awaited work.
@@ -205,7 +207,7 @@ class Server:
     def upload(self, file, **fields):
         return self.api("datasets/", "POST", file, **fields)["id"]
 
-    def finished_board(self, dataset_id, seconds=120, pause=None):
+    def finished_board(self, dataset_id, seconds=PATIENCE_SECONDS, pause=None):
         """With a `pause`, it asks at that steady rate, as a measurement needs."""
 
         def board():

@@ -17,4 +17,5 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # A file, as in real use: threads cannot share a database in memory without locking each other out.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]  # The real one is slow on purpose.
+JOB_LEASE_SECONDS = 3600  # A test that needs a lease to end changes its row.
 PUBLIC_CURVES_PER_MINUTE = 1_000_000  # Tests of access ask for very many.

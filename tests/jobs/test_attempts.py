@@ -9,7 +9,7 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from jobs import files, presence, queue, sweeper
-from jobs.attempts import LeaseLostError, claim, job_task, record_outcomes, spare_threads
+from jobs.attempts import HEARTBEAT_SECONDS, LeaseLostError, claim, job_task, record_outcomes, spare_threads
 from jobs.models import Job, LooseFile, Worker
 from jobs.storage import StorageError, StorageOutageError
 from studentmodels import InputError
@@ -112,12 +112,14 @@ def test_a_failure_shows_its_cause_and_stores_nothing(error, cause, stored_files
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_heartbeat_renews_the_lease_and_writes_the_progress():
+def test_the_heartbeat_renews_the_lease_and_writes_the_progress(monkeypatch):
+    monkeypatch.setattr("jobs.attempts.HEARTBEAT_SECONDS", HEARTBEAT_SECONDS)
+
     @job_task("wait_for_a_heartbeat")
     def wait_for_a_heartbeat(attempt):
         Job.objects.update(lease_until=LONG_AGO)
         attempt.report(0.25)
-        wait_for(Job.objects.filter(progress=0.25, lease_until__gt=timezone.now()).exists, seconds=20)
+        wait_for(Job.objects.filter(progress=0.25, lease_until__gt=timezone.now()).exists)
         with attempt.finishing():
             pass
 

@@ -141,5 +141,5 @@ def test_a_worker_recovers_and_runs_the_jobs_behind_locked_ones(own_server, tmp_
     with psycopg.connect(server.environment["DATABASE_URL"]) as stalled:
         stalled.execute("SELECT FROM jobs_job WHERE id IN (1, 2) FOR UPDATE")
         server.spawn("celery", "-A", "kcboard", "worker")
-        assert server.finished_board(dropped, seconds=60)["results"]
+        assert server.finished_board(dropped)["results"]
     assert all(server.finished_board(dataset)["results"] for dataset in held)

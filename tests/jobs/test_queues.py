@@ -109,7 +109,8 @@ def test_a_job_that_keeps_losing_its_worker_runs_beside_no_other(interruptions):
     assert order == ["first", "second"]
 
 
-def test_memory_is_freed_between_batches_of_long_jobs_and_not_within_one(submit):
+def test_memory_is_freed_between_batches_of_long_jobs_and_not_within_one(submit, monkeypatch):
+    monkeypatch.setattr(slots, "_batch_in_memory", None)  # Another test may have left a batch unfinished.
     events = []
 
     def note(**_):

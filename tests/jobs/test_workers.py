@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from kcboard import data_folder
-from tests.processes import SCRIPTS, wait_for
+from tests.processes import PATIENCE_SECONDS, SCRIPTS, wait_for
 from tests.services import Postgres, Redis
 from tests.small_files import log_file
 
@@ -39,7 +39,8 @@ def stuck_long_fit(server, log):
 
 def test_small_uploads_pass_a_stuck_long_fit_and_a_job_of_no_known_task(laptop, log):
     server = laptop
-    server.environment |= {"KCBOARD_WORKERS": "0", "KCBOARD_LEASE_SECONDS": "3"}
+    # If a pause ended the stuck fit's lease, the fit would be shown as waiting.
+    server.environment |= {"KCBOARD_WORKERS": "0", "KCBOARD_LEASE_SECONDS": str(PATIENCE_SECONDS)}
     unknown = server.start().upload(log)
     server.sql("UPDATE jobs_job SET task = 'no_such_task'")
     for message in (server.data_folder / data_folder.QUEUE).iterdir():

@@ -9,7 +9,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.processes import free_ports, kill_families, wait_for
+from tests.processes import PATIENCE_SECONDS, free_ports, kill_families, wait_for
 
 PROJECT = Path(__file__).parents[2]
 HOST = "kcboard.example.edu"
@@ -33,13 +33,13 @@ def behind_nginx(nginx, web_port, folder):
     with (folder / "nginx.log").open("a") as log:
         process = psutil.Popen([nginx, "-p", folder, "-c", "nginx.conf", "-e", "stderr"], stderr=log)
     try:
-        wait_for(lambda: len(process.net_connections()) == 2, seconds=30)
+        wait_for(lambda: len(process.net_connections()) == 2)
         with httpx.Client(
             base_url=f"https://127.0.0.1:{port}",
             headers={"Host": HOST, "Origin": f"https://{HOST}"},
             verify=ssl.create_default_context(cafile=folder / "fullchain.pem"),
             trust_env=False,
-            timeout=120,
+            timeout=PATIENCE_SECONDS,
         ) as client:
             yield client, f"http://127.0.0.1:{plain_port}"
     finally:

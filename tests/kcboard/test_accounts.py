@@ -119,7 +119,7 @@ def test_reset_by_email_needs_a_mail_server(ada, client, settings, mailoutbox):
     for _ in range(attempts.PER_NAME + 1):
         response = client.post("/account/reset/", {"email": ada.email})
     assert "Too many attempts" in response.text
-    assert wait_for(lambda: len(mailoutbox) == attempts.PER_NAME, seconds=20)
+    assert wait_for(lambda: len(mailoutbox) == attempts.PER_NAME)
     assert "https://lab.example.edu/account/reset/" in mailoutbox[0].body
     assert choose(mailoutbox[0].body).url == "/"
 

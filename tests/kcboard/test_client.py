@@ -119,7 +119,7 @@ def test_kc_models_are_listed_changed_exported_and_deleted(client, monkeypatch):
     dataset, other = (client.upload("answers.csv", MAPPING) for _ in range(2))
     Path("models.csv").write_text("Step Name,KC (Half)\nc0,a\nc1,a\nc2,a\n")
     client.upload_kc_models(dataset, "models.csv")
-    client.wait(dataset)
+    client.wait(dataset, statistical_model="all")  # The step average on Half's rows comes after its fit.
     assert client.update_dataset(dataset, citation="Ours")["citation"] == client.dataset(dataset)["citation"]
     assert client.update_kc_model(dataset, "Half", name="Part")["name"] == "Part"
     assert client.steps_without_kc(dataset, "Part").problem.tolist() == ["c3", "c4", "c5"]

@@ -2,6 +2,8 @@ import signal
 import subprocess
 import sys
 
+from tests.processes import PATIENCE_SECONDS
+
 ENDLESS_COMMAND = """
 import time, typer
 from kcboard.cli.output import progress_bar
@@ -17,7 +19,8 @@ def command():
     with progress_bar("Working") as progress, thread_pool(2) as pool:
         futures = [pool.submit(work, progress, number) for number in range(50)]
         print("queued", flush=True)
-        futures[0].result()
+        while not futures[0].done():  # Python misses a signal that comes just as an endless wait begins.
+            time.sleep(0.01)
 
 typer.run(command)
 """
@@ -29,7 +32,7 @@ def test_ctrl_c_stops_running_threads_without_a_traceback():
         try:
             next(line for line in process.stdout if "queued" in line)
             process.send_signal(signal.SIGINT)
-            _, errors = process.communicate(timeout=60)
+            _, errors = process.communicate(timeout=PATIENCE_SECONDS)
         finally:
             process.kill()
     assert (process.returncode, errors) == (130, "")

@@ -16,7 +16,7 @@ from aiosmtpd.smtp import AuthResult
 from django.contrib.auth.models import User
 from django.test import Client
 
-from tests.processes import free_port, wait_for
+from tests.processes import PATIENCE_SECONDS, free_port, wait_for
 
 ADDRESS = "ada@example.edu"
 
@@ -47,6 +47,7 @@ def use_mail_server(db, settings, monkeypatch):
         for name, value in runpy.run_path(str(Path(__file__).parents[2] / "kcboard/settings.py")).items():
             if "EMAIL" in name:
                 setattr(settings, name, value)
+        settings.EMAIL_TIMEOUT *= 10  # For a busy machine.
 
     return use
 
@@ -71,6 +72,7 @@ def mail_server(use_mail_server, monkeypatch, tmp_path):
             server = Controller(
                 mailbox, "127.0.0.1", port, server_hostname="test", authenticator=check_password, **tls
             )
+            server.ready_timeout = PATIENCE_SECONDS
             server.start()
             stack.callback(server.stop)
             use_mail_server(f"{scheme}://kcboard:{password}@127.0.0.1:{port}")
@@ -90,14 +92,14 @@ def ask_for_a_link(address=ADDRESS):
 
 
 def logged_failure(caplog):
-    return wait_for(lambda: re.search("Could not send the reset e-mail.*", caplog.text), seconds=20)[0]
+    return wait_for(lambda: re.search("Could not send the reset e-mail.*", caplog.text))[0]
 
 
 @pytest.mark.parametrize("scheme", ["smtp+tls", "smtp+ssl"])
 def test_the_link_arrives_and_works(mail_server, client, scheme):
     mailbox = mail_server(scheme)
     ask_for_a_link()
-    (message,) = wait_for(lambda: mailbox.messages, seconds=20)
+    (message,) = wait_for(lambda: mailbox.messages)
     assert (message["To"], message["From"]) == (ADDRESS, "kcboard@127.0.0.1")
     assert client.get(link_in(message)).url.endswith("/set-password/")
 
@@ -124,12 +126,12 @@ def test_a_silent_server_holds_up_no_request(use_mail_server, settings, caplog):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         use_mail_server(f"smtp://127.0.0.1:{silent.getsockname()[1]}")
         assert ask_for_a_link() == ask_for_a_link("nobody@example.edu")
-        silent.settimeout(20)
+        silent.settimeout(PATIENCE_SECONDS)
         with silent.accept()[0] as sender:
             sender.sendall(b"220 At last\r\n")
             assert sender.recv(100).lower().startswith(b"ehlo")  # So the answer did not wait for the sender.
         assert "closed" in logged_failure(caplog)
         caplog.clear()
-        settings.EMAIL_TIMEOUT /= 100
+        settings.EMAIL_TIMEOUT /= 1000
         ask_for_a_link()
         assert "timed out" in logged_failure(caplog)

@@ -18,6 +18,7 @@ from kcboard import client as python_client
 from registry import credentials
 from registry.models import Credential, Dataset, Submission
 from tests.browser_forms import fields_of, token_of
+from tests.processes import PATIENCE_SECONDS
 from tests.small_files import log_file
 
 
@@ -135,7 +136,7 @@ def test_a_script_that_sends_the_cookie_as_its_token_acts_each_time(browser_of_o
 
 def test_copies_that_arrive_together_act_once(server):
     with (
-        httpx.Client(base_url=server.url, trust_env=False, timeout=60) as browser,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=PATIENCE_SECONDS) as browser,
         ThreadPoolExecutor(4) as pool,
     ):
         browser.get(server.sign_in_link)

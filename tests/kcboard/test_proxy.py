@@ -44,7 +44,7 @@ def test_an_oversized_upload_always_gets_413_and_leaves_no_connection(web, proxi
         return proxied.post("/api/datasets/", content=body).status_code
 
     assert [upload() for _ in range(40)] == [413] * 40
-    wait_for(lambda: {each.status for each in web.process.net_connections()} == {psutil.CONN_LISTEN}, 20)
+    wait_for(lambda: {each.status for each in web.process.net_connections()} == {psutil.CONN_LISTEN})
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from django.core.files.base import ContentFile
 
 from jobs.storage import StorageError
 from studentmodels.simulation import simulate_log, write_student_steps
-from tests.processes import Server, free_port, freeze, status_of, wait_for
+from tests.processes import PATIENCE_SECONDS, Server, free_port, freeze, status_of, wait_for
 from tests.services import Postgres, Redis
 from tests.stored.folders import ARCHIVES, answer, unpack
 
@@ -98,7 +98,7 @@ def test_a_bucket_that_goes_away_does_not_pass_for_a_missing_file(s3_storage, s3
 
 def test_a_server_with_a_mistyped_bucket_refuses_in_one_line(laptop, s3):
     laptop.environment |= s3.new_bucket() | {"KCBOARD_S3_BUCKET": "mistyped", "KCBOARD_WORKERS": "0"}
-    assert laptop.spawn("kcboard", "serve", "--port", str(free_port())).wait(60) == 1
+    assert laptop.spawn("kcboard", "serve", "--port", str(free_port())).wait(PATIENCE_SECONDS) == 1
     (line,) = laptop.output.read_text().splitlines()
     assert "no such bucket" in line
 
@@ -165,11 +165,19 @@ def test_while_s3_hangs_only_one_caller_waits_for_it(s3_storage, s3, monkeypatch
     monkeypatch.setattr("jobs.s3_storage._SILENT_SECONDS", 1)
     files = s3_storage()
     wait_for(lambda: not _failure(files))
+    failures = []
+
+    def time_out_last(**_):
+        """Otherwise a caller that starts late would find the first one's wait over, and wait in its turn."""
+        wait_for(lambda: len(failures) == 5)
+
     freeze(s3.process)
     try:
         assert "not answering" in str(_failure(files))
+        files.bucket.meta.client.meta.events.register("before-send.s3", time_out_last)
         with ThreadPoolExecutor(6) as pool:
-            failures = list(pool.map(_failure, [files] * 6))
+            list(pool.map(lambda _: failures.append(_failure(files)), range(6)))
+        files.bucket.meta.client.meta.events.unregister("before-send.s3", time_out_last)
     finally:
         s3.process.resume()
     assert [failure.__cause__ is not None for failure in failures].count(True) == 1

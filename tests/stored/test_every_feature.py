@@ -60,7 +60,7 @@ def test_a_released_installation_finishes_its_jobs_and_answers_as_before(own_ser
         # A file that the upgrade lost track of would be left.
         for dataset in visitor.api("GET", "datasets/"):
             visitor.api("DELETE", f"datasets/{dataset['id']}/")
-        wait_for(lambda: not any((own_server.data_folder / FILES).iterdir()), seconds=30)
+        wait_for(lambda: not any((own_server.data_folder / FILES).iterdir()))
 
 
 def check_that_one_click_fills_in_the_new_schemes(visitor, ids):

@@ -1,4 +1,5 @@
 import re
+from contextlib import ExitStack
 
 import pytest
 from django.core.files import File
@@ -7,9 +8,9 @@ from playwright.sync_api import expect, sync_playwright
 from evaluation.datasets import uploads
 from registry.models import Role
 from studentmodels.simulation import simulate_log, write_student_steps
-from tests.processes import CHROMIUM_NAMES, QUIET_CHROMIUM
+from tests.processes import CHROMIUM_NAMES, PATIENCE_SECONDS, QUIET_CHROMIUM
 
-PATIENCE_MS = 120_000
+PATIENCE_MS = 1000 * PATIENCE_SECONDS
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -22,7 +23,21 @@ def browser(program):
 
 
 @pytest.fixture
-def page(browser, server):
+def new_page(browser, server):
+    """Call it for a page with cookies of its own, on which nobody is signed in."""
+    with ExitStack() as stack:
+
+        def open_page():
+            # A spinner is redrawn many times a second, which would slow the work that it waits for.
+            context = stack.enter_context(browser.new_context(base_url=server.url, reduced_motion="reduce"))
+            context.set_default_timeout(PATIENCE_MS)
+            return context.new_page()
+
+        yield open_page
+
+
+@pytest.fixture
+def page(new_page, server):
     """Signed in. The test fails on a script error, a breach of the security policy or a missing asset."""
     problems = []
 
@@ -31,14 +46,12 @@ def page(browser, server):
         if message.type == "error" and not re.search("status of (400|401|429)", message.text):
             problems.append(message.text)
 
-    # A spinner is redrawn many times a second, which would slow the work that it waits for.
-    with browser.new_context(base_url=server.url, reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("console", note)
-        page.on("pageerror", lambda error: problems.append(error))
-        page.goto(server.sign_in_link)
-        yield page
+    page = new_page()
+    page.on("console", note)
+    page.on("pageerror", lambda error: problems.append(error))
+    page.goto(server.sign_in_link)
+    yield page
+    page.close()
     assert problems == []
 
 

@@ -54,6 +54,7 @@ def test_options_are_kept_in_the_address(page, curves_url):
         re.compile(r"\?category=Still\+high&split=condition&measure=duration&student_number=2$")
     )
     expect(page.locator("#curve-heading")).to_contain_text(student)
+    page.wait_for_load_state()  # Choosing a student loads a new page, whose script applies the next field.
     page.get_by_label("Name contains").fill("no such KC")
     expect(page.locator("#kcs-heading")).to_have_text("0 KCs")
 

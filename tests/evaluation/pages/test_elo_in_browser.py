@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser_pages import follow
+
 
 def write_answers(path, students=30, items=24):
     random = np.random.default_rng(0)
@@ -34,7 +36,7 @@ def test_from_upload_to_charts(page, server, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "answers.csv")
     page.get_by_role("button", name="Upload and evaluate").click()
     expect(page.locator("#board tbody th a")).to_have_count(2)
-    page.get_by_role("link", name="Add KC models").click()
+    follow(page, "Add KC models")
     page.locator("input[type=file]").set_input_files(tmp_path / "concepts.csv")
     page.get_by_role("button", name="Upload and evaluate").click()
     expect(page.locator("#board tbody th a")).to_have_count(4)

@@ -5,6 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser_pages import follow
 from tests.small_files import own_log_file
 
 
@@ -17,11 +18,6 @@ def board_url(server, simulated_log):
 
 def names(page):
     return page.locator("#board tbody th a")
-
-
-def follow(page, link):
-    page.get_by_role("link", name=link, exact=True).click()
-    page.wait_for_load_state()
 
 
 def send(page, file):
@@ -42,6 +38,7 @@ def test_from_a_dropped_file_to_a_sorted_leaderboard(page, simulated_log):
     expect(page.locator(".dropzone")).to_contain_text("dropped.txt")
     page.get_by_role("button", name="Upload and evaluate").click()
     expect(names(page)).to_have_count(3)
+    page.wait_for_load_state()  # If the fits ended first, the rows came before the script that sorts them.
 
     page.locator("#sort-kcs").press("Enter")
     expect(names(page)).to_have_text(["Single-KC", "True", "Unique-step"])

@@ -3,6 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser_pages import follow
+
 MATRIX = "student,form,a,b,c\n" + "".join(
     f"s{n},{n + 4},{n % 2},{n % 3 // 2},{9 * (n < 3)}\n" for n in range(12)
 )
@@ -24,7 +26,7 @@ def test_questions_are_answered_beside_the_counts_and_the_log_can_be_mapped_agai
     upload(MATRIX)
     expect(page.locator("#items")).to_contain_text("“form” may not be an item")
     expect(page.locator("#items").get_by_label("form")).to_be_checked()
-    page.get_by_role("button", name="Import and evaluate").click()
+    follow(page, "Import and evaluate", "button")
     expect(page.locator("#outcomes")).to_contain_text("a code for no answer")
     page.get_by_label("9", exact=True).select_option("missing")
     expect(page.locator("#counts")).to_contain_text("33 rows")
@@ -33,7 +35,7 @@ def test_questions_are_answered_beside_the_counts_and_the_log_can_be_mapped_agai
     expect(page.locator("#dataset-head")).to_contain_text("33 student-step rows")
 
     page.goto(f"{page.url}imports/")
-    page.get_by_role("link", name="map it again").click()
+    follow(page, "See how it is read, or map it again")
     expect(page.get_by_label("9", exact=True)).to_have_value("missing")
     page.locator("#items").get_by_label("c", exact=True).check()
     expect(page.locator("#counts")).to_contain_text("24 rows")

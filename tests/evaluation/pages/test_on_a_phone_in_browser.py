@@ -14,6 +14,7 @@ def test_a_points_figures_are_in_view_and_boxes_are_cleared_at_once(page, server
     residual = page.locator("#steps td").last.bounding_box()
     assert residual["x"] + residual["width"] <= PHONE_WIDTH
 
+    server.finished_board(target)
     page.goto(f"/datasets/{target}/kc-models/copy/?source={source}")
     for button, ticked in (("Select all", 3), ("Select none", 0)):
         page.get_by_role("button", name=button).click()

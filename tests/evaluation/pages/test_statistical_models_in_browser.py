@@ -1,6 +1,8 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.browser_pages import follow
+
 
 def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_log, tmp_path):
     dataset_id = server.upload(simulated_log)
@@ -19,7 +21,7 @@ def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_l
     expect(page.locator("#side-by-side tbody th")).to_have_text(["AFM", "PFA", "Step average"])
 
     page.goto(f"/datasets/{dataset_id}/")
-    page.get_by_role("link", name="Score a model run elsewhere").click()
+    follow(page, "Score a model run elsewhere")
     with page.expect_download() as download:
         page.get_by_role("button", name="Download with folds").click()
     table, file = pd.read_csv(download.value.path()), tmp_path / "predictions.csv"
@@ -38,6 +40,7 @@ def test_from_pfa_to_an_external_analysis_on_its_board(page, server, simulated_l
 
 def test_from_afm_and_the_step_average_to_a_ranking_of_student_models(page, server, simulated_log):
     dataset_id = server.upload(simulated_log)
+    server.finished_board(dataset_id)  # The tabs move when the import ends, and a click could miss.
     page.goto(f"/datasets/{dataset_id}/")
     page.get_by_role("link", name="Student models").click()
     expect(page.locator("#board .line-to-beat")).to_contain_text("Step average")

@@ -14,7 +14,7 @@ def test_a_file_of_texts_leads_to_a_ranked_named_model_in_the_editor(page, serve
     page.get_by_role("link", name="Add the questions’ text").click()
     page.get_by_label("File of texts").set_input_files(tmp_path / "questions.csv")
     page.get_by_role("button", name="Propose KC models").click()
-    expect(page.get_by_text("Read the text of 24 of 24 steps")).to_be_visible(timeout=60_000)
+    expect(page.get_by_text("Read the text of 24 of 24 steps")).to_be_visible()
     server.finished_board(dataset_id)
     page.get_by_role("link", name="See them on the leaderboard").click()
     best = page.locator(".board tr[id^=model-]").first

@@ -6,14 +6,14 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.processes import CHROMIUM_NAMES, QUIET_CHROMIUM, free_port, wait_for
+from tests.processes import CHROMIUM_NAMES, PATIENCE_SECONDS, QUIET_CHROMIUM, free_port, wait_for
 from tests.small_files import log_file
 
 ALL_WELL = {"status": "ok", "database": True, "broker": True, "storage": True, "disk": True, "worker": True}
 
 
 def health(server, query=""):
-    answer = httpx.get(f"{server.url}/health/{query}", trust_env=False, timeout=60)
+    answer = httpx.get(f"{server.url}/health/{query}", trust_env=False, timeout=PATIENCE_SECONDS)
     return answer.status_code, answer.json()
 
 
@@ -67,7 +67,10 @@ def test_a_laptop_has_a_worker_from_its_first_answer_and_health_outlasts_a_silen
     with socket.create_server(("127.0.0.1", 0)) as silent:
         broker = f"redis://127.0.0.1:{silent.getsockname()[1]}/0"
         laptop.environment |= {"KCBOARD_WORKERS": "1", "CELERY_BROKER_URL": broker}
-        assert health(laptop.start()) == (200, ALL_WELL | {"status": "degraded", "broker": False})
+        laptop.environment["KCBOARD_LEASE_SECONDS"] = str(PATIENCE_SECONDS)
+        assert len(laptop.start().api("queue/")["workers"]) == 1
+        # A part counts as down for as long as the busy machine keeps its check from ending.
+        wait_for(lambda: health(laptop) == (200, ALL_WELL | {"status": "degraded", "broker": False}))
 
 
 @pytest.mark.usefixtures("db")
@@ -76,4 +79,4 @@ def test_a_missing_folder_of_files_is_reported(client, settings, tmp_path):
     answer = client.get("/health/?require=storage")
     assert (answer.status_code, answer.json()["storage"]) == (503, False)
     settings.MEDIA_ROOT.mkdir()
-    wait_for(lambda: client.get("/health/?require=storage").status_code == 200, seconds=20)
+    wait_for(lambda: client.get("/health/?require=storage").status_code == 200)
