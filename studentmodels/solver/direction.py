@@ -2,6 +2,9 @@
 
 Conjugate gradients solve for the KC coefficients, and a primal-dual active set decides which slopes rest
 at 0. The students' proficiencies then follow exactly.
+
+Where the factor is not exact, most iterations go to telling KCs apart, which hardly involves the students.
+A first round therefore multiplies roughly, without B, and exact rounds then mend what it has missed.
 """
 
 from typing import NamedTuple
@@ -27,8 +30,8 @@ from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
 _MOST_ACTIVE_SETS = 8
-_MODEL_ERROR, _LEFT_AT_LAST, _MOST_ERROR = 0.1, 0.003, 0.03
-_QUICK_SOLVE, _ROUGH_STAKE = 10, 0.3
+_MODEL_ERROR, _LEFT_AT_LAST, _MOST_ERROR = 0.1, 0.002, 0.03
+_QUICK_SOLVE, _STAKE_WHEN_CUT_SHORT = 10, 0.3
 _NEGLIGIBLE = 1e-18
 
 
@@ -73,6 +76,7 @@ def _conjugate_gradients(
     demands: Demands,
     flat_weight: Lanes,
     progress: _Progress,
+    roughly: bool,
 ) -> _Progress:
     """Improves `work.step` until the residual is a small share of the gain."""
     step, residual, search, product = work.step, work.residual, work.search, work.product
@@ -96,7 +100,7 @@ def _conjugate_gradients(
             store(
                 search, j, where(live, heading, 0.0)
             )  # An idle lane's overflow must not reach its next fit.
-        multiply(rows, pairs, work, search)
+        multiply(rows, pairs, work, search, roughly)
         curvature = spread(0.0)
         for j in range(len(search)):
             curvature += load(search, j) * load(product, j)
@@ -135,6 +139,12 @@ def _update_active_set(rows: Rows, work: Workspace, live: int, cut_short: int) -
 
 
 @subroutine
+def begins_roughly(pairs: Pairs, pattern: FactorPattern, work: Workspace) -> bool:
+    """It pays if there will be many products, and B is most of their cost."""
+    return not (pattern.is_exact or pairs.are_left_out) and len(work.cells) > 2 * len(work.blocks)
+
+
+@subroutine
 def find_step(
     rows: Rows,
     pairs: Pairs,
@@ -159,21 +169,27 @@ def find_step(
             held = (load_as_is(trial, j) <= 0.0) & (load_as_is(downhill, j) <= 0.0)
             work.at_bound[j] = held if rows.bounded[f] else 0
     progress, longest = _Progress(spread(0.0), spread(0.0), spread(0.0), 0), spread(0.0)
-    for _ in range(_MOST_ACTIVE_SETS if live else 0):
+    rough_lanes = live & ~drifting if begins_roughly(pairs, pattern, work) else 0
+    for round_ in range(-1 if rough_lanes else 0, _MOST_ACTIVE_SETS if live else 0):
+        roughly = round_ < 0
+        solving = rough_lanes if roughly else live
         factorise(pattern, work, width)
-        flat_weight = prepare_flat_direction(rows, pairs, pattern, work, drifting & live)
-        progress = _conjugate_gradients(rows, pairs, pattern, work, live, demands, flat_weight, progress)
+        flat_weight = prepare_flat_direction(rows, pairs, pattern, work, drifting & solving)
+        progress = _conjugate_gradients(
+            rows, pairs, pattern, work, solving, demands, flat_weight, progress, roughly
+        )
         gain, share, iterations, cut_short = progress
         longest = maximum(longest, iterations)
-        stake = _update_active_set(rows, work, live, cut_short)
-        live &= stake > gain * where(cut_short, _ROUGH_STAKE, share) + _NEGLIGIBLE
+        stake = _update_active_set(rows, work, solving, cut_short)
+        if not roughly:
+            live &= stake > gain * where(cut_short, _STAKE_WHEN_CUT_SHORT, share) + _NEGLIGIBLE
         if not live:
             break
         # A step that was cut short gets half as many again, to mend what holding its slopes has spoilt.
         progress = _Progress(
             gain, share, where(cut_short, demands.most_iterations * 0.5, iterations), cut_short
         )
-        multiply(rows, pairs, work, step)
+        multiply(rows, pairs, work, step, False)
         for j in range(coefficients):
             store(residual, j, load(downhill, j) - load(work.product, j))
 

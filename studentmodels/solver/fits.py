@@ -14,7 +14,7 @@ from studentmodels.solver.preconditioner import plan_factor
 from studentmodels.solver.structure import Observations, find_pairs, group_by_set
 from studentmodels.solver.workspace import Precision, Workspace, WorkspaceSize
 
-MOST_STEPS = 1000
+MOST_STEPS = 3000  # On the very edge of separation, a fit can still be gaining after a thousand.
 ROWS_WORTH_SINGLES = 4000
 """Fewer gain too little from single precision to pay for compiling its kernel."""
 
@@ -71,11 +71,13 @@ class Solver:
     ) -> list[Fit]:
         """For subsets that each have most of the rows, so that a rough fit to all rows is a good start.
 
-        The first `WIDTH` are fitted in double precision. The others need a penalty on the KCs and a
-        tolerance far above the rounding of singles. The threads of `pool` change no figure.
+        The first is fitted in double precision. The others need a penalty on the KCs and a tolerance far
+        above the rounding of singles. The threads of `pool` change no figure.
         """
         fits: dict[int, Fit] = {}
-        numbers, start, precision = range(len(subsets)), self._guess(), self._fold_precision(len(subsets))
+        start, precision = self._guess(), self._fold_precision(len(subsets))
+        # Lanes idle while the last fits end, so the quickest come last. They are the folds of students.
+        numbers = [0, *range(len(subsets) - 1, 0, -1)]
 
         def tasks(chosen: Iterable[int]) -> Iterator[Task]:
             return (Task(number, subsets[number], goals[number], start) for number in chosen)
@@ -107,7 +109,7 @@ class Solver:
                     del fits[number]
         # What is left found no room beside the others, stalled in single precision, or is all there is.
         run_new_batch(np.float64, iter([number for number in numbers if number not in fits]))
-        return [fits[number] for number in numbers]
+        return [fits[number] for number in range(len(subsets))]
 
     def survey(self, points: Sequence[Parameters], subsets: Sequence[Subset]) -> Workspace:
         """The gradient and Hessian of each subset at its point, with no penalty on the KCs."""

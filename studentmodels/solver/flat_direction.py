@@ -8,7 +8,7 @@ outer product. There are two kinds:
   narrow valley, and its last few steps show which way.
 """
 
-from studentmodels.solver.hessian import multiply
+from studentmodels.solver.hessian import column_sum_of_b, multiply, students_curvature
 from studentmodels.solver.lanes import Lanes, absolute, load, maximum, minimum, spread, store, where
 from studentmodels.solver.preconditioner import FactorPattern, precondition
 from studentmodels.solver.structure import Pairs, Rows
@@ -40,12 +40,9 @@ def prepare_flat_direction(
     rows: Rows, pairs: Pairs, pattern: FactorPattern, work: Workspace, drifting: int
 ) -> Lanes:
     """Puts it in `work.flat`, and returns one over its curvature, or 0 where that is not known."""
-    flat, width, students = work.flat, len(rows.bounded), spread(0.0)
-    for student in range(len(work.inverse_d)):
-        students += load(work.student_sums, 2 * student + 1)
-    # The sum of B's rows is the first column of each KC's own block.
+    flat, students = work.flat, students_curvature(work)
     for j in range(len(flat)):
-        store(work.product, j, load(work.blocks, j * width) - load(work.padding, j) * (j % width == 0))
+        store(work.product, j, column_sum_of_b(work, j, len(rows.bounded)))
     curvature = students - precondition(pattern, work, work.product, work.preconditioned)
     curvature = where(curvature > 0.0, maximum(curvature, students * _LEAST_SHARE), 0.0)
     for j in range(len(flat)):
@@ -53,7 +50,7 @@ def prepare_flat_direction(
     if drifting:
         for j in range(len(flat)):
             store(flat, j, where(drifting, where(work.at_bound[j], 0.0, load(work.drift, j)), load(flat, j)))
-        multiply(rows, pairs, work, flat)
+        multiply(rows, pairs, work, flat, False)
         along = spread(0.0)
         for j in range(len(flat)):
             along += load(flat, j) * load(work.product, j)

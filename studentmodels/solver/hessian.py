@@ -151,23 +151,21 @@ def follow_with_students(rows: Rows, work: Workspace, vector: LaneArray) -> None
 
 @subroutine
 def _multiply_by_blocks(rows: Rows, pairs: Pairs, work: Workspace, vector: LaneArray) -> None:
+    """work.product = C · vector"""
     blocks, product, kcs, width = work.blocks, work.product, len(work.trained), len(rows.bounded)
     for kc in range(kcs):
         for f in range(width):
-            total = spread(0.0)
+            total, own = spread(0.0), load(vector, kc * width + f)
             for g in range(width):
                 total += load(blocks, (kc * width + f) * width + g) * load(vector, kc * width + g)
+            for pair in range(element(pairs.starts, kc), element(pairs.starts, kc + 1)):
+                other, of_pair = element(pairs.earlier, pair) * width, spread(0.0)
+                for g in range(width):
+                    value = load(blocks, ((kcs + pair) * width + f) * width + g)
+                    of_pair += value * load(vector, other + g)
+                    add_to(product, other + g, value * own)
+                total += of_pair
             store(product, kc * width + f, total)
-        _add_from_students(rows, work, kc, product)
-    for pair in range(len(pairs.later)):
-        block, a, b = (kcs + pair) * width * width, pairs.later[pair] * width, pairs.earlier[pair] * width
-        for f in range(width):
-            into_a, into_b = load(product, a + f), load(product, b + f)
-            for g in range(width):
-                into_a += load(blocks, block + f * width + g) * load(vector, b + g)
-                into_b += load(blocks, block + g * width + f) * load(vector, a + g)
-            store(product, a + f, into_a)
-            store(product, b + f, into_b)
 
 
 @subroutine
@@ -200,10 +198,40 @@ def _multiply_by_rows(rows: Rows, work: Workspace, vector: LaneArray) -> None:
 
 
 @subroutine
-def multiply(rows: Rows, pairs: Pairs, work: Workspace, vector: LaneArray) -> None:
-    """work.product = S · vector"""
-    follow_with_students(rows, work, vector)
+def students_curvature(work: Workspace) -> Lanes:
+    """The sum of D."""
+    total = spread(0.0)
+    for student in range(len(work.inverse_d)):
+        total += load(work.student_sums, 2 * student + 1)
+    return total
+
+
+@subroutine
+def column_sum_of_b(work: Workspace, parameter: int, width: int) -> Lanes:
+    """It is the first column of the KC's own block, before that was padded."""
+    return load(work.blocks, parameter * width) - load(work.padding, parameter) * (parameter % width == 0)
+
+
+@subroutine
+def multiply(rows: Rows, pairs: Pairs, work: Workspace, vector: LaneArray, roughly: bool) -> None:
+    """work.product = S · vector
+
+    `roughly` has all proficiencies move as one, which spares reading B. It needs the pairs.
+    """
+    product, width = work.product, len(rows.bounded)
+    if not roughly:
+        follow_with_students(rows, work, vector)
     if pairs.are_left_out:
         _multiply_by_rows(rows, work, vector)
-    else:
-        _multiply_by_blocks(rows, pairs, work, vector)
+        return
+    _multiply_by_blocks(rows, pairs, work, vector)
+    if not roughly:
+        for kc in range(len(work.trained)):
+            _add_from_students(rows, work, kc, product)
+        return
+    pull = spread(0.0)
+    for j in range(len(product)):
+        pull -= column_sum_of_b(work, j, width) * load(vector, j)
+    shift = pull / students_curvature(work)
+    for j in range(len(product)):
+        add_to(product, j, column_sum_of_b(work, j, width) * shift)

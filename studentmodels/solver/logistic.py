@@ -26,18 +26,14 @@ def exp_as_ratio(x: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @subroutine
-def _exp(x: Lanes) -> Lanes:
-    above, below = exp_as_ratio(x)
-    return above / below
+def odds_of(z: Lanes) -> tuple[Lanes, Lanes]:
+    """exp(z) as a ratio, held within the range that a logit needs."""
+    return exp_as_ratio(maximum(minimum(z, SATURATED), -SATURATED))
 
 
 @subroutine
-def lesser_odds(z: Lanes) -> Lanes:
-    """exp(−|z|): the odds of the less likely outcome."""
-    return _exp(0.0 - minimum(absolute(z), SATURATED))
-
-
-@subroutine
-def odds_of(z: Lanes) -> Lanes:
-    """exp(z), held within the range that a logit needs."""
-    return _exp(maximum(minimum(z, SATURATED), -SATURATED))
+def error_and_weight(against: Lanes, in_favour: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """From the odds against an outcome: the error, with the sign of `against`; its weight; and the chance."""
+    share = 1.0 / (absolute(against) + in_favour)
+    error, chance = against * share, in_favour * share
+    return error, absolute(error) * chance, chance

@@ -21,7 +21,7 @@ from studentmodels.solver.lanes import (
     where,
 )
 from studentmodels.solver.preconditioner import FactorPattern
-from studentmodels.solver.stretching import stretch_steps
+from studentmodels.solver.stretching import correct_student_steps, stretch_steps
 from studentmodels.solver.structure import Pairs, Rows
 from studentmodels.solver.sweep import sweep
 from studentmodels.solver.workspace import SEARCH_STATES, Workspace
@@ -158,6 +158,7 @@ def newton_step(
     may_lengthen = improved & ~(finished | drifting | cut_short)
     hastened = may_lengthen & had_moved & (load(state, _RIDGE) > 0.0) & (stretch > _FIRST_STRETCH - 1.0)
     stretch_steps(rows, work, hastened, may_stretch & may_lengthen, stretch, largest)
+    correct_student_steps(rows, work, student_ridge)
     stride = in_precision_of(step, length)
     for j in range(len(step)):
         point = where(improved, load_as_is(trial, j), load_as_is(accepted, j))

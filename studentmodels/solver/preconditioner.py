@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from studentmodels.solver.lanes import LaneArray, Lanes, add_to, element, load, maximum, spread, store, where
 from studentmodels.solver.structure import Indices, Pairs, Rows
@@ -18,7 +17,7 @@ from studentmodels.support.compiled import kernel, subroutine
 
 _FEW_NEIGHBOURS = 8
 # About what an exact factor saves in conjugate-gradient steps: where KCs are alike, and where they are not.
-_PRODUCTS_PER_FACTORISATION, _PRODUCTS_SAVED = 20, 3
+_PRODUCTS_PER_FACTORISATION, _PRODUCTS_SAVED = 20, 1
 _MOST_KCS_COMPARED, _LEAST_EIGENVALUE = 1000, 2
 _FREE_WORK = 1_000_000
 _LEAST_PIVOT = 1e-13  # As a share of the diagonal; below it, a pivot is rounding error.
@@ -33,6 +32,7 @@ class FactorPattern(NamedTuple):
     columns: Indices
     sources: Indices
     """Where in `Workspace.blocks` each element starts out."""
+    is_exact: bool
 
 
 def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
@@ -47,18 +47,19 @@ def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
     product_work = 2 * (len(later) * width**2 + int(grouped.value_starts[-1]))
     sorted_keys = np.sort(pair_keys)
 
-    def fill(eliminated: int, work: int) -> NDArray[np.int64] | None:
-        budget = work // width**3
+    def fill(eliminated: int) -> tuple[NDArray[np.int64] | None, int]:
+        budget = (_FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work) // width**3
         filled = np.empty(min(budget, kcs * kcs // 2, 4 * len(later) + _FREE_WORK), np.int64)
-        found = _fill_in(sorted_keys, kcs, eliminated, budget, filled, *np.zeros((3, kcs), np.int64))
-        return filled[:found] if found >= 0 else None
+        found, work = _fill_in(sorted_keys, kcs, eliminated, budget, filled, *np.zeros((3, kcs), np.int64))
+        return filled[:found] if found >= 0 else None, work * width**3
 
-    most_work = _FREE_WORK + _PRODUCTS_PER_FACTORISATION * product_work
-    filled = fill(kcs, most_work)
-    if filled is None or (fill(kcs, _PRODUCTS_SAVED * product_work) is None and _are_distinct(grouped)):
-        filled = fill(int(np.count_nonzero(neighbours <= _FEW_NEIGHBOURS)), most_work)
+    eliminated = kcs
+    filled, work = fill(eliminated)
+    if filled is None or (work > _PRODUCTS_SAVED * product_work and _are_distinct(grouped, pairs)):
+        eliminated = int(np.count_nonzero(neighbours <= _FEW_NEIGHBOURS))
+        filled, _ = fill(eliminated)
     if filled is None:
-        filled = np.empty(0, np.int64)
+        eliminated, filled = 0, np.empty(0, np.int64)
 
     # Spread the pattern of KCs over their coefficients.
     f, g = np.divmod(np.arange(width**2), width)
@@ -77,18 +78,19 @@ def plan_factor(grouped: Rows, pairs: Pairs) -> FactorPattern:
     row_of = np.argsort(order)
     row_ends = np.cumsum(lengths)[row_of]
     pattern = (order, row_ends - lengths[row_of], row_ends, order[columns[by_row]], sources[by_row])
-    return FactorPattern(*(each.astype(np.uint32) for each in pattern))
+    return FactorPattern._make([*(each.astype(np.uint32) for each in pattern), eliminated == kcs])
 
 
-def _are_distinct(grouped: Rows) -> bool:
+def _are_distinct(grouped: Rows, pairs: Pairs) -> bool:
     """Whether no KC comes within a few steps of a mix of others, so that no fold makes them collinear."""
-    kcs, used = len(grouped.value_starts) - 1, np.diff(grouped.row_starts) > 0
+    kcs = len(grouped.value_starts) - 1
     if kcs > _MOST_KCS_COMPARED:
         return False
-    marks = (np.ones(len(grouped.set_kcs)), grouped.set_kcs, grouped.set_starts)
-    sets = csr_array(marks, shape=(len(used), kcs))[used]
+    is_used = np.repeat(np.diff(grouped.row_starts) > 0, np.diff(grouped.set_starts))
+    shared_sets = np.diag(np.bincount(grouped.set_kcs, is_used, kcs) - _LEAST_EIGENVALUE)
+    shared_sets[pairs.later, pairs.earlier] = np.bincount(pairs.of_sets)
     try:
-        np.linalg.cholesky((sets.T @ sets).toarray() - _LEAST_EIGENVALUE * np.eye(kcs))
+        np.linalg.cholesky(shared_sets)  # It reads only the lower triangle.
     except np.linalg.LinAlgError:
         return False
     return True
@@ -104,8 +106,8 @@ def _fill_in(
     parent: NDArray[np.int64],
     seen_from: NDArray[np.int64],
     row_lengths: NDArray[np.int64],
-) -> int:
-    """Lists L's elements in its first `eliminated` columns, and returns their count, or -1 if too costly.
+) -> tuple[int, int]:
+    """Lists L's elements in its first `eliminated` columns. Returns their count (-1 if too costly) and cost.
 
     A row of L holds the paths up the elimination tree from that row's elements of C. Row 0 is empty,
     so 0 can stand for "none" in `parent` and `seen_from`.
@@ -116,7 +118,7 @@ def _fill_in(
         while column < min(row, eliminated) and seen_from[column] != row:
             work += row_lengths[column] + 1
             if work > budget or found == len(filled):
-                return -1
+                return -1, work
             filled[found] = row * kcs + column
             found += 1
             row_lengths[row] += 1
@@ -124,13 +126,13 @@ def _fill_in(
             if parent[column] == 0:
                 parent[column] = row
             column = parent[column]
-    return found
+    return found, work
 
 
 @subroutine
 def factorise(pattern: FactorPattern, work: Workspace, width: int) -> None:
     """A coefficient at its bound gets an inverse pivot of 0, which takes it out of the system."""
-    order, starts, ends, columns, sources = pattern
+    order, starts, ends, columns, sources, _ = pattern
     blocks, factor, row, inverse_pivots = work.blocks, work.factor, work.preconditioned, work.inverse_pivots
     at_bound = work.at_bound
     for i in order:
@@ -161,7 +163,7 @@ def precondition(
     pattern: FactorPattern, work: Workspace, right_side: LaneArray, solution: LaneArray
 ) -> Lanes:
     """Solves LDLᵀ · solution = right_side, and returns the dot product of the two."""
-    order, starts, ends, columns, _ = pattern
+    order, starts, ends, columns, _, _ = pattern
     factor, inverse_pivots = work.factor, work.inverse_pivots
     for i in order:
         value = load(right_side, i)

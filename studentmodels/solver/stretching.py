@@ -1,12 +1,15 @@
-"""Longer steps for the KCs whose answers are nearly all right, or nearly all wrong.
+"""Corrections to Newton's step, for the curvature that changes on the way.
 
-Their curvature fades as they move, so Newton's method takes them at most one logit further at each step.
+That of a KC whose answers are nearly all right, or nearly all wrong, fades as it moves, so Newton's method
+takes it at most one logit further at each step. A student's changes more gently.
 """
 
 from studentmodels.solver.lanes import (
     ALL_LANES,
     Lanes,
     absolute,
+    add_to,
+    element,
     in_precision_of,
     load_as_is,
     maximum,
@@ -19,6 +22,8 @@ from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
 
 _FAR_OUT, _RUNNING, _MOVING = 5.0, 0.5, 0.1  # In logits.
+_MIXED_STEPS = 0.8  # Over steps of unlike difficulty, the curvature changes more slowly than at one.
+_MOST_CORRECTION = 0.25
 
 
 @subroutine
@@ -57,3 +62,18 @@ def stretch_steps(
                     feasible &= ~(load_as_is(trial, j) + load_as_is(step, j) * stretch < 0.0)
             for j in range(kc * width, (kc + 1) * width):
                 store(step, j, load_as_is(step, j) * where(feasible, stretch, 1.0))
+
+
+@subroutine
+def correct_student_steps(rows: Rows, work: Workspace, ridge: float) -> None:
+    """Chebyshev's second-order term, which often spares a fold its third step.
+
+    At a success rate p, the rows' curvature grows by the share 1 − 2p with each logit. What counts is how
+    far the student's logits move, and not the part of the step that the KCs undo.
+    """
+    for student in range(len(work.inverse_d)):
+        inverse = load_as_is(work.inverse_d, student)
+        fall = load_as_is(work.student_sums, 2 * student) * inverse
+        growth = (1.0 - inverse * ridge) * (_MIXED_STEPS * (0.5 - element(rows.success_rates, student)))
+        share = maximum(minimum(fall * growth, _MOST_CORRECTION), -_MOST_CORRECTION)
+        add_to(work.step, len(work.downhill) + student, 0.0 - fall * share)

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from studentmodels.errors import InputError
 from studentmodels.solver.lanes import element
 from studentmodels.support.compiled import kernel, subroutine
-from studentmodels.support.grouping import group_rows
+from studentmodels.support.grouping import group_rows, look_up
 
 Indices = NDArray[np.uint32]  # Unsigned, which spares Numba's check for negative indices.
 
@@ -31,6 +31,7 @@ COLUMNS_AT_ONCE = 4
 
 _ENTRIES_PER_CELL = 32  # Cells are summed in single precision, so a longer run of practice takes several.
 _ROWS_PER_PAIR_WRITE = 10  # Writing a pair's block costs about as much as this many rows of summing it.
+_PRIOR_ROWS = 5  # The students' penalty weighs about as much.
 _PAIRS_PER_ENTRY, _FREE_PAIRS = 12, 20_000
 
 
@@ -69,6 +70,8 @@ class Rows(NamedTuple):
     """By KC."""
     cell_students: Indices
     """With one to spare at the end."""
+    success_rates: NDArray[np.float32]
+    """By student, drawn toward everyone's as their proficiency is."""
     bounded: tuple[bool, ...]
 
 
@@ -77,6 +80,8 @@ class Pairs(NamedTuple):
 
     of_sets: Indices
     """Set after set, the pair number of its KCs (1, 0), (2, 0), (2, 1), (3, 0) and so on."""
+    starts: Indices
+    """Pairs are in order of their later KC, and this is where each KC's begin."""
     later: Indices
     earlier: Indices
     are_left_out: bool
@@ -88,7 +93,11 @@ def group_by_set(data: Observations) -> Rows:
     entries //= len(data.bounded) - 1
     row_starts, is_wide = np.zeros(sets + 1, np.uint32), np.zeros(entries, np.uint8)
     cell_starts, value_starts = np.zeros(2 * data.kcs + 1, np.uint32), np.zeros(data.kcs + 1, np.uint32)
-    _count(data, row_starts, cell_starts, value_starts, is_wide, np.zeros((data.kcs, 3), np.uint32))
+    successes = np.zeros(len(data.student_starts) - 1, np.uint32)
+    _count(
+        data, row_starts, cell_starts, value_starts, is_wide, successes, np.zeros((data.kcs, 3), np.uint32)
+    )
+    prior = _PRIOR_ROWS * successes.sum() / max(rows, 1)
     grouped = Rows(
         data.set_starts,
         data.set_kcs,
@@ -101,6 +110,7 @@ def group_by_set(data: Observations) -> Rows:
         cell_starts,
         value_starts,
         np.empty(cell_starts[-1] + 1, np.uint32),
+        ((successes + prior) / (np.diff(data.student_starts) + _PRIOR_ROWS)).astype(np.float32),
         data.bounded,
     )
     cursors = (np.zeros(shape, np.uint32) for shape in ((sets, 2), (2 * data.kcs, 2), (data.kcs, 3)))
@@ -118,17 +128,20 @@ def find_pairs(rows: Rows, always: bool) -> Pairs:
         raise _too_many_pairs()
     work = int(by_set @ (set_rows + _ROWS_PER_PAIR_WRITE))
     left_out = not always and work > _PAIRS_PER_ENTRY * len(rows.entry_cells) + _FREE_PAIRS
+    no_pairs = Pairs(none, np.zeros(kcs + 1, np.uint32), none, none, left_out)
     if not listed or (left_out and min(listed, kcs * (kcs - 1) // 2) <= MOST_KC_PAIRS):
-        return Pairs(none, none, none, left_out)
+        return no_pairs
     keys = np.empty(listed, np.int64)
     _list_pairs(rows.set_starts, rows.set_kcs, rows.row_starts, kcs, keys)
     pairs = group_rows(keys)
     if pairs.count > MOST_KC_PAIRS:
         raise _too_many_pairs()
     if left_out:
-        return Pairs(none, none, none, True)
-    later, earlier = np.divmod(keys[pairs.first_rows()], kcs)
-    return Pairs(pairs.of_row.astype(np.uint32), later.astype(np.uint32), earlier.astype(np.uint32), False)
+        return no_pairs
+    distinct, numbers = np.unique(keys[pairs.first_rows()], return_inverse=True)
+    later, earlier = np.divmod(distinct, kcs)
+    columns = look_up(numbers, pairs.of_row), np.searchsorted(later, np.arange(kcs + 1)), later, earlier
+    return Pairs._make([*(each.astype(np.uint32) for each in columns), False])
 
 
 def _too_many_pairs() -> InputError:
@@ -155,18 +168,21 @@ def _count(
     cell_starts: Indices,
     value_starts: Indices,
     is_wide: NDArray[np.uint8],
+    successes: Indices,
     latest: Indices,
 ) -> None:
     """`is_wide` marks the first entry of each wide cell.
 
     The last column of `latest` is the first entry of a KC's latest cell.
     """
-    student_starts, row_sets, set_starts, set_kcs, _, counts, kcs, bounded = data
+    student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data
     slopes, entry = len(bounded) - 1, np.uint32(0)
     for student in range(len(student_starts) - 1):
+        right = 0
         for row in range(student_starts[student], student_starts[student + 1]):
             kc_set = row_sets[row]
             row_starts[kc_set + 1] += 1
+            right += correct[row]
             for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
                 kc, has_count = set_kcs[place], False
                 is_new = _opens_cell(latest, kc, student)
@@ -178,6 +194,7 @@ def _count(
                 cell_starts[np.uint32(2 * kc + 2)] += is_new - widens
                 is_wide[first] += widens
                 latest[kc, 2], entry = first, np.uint32(entry + 1)
+        successes[student] = right
     for kc_set in range(len(row_starts) - 1):
         row_starts[kc_set + 1] += row_starts[kc_set]
     for kc in range(kcs):

@@ -12,7 +12,6 @@ import numpy as np
 from studentmodels.solver.lanes import (
     LaneArray,
     Lanes,
-    absolute,
     add_to,
     element,
     in_precision_of,
@@ -25,7 +24,7 @@ from studentmodels.solver.lanes import (
     store,
     where,
 )
-from studentmodels.solver.logistic import SATURATED, exp_as_ratio
+from studentmodels.solver.logistic import SATURATED, error_and_weight, exp_as_ratio
 from studentmodels.solver.structure import COLUMNS_AT_ONCE, ROWS_AT_ONCE, Pairs, Rows
 from studentmodels.solver.workspace import Workspace
 from studentmodels.support.compiled import subroutine
@@ -105,18 +104,15 @@ def _find_odds(rows: Rows, chunk: Chunk, work: Workspace) -> Lanes:
 
 @subroutine
 def _add_to_students(
-    rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, likelihood: Lanes
+    rows: Rows, chunk: Chunk, work: Workspace, likelihood: Lanes
 ) -> tuple[Lanes, Lanes, Lanes]:
     """Turns the odds into errors and weights. Returns the sum of each, and the likelihood so far."""
     errors = weights = in_precision_of(work.errors, 0.0)
     for row in range(chunk.rows):
-        against, in_favour = load_as_is(work.errors, row), load_as_is(work.weighted, row)
-        share = 1.0 / (absolute(against) + in_favour)
-        error, chance = against * share, in_favour * share
-        weight, student = absolute(error) * chance, element(rows.students, chunk.first_row + row)
+        error, weight, chance = error_and_weight(load_as_is(work.errors, row), load_as_is(work.weighted, row))
+        student = element(rows.students, chunk.first_row + row)
         store(work.errors, row, error)
         store(work.weights, row, weight)
-        store(work.row_weights, weights_at + row, weight)
         add_to(work.student_sums, 2 * student, error)
         add_to(work.student_sums, 2 * student + 1, weight)
         errors += error
@@ -126,7 +122,7 @@ def _add_to_students(
 
 
 @subroutine
-def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, a: int, f: int) -> None:
+def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, a: int, f: int) -> None:
     """For slope `f` of the set's KC `a`: its gradient, its cells, and its curvature alone."""
     width = len(rows.bounded)
     slopes = width - 1
@@ -134,10 +130,8 @@ def _sum_column(rows: Rows, chunk: Chunk, work: Workspace, weights_at: int, a: i
     for row in range(chunk.rows):
         entry = chunk.first_entry + row * chunk.kcs + a
         count, cell = element(rows.counts, entry * slopes + f), element(rows.entry_cells, entry)
-        rough, weighted = (
-            load_as_is(work.row_weights, weights_at + row),
-            load_as_is(work.weights, row) * count,
-        )
+        weight = load_as_is(work.weights, row)
+        rough, weighted = in_precision_of(work.cells, weight), weight * count
         gradient += load_as_is(work.errors, row) * count
         total += weighted
         square += weighted * count
@@ -187,7 +181,7 @@ def _add_to_kcs(
         partners = 0 if pairs.are_left_out else a
         for f in range(slopes):
             column = a * slopes + f
-            _sum_column(rows, chunk, work, chunk.first_row * pairs.are_left_out, a, f)
+            _sum_column(rows, chunk, work, a, f)
             _multiply_columns(rows, chunk, work, (a - partners) * slopes, column)
             for g in range(f):
                 add_to(blocks, (intercept + f + 1) * width + g + 1, load(products, a * slopes + g))
@@ -217,9 +211,9 @@ def sweep(rows: Rows, pairs: Pairs, work: Workspace) -> Lanes:
             chunk = chunk_at(rows, kc_set, row, entry)
             kc_logits(rows, chunk, work.trial, work.errors)
             excess += _find_odds(rows, chunk, work)
-            errors, weights, likelihood = _add_to_students(
-                rows, chunk, work, row * pairs.are_left_out, likelihood
-            )
+            errors, weights, likelihood = _add_to_students(rows, chunk, work, likelihood)
+            for at in range(chunk.rows if pairs.are_left_out else 0):
+                store(work.row_weights, row + at, load_as_is(work.weights, at))
             _add_to_kcs(rows, pairs, chunk, work, pair, errors, weights)
             likelihood = maximum(likelihood, _LEAST_LIKELIHOOD)
             while likelihood < _LIKELIHOOD_SCALE / _RESCALE:

@@ -64,7 +64,7 @@ class Workspace(NamedTuple):
     cells: LaneArray
     """B, which is the largest array."""
     row_weights: LaneArray
-    """Of all rows where the pairs are left out, and otherwise of the rows at hand."""
+    """Only where the pairs are left out."""
 
     # A bit for each lane.
     at_bound: NDArray[np.uint8]
@@ -114,5 +114,5 @@ class WorkspaceSize(NamedTuple):
             *[self.largest_set * (self.width - 1) + COLUMNS_AT_ONCE] * 2,
             SEARCH_STATES,
         ]
-        singles = [self.cell_values + self.width, self.rows if self.pairs_are_left_out else ROWS_AT_ONCE]
+        singles = [self.cell_values + self.width, self.rows * self.pairs_are_left_out]
         return [(own, precision), (doubles, np.float64), (singles, np.float32)]

@@ -247,11 +247,11 @@ def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence:
             # p = answering · (g + (1 − g) · logistic) = floor + span · logistic
             floor = answering * guesses[answer]
             span = answering - floor
-            odds = odds_of(difficulty - skill)
-            chance = floor + span / (1.0 + odds)
+            against, in_favour = odds_of(difficulty - skill)
+            chance = floor + span * (in_favour / (in_favour + against))
             error, target = chance - reward, reward - floor
             if masks.high_stakes:
-                above, below = _expected_score(difficulty - skill, odds)
+                above, below = _expected_score(difficulty - skill, against / in_favour)
                 error = where(masks.high_stakes, above / below - scores[answer], error)
                 target = where(masks.high_stakes, scores[answer], target)
             add_to(difficulties, item, next_rate(rates, ITEMS_ALPHA, item_updates, item) * error)
@@ -262,10 +262,10 @@ def _learn(stream: Stream, paths: Paths, masks: _Masks, state: _State, sequence:
                     # rate · (r − p′), on the path down to this node with its ancestors already updated.
                     # Each level waits for the one above, so as little as possible follows the logistic.
                     difficulty -= old
-                    odds = odds_of(difficulty)
-                    above, below = span, 1.0 + odds
+                    against, in_favour = odds_of(difficulty)
+                    above, below = span * in_favour, in_favour + against
                     if masks.high_stakes:
-                        score_above, score_below = _expected_score(difficulty, odds)
+                        score_above, score_below = _expected_score(difficulty, against / in_favour)
                         above = where(masks.high_stakes, score_above, above)
                         below = where(masks.high_stakes, score_below, below)
                     expected = rate * above / below

@@ -10,14 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.models.sparse.layout import Layout
-from studentmodels.solver.lanes import LaneArray, Lanes, add_to, load, log, maximum, spread, store, where
-from studentmodels.solver.logistic import lesser_odds
+from studentmodels.solver.lanes import (
+    LaneArray,
+    Lanes,
+    absolute,
+    add_to,
+    load,
+    log,
+    maximum,
+    spread,
+    store,
+    where,
+)
+from studentmodels.solver.logistic import error_and_weight, odds_of
 from studentmodels.support.compiled import kernel, subroutine
 
 AT_ONCE = 4
 """The entries that `_add_entries` takes."""
 
-_ROWS_PER_LOGARITHM = 512  # A product of this many factors up to 2 cannot overflow.
+_ROWS_PER_LOGARITHM = 512  # A product of this many chances of at least ½ cannot underflow.
 
 
 class Derivatives(NamedTuple):
@@ -132,15 +143,16 @@ def differentiate(
         slope, curvature = intercept, spread(1.0)
         loss += intercept * intercept * 0.5
         for row in range(first, layout.row_starts[step + 1]):
-            # With e = exp(-|z|): loss = max(wrongness, 0) + ln(1 + e), and weight = e / (1 + e)².
+            # The loss is that of the likelier outcome, plus the logit's size if the other one came.
             z, sign = load(by_row, row - first), 1.0 - 2.0 * layout.correct[row]
-            wrongness, e = where(training[row], z * sign, 0.0), where(training[row], lesser_odds(z), 0.0)
-            likelier = 1.0 / (1.0 + e)
-            error, weight = where(wrongness > 0.0, likelier, e * likelier) * sign, e * likelier * likelier
+            against, in_favour = odds_of(0.0 - absolute(z))
+            lesser, weight, likelier = error_and_weight(where(training[row], against, 0.0), in_favour)
+            wrongness = where(training[row], z * sign, 0.0)
+            error = where(wrongness > 0.0, likelier, lesser) * sign
             loss += maximum(wrongness, 0.0)
-            product *= 1.0 + e
+            product *= where(training[row], likelier, 1.0)
             if row % _ROWS_PER_LOGARITHM == 0:
-                loss, product = loss + log(product), spread(1.0)
+                loss, product = loss - log(product), spread(1.0)
             slope, curvature = slope + error, curvature + weight
             store(by_row, row - first, error)
             store(found.weights, row, weight)
@@ -167,7 +179,7 @@ def differentiate(
                     )
                     add_to(blocks, kc * size + place, load(by_cell, place) - absorbed)
                     store(by_cell, place, 0.0)
-    store(found.loss, 0, loss + log(product))
+    store(found.loss, 0, loss - log(product))
 
 
 @kernel

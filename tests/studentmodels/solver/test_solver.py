@@ -8,8 +8,19 @@ import statsmodels.api as sm
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from studentmodels import evaluate
 from studentmodels.errors import InputError
-from studentmodels.solver import Goal, Observations, Solver, fits, logistic, preconditioner, structure
+from studentmodels.simulation import TRUE_MODEL, simulate_log
+from studentmodels.solver import (
+    Goal,
+    Observations,
+    Solver,
+    direction,
+    fits,
+    logistic,
+    preconditioner,
+    structure,
+)
 from studentmodels.solver.lanes import lane_arrays, load_as_is, store
 from studentmodels.support.threads import thread_pool
 
@@ -169,6 +180,26 @@ def test_a_fit_does_not_depend_on_its_lane_or_its_neighbours():
         assert (fit.loss, fit.parameters.tolist()) == (other.loss, other.parameters.tolist())
 
 
+@pytest.mark.parametrize("rows_of_a_student", [3, 40])
+def test_a_rough_first_round_changes_no_optimum_and_ties_no_lanes_together(rows_of_a_student):
+    data, x = simulate(5, students=4200 // rows_of_a_student, kcs=30, rows=4200, most_kcs=5, steps=300)
+    solver = Solver(data)
+    assert direction.begins_roughly.py_func(solver.pairs, solver.pattern, solver.size.allocate(np.float64))
+    subsets, found = fit_with_folds(data)
+    for subset, fit in zip(subsets[1::6], found[1::6], strict=True):
+        (tight,) = solver.fit([subset], kc_ridge=0.01, tolerance=1e-7)
+        _, gradient = loss_and_gradient(tight.parameters, x[subset], data.correct[subset], data.kcs, 0.01)
+        assert np.abs(gradient[tight.parameters != 0]).max() < 1e-5
+        assert expit(x @ fit.parameters) == pytest.approx(expit(x @ tight.parameters), abs=5e-4)
+    for fit, shared in zip(found, fit_with_folds(data, threads=3)[1], strict=True):
+        assert np.array_equal(fit.parameters, shared.parameters)
+
+
+def test_converges_where_the_kcs_undo_a_change_in_two_very_busy_students():
+    log = simulate_log(rows=400_000, students=2, steps=40, kcs=2, times=False).log
+    assert evaluate(log, TRUE_MODEL).converged
+
+
 def test_a_fold_that_stalls_in_single_precision_is_finished_in_double(monkeypatch):
     monkeypatch.setattr(fits, "_MOST_SINGLE_STEPS", 1)
     data, _ = simulate(3, students=40, kcs=30, rows=fits.ROWS_WORTH_SINGLES, most_kcs=2)
@@ -219,12 +250,13 @@ def test_refuses_too_many_pairs_of_kcs(monkeypatch):
 
 @pytest.mark.parametrize(("precision", "error"), [(np.float64, 2e-14), (np.float32, 4e-6)])
 def test_vector_exponential_is_accurate(precision, error):
-    exp = logistic._exp
+    exp = logistic.exp_as_ratio
 
     @numba.njit
     def apply(values):
         for index in range(len(values)):
-            store(values, index, exp(load_as_is(values, index)))
+            above, below = exp(load_as_is(values, index))
+            store(values, index, above / below)
 
     (values,) = lane_arrays(1000, dtype=precision)
     values[:] = x = np.linspace(-50, 50, values.size, dtype=precision).reshape(values.shape)
