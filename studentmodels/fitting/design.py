@@ -147,7 +147,7 @@ def _count(
         counted,
         outcome.take(counted_rows),
         increments_of(counts),
-        np.full((data.kcs, len(bounds)), -1, np.int32),
+        np.full(data.kcs * len(bounds), -1, np.int32),
     )
     if counted is not data:
         sizes = np.diff(model.set_starts)[counted.row_sets] * len(counts)
@@ -186,17 +186,19 @@ def _count_earlier(
 ) -> None:
     """For each slope, the student's earlier rows of the KC. `tally`: each KC's last student and counts."""
     student_starts, row_sets, set_starts, set_kcs, _, counts, _, bounded = data
-    written = 0
+    written = np.uint32(0)  # Unsigned indices spare Numba's check for negative ones.
     for student in range(len(student_starts) - 1):
         for row in range(student_starts[student], student_starts[student + 1]):
-            for place in range(set_starts[row_sets[row]], set_starts[row_sets[row] + 1]):
-                kc = set_kcs[place]
+            kc_set, outcome = row_sets[row], np.uint8(outcomes[row])
+            for place in range(set_starts[kc_set], set_starts[kc_set + 1]):
+                first = np.uint64(set_kcs[place] * len(bounded))
+                is_same = tally[first] == student
                 for f in range(1, len(bounded)):
-                    earlier = tally[kc, f] * (tally[kc, 0] == student)
+                    earlier = tally[first + np.uint64(f)] * is_same
                     counts[written] = earlier
-                    tally[kc, f] = earlier + increments[outcomes[row], f - 1]
-                    written += 1
-                tally[kc, 0] = student
+                    tally[first + np.uint64(f)] = earlier + increments[outcome, f - 1]
+                    written = np.uint32(written + 1)
+                tally[first] = student
 
 
 def rows_by_kc(data: Observations, among: NDArray[np.bool_] | None = None) -> NDArray[np.int64]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from studentmodels.data.log import Log
 from studentmodels.errors import InputError
 from studentmodels.support.compiled import kernel
-from studentmodels.support.grouping import Integers, run_starts, sort_rows
+from studentmodels.support.grouping import Integers, in_use, look_up, run_starts, sort_rows
 
 FOLDS = 10
 NEVER_HELD_OUT = FOLDS
@@ -51,11 +51,9 @@ def _deal_each_unit(log: Log, seed: int) -> dict[str, Folds]:
     rows = sort_rows(graded, student, step, view)
     student, step = student.take(rows), step.take(rows)
     new_student, new_pair = run_starts(student), run_starts(student, step)
-    step_is_graded = np.zeros(len(log.steps), np.bool_)
-    step_is_graded[step] = True
     unit_numbers = {
         "students": np.cumsum(new_student, dtype=np.int32),
-        "steps": np.cumsum(step_is_graded, dtype=np.int32).take(step),
+        "steps": look_up(np.cumsum(in_use(step, len(log.steps)), dtype=np.int32), step),
         "observations": np.arange(1, len(rows) + 1, dtype=np.int32),
         "pairs of student and step": np.cumsum(new_pair, dtype=np.int32),
     }

@@ -11,7 +11,7 @@ def auc(predicted: NDArray[np.float64], correct: NDArray[np.uint8]) -> float:
     # Chances sort as their bits do, and have a bit to spare for the outcome, so one sort of integers will do.
     keys = predicted.view(np.uint64) << np.uint64(1)
     keys |= correct
-    keys.sort()
+    keys.view(np.float64).sort()  # The same order, and quicker where vectors cannot compare long integers.
     right = int(np.count_nonzero(correct))
     return _doubled_wins(keys) / (2 * right * (len(keys) - right)) if 0 < right < len(keys) else np.nan
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from studentmodels.data.kc_model import NestedPredictions
 from studentmodels.errors import InputError
@@ -13,7 +13,6 @@ from studentmodels.fitting.schemes import SCHEMES, UNSEEN_STEPS, Scheme
 from studentmodels.models import AFM
 from studentmodels.runs.estimates import Estimates
 from studentmodels.runs.full_fit import FullFit
-from studentmodels.support.compiled import kernel
 
 
 def nested_predictions(
@@ -36,17 +35,11 @@ def held_out_chances(estimates: Estimates, design: Design, scheme: Scheme, seed:
     hold_out, fits = scheme.hold_out(design, seed), estimates.folds.get(scheme.held_out, [])
     together = getattr(estimates.student_model, "predict_together", None)
     if together and hold_out.tests_every_row and len(fits) == FOLDS:
-        return together(
-            fits, design, np.arange(len(design), dtype=np.uint32), hold_out.fold_of_row, scheme.adapts
-        )
+        rows = np.arange(len(design), dtype=np.uint32)
+        return _checked(together(fits, design, rows, hold_out.fold_of_row, scheme.adapts), rows, estimates)
     predicted = np.full(len(design), np.nan)
     for rows, fit in zip(hold_out.test_rows(), fits, strict=False):
-        chances = np.asarray(fit.predict(design, rows, scheme.adapts), np.float64)
-        if chances.shape != rows.shape or not _put_chances(chances, rows, predicted):
-            label = estimates.student_model.traits.label
-            raise InputError(
-                f"{label}'s `predict` must give a chance from 0 to 1 for each row that it is asked."
-            )
+        predicted[rows] = _checked(fit.predict(design, rows, scheme.adapts), rows, estimates)
     return predicted
 
 
@@ -65,13 +58,9 @@ def prediction_columns(design: Design, estimates: Estimates, seed: int) -> dict[
     return columns
 
 
-@kernel
-def _put_chances(
-    chances: NDArray[np.float64], rows: NDArray[np.uint32], predicted: NDArray[np.float64]
-) -> bool:
-    """False if one is no chance."""
-    valid = True
-    for at, row in enumerate(rows):
-        predicted[row] = chances[at]
-        valid &= (chances[at] >= 0) & (chances[at] <= 1)
-    return valid
+def _checked(predicted: ArrayLike, rows: NDArray[np.uint32], estimates: Estimates) -> NDArray[np.float64]:
+    chances = np.asarray(predicted, np.float64)
+    if chances.shape != rows.shape or not 0 <= chances.min() <= chances.max() <= 1:
+        label = estimates.student_model.traits.label
+        raise InputError(f"{label}'s `predict` must give a chance from 0 to 1 for each row that it is asked.")
+    return chances

@@ -147,6 +147,8 @@ def _is_sorted(key: Integers) -> bool:
 
 def sort_rows(rows: NDArray[np.int32], *keys: NDArray[np.int32]) -> NDArray[np.int32]:
     """`rows` in stable order of some columns of small codes, the first key foremost, in linear time."""
+    while keys and _is_sorted(keys[-1]) and _is_sorted(rows):
+        keys = keys[:-1]
     for key in reversed(keys):
         ordered = np.empty_like(rows)
         # One signature for the kernel, whether or not the column came from Arrow.

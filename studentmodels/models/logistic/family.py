@@ -174,18 +174,11 @@ class LogisticFit:
 
 def training_logit(data: Design, training: Mask) -> float:
     """Of the success rate. Infinite if the rows have one outcome, and 0 if there are none."""
-    right, wrong = _count_outcomes(data.correct, training.view(np.uint8))
+    right = np.count_nonzero(data.correct.view(np.bool_) & training)
+    wrong = np.count_nonzero(training) - right
     if right and wrong:
         return math.log(right) - math.log(wrong)
     return math.inf if right else -math.inf if wrong else 0.0
-
-
-@kernel
-def _count_outcomes(correct: NDArray[np.uint8], training: NDArray[np.uint8]) -> tuple[int, int]:
-    right = rows = np.uint32(0)
-    for row in range(len(correct)):
-        right, rows = np.uint32(right + (correct[row] & training[row])), np.uint32(rows + training[row])
-    return int(right), int(rows - right)
 
 
 @kernel
