@@ -12,6 +12,7 @@ from benchmarks.harness import Bench, Timing, best_time, first_time, peak_bytes
 from studentmodels import group_texts, propose_kc_models, read_log, suggest_kcs
 from studentmodels.data.kc_sets import model_from_lists
 from studentmodels.data.texts import with_texts
+from studentmodels.reading.text_cells.markup import plain_text
 from studentmodels.simulation import simulate_log
 from studentmodels.simulation.question_bank import word_bank
 
@@ -28,6 +29,13 @@ def run(bench: Bench) -> Iterator[Timing]:
         seconds = best_time(partial(propose_kc_models, read_log(path)))
         yield Timing("propose KC models", "Python", bench.label(path), seconds)
     yield _suggest_for_new_steps(*_SIZES[-1])
+    few, many = (best_time(partial(_read_broken_markup, repeats)) for repeats in (5_000, 50_000))
+    yield Timing("read broken HTML", "Python", "simulated: 50,000 unclosed marks", many, "5,000", few)
+
+
+def _read_broken_markup(repeats: int) -> None:
+    for part in ("<", "<!--", '<a x="', "<a b ", "&", "</"):
+        plain_text(part * repeats)
 
 
 def _suggest_for_new_steps(steps: int, kcs: int) -> Timing:

@@ -1,4 +1,3 @@
-import time
 
 import numpy as np
 import pandas as pd
@@ -56,10 +55,9 @@ def test_html_is_read_as_what_it_shows(written, read):
 
 
 @pytest.mark.parametrize("part", ["<", "<!--", '<a x="', "<a b ", "&", "</"])
-def test_broken_markup_is_read_quickly(part):
-    began = time.process_time()
-    plain_text(part * 50_000)
-    assert time.process_time() - began < 2
+def test_broken_markup_stays_text_unless_it_opens_a_comment(part):
+    written = part * 50_000
+    assert plain_text(written) == ("" if part == "<!--" else written.strip())
 
 
 @pytest.mark.parametrize(
