@@ -42,9 +42,7 @@ SHAPES: dict[str, dict[str, Any]] = {
         "skew": 0.7,
         "seed": 12,
     },
-}
-UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
-    "untuned, short runs of 400 KCs": {
+    "short runs of 400 KCs": {
         "students": 2000,
         "kcs": 400,
         "steps": 2400,
@@ -52,7 +50,7 @@ UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
         "skew": 0.8,
         "seed": 10,
     },
-    "untuned, 1,500 rare KCs, 1-2 a step": {
+    "1,500 rare KCs, 1-2 a step": {
         "students": 150,
         "kcs": 1500,
         "steps": 4000,
@@ -61,13 +59,33 @@ UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
         "skew": 0.5,
         "seed": 11,
     },
-    "untuned, 40 KCs, 1-2 a step": {
+    "40 KCs, 1-2 a step": {
         "students": 500,
         "kcs": 40,
         "kcs_per_step": (1, 2),
         "rows": 200_000,
         "skew": 0.5,
         "seed": 13,
+    },
+}
+UNTUNED_SHAPES: dict[str, dict[str, Any]] = {
+    "untuned, 250 KCs, 1-3 a step": {
+        "students": 1200,
+        "kcs": 250,
+        "steps": 1500,
+        "kcs_per_step": (1, 3),
+        "rows": 90_000,
+        "skew": 1.0,
+        "seed": 14,
+    },
+    "untuned, one class": {"students": 25, "kcs": 30, "steps": 200, "rows": 8000, "seed": 15},
+    "untuned, short runs of 120 KCs": {
+        "students": 3000,
+        "kcs": 120,
+        "steps": 700,
+        "rows": 150_000,
+        "skew": 1.2,
+        "seed": 16,
     },
 }
 """The solver's constants were not tuned on these."""
