@@ -21,7 +21,7 @@ ROWS_WORTH_SINGLES = 4000
 _MOST_SINGLE_STEPS = 30
 _LONGEST_SINGLE_SUM = 16_384  # Of one student's rows. The rounding of a longer one would slow the fit.
 _BYTES_AT_ONCE = 2_500_000_000  # For the batches of one model that run side by side.
-_SHARED_START, _START_TOLERANCE = -1, 0.5
+_SHARED_START, _START_TOLERANCE = -1, 0.15
 
 
 class Solver:
