@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from studentmodels.fitting.contract import Mask, Tables, Traits, Work
 from studentmodels.fitting.design import Design
 from studentmodels.fitting.online import Answer, Course, Moment, OnlineStudent, Task
-from studentmodels.support.compiled import kernel
-from studentmodels.support.grouping import Integers
+from studentmodels.support.grouping import ALL, Integers, Selection
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +54,12 @@ class StepAverage:
     traits: Traits = Traits(label="Step average", title="Each step's success rate", kcs="unused", cost=0.2)  # noqa: RUF009
 
     def fit_many(self, data: Design, trainings: Sequence[Mask], work: Work) -> Iterator[StepRates]:
+        # A fold holds out few rows, so it is quicker to count those and take them from the whole.
+        whole = _tally(data, ALL)
         for done, training in enumerate(trainings):
             work.progress(done / len(trainings))
-            totals = np.zeros((len(data.log.steps), 2), np.int64)
-            _tally(data.step, data.correct, training, totals)
-            rows, successes = totals.T
+            failures, successes = (whole - _tally(data, np.flatnonzero(~training))).T
+            rows = failures + successes
             overall = successes.sum() / rows.sum()
             yield StepRates(np.where(rows > 0, (successes + overall) / (rows + 1), np.nan), overall)
 
@@ -70,10 +70,7 @@ class StepAverage:
 STEP_AVERAGE = StepAverage()
 
 
-@kernel
-def _tally(
-    steps: NDArray[np.int32], correct: NDArray[np.uint8], training: Mask, totals: NDArray[np.int64]
-) -> None:
-    for row, step in enumerate(steps):
-        totals[step, 0] += training[row]
-        totals[step, 1] += training[row] & correct[row]
+def _tally(data: Design, rows: Selection) -> Integers:
+    """Each step's failures and successes."""
+    keys = 2 * data.step[rows] + data.correct[rows]
+    return np.bincount(keys, minlength=2 * len(data.log.steps)).reshape(-1, 2)
