@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studentmodels.errors import InputError
-from studentmodels.solver.lanes import element
+from studentmodels.solver.lanes import element, prefetch
 from studentmodels.support.compiled import kernel, subroutine
 from studentmodels.support.grouping import group_rows, look_up
 
@@ -33,6 +33,7 @@ _ENTRIES_PER_CELL = 32  # Cells are summed in single precision, so a longer run 
 _ROWS_PER_PAIR_WRITE = 10  # Writing a pair's block costs about as much as this many rows of summing it.
 _PRIOR_ROWS = 5  # The students' penalty weighs about as much.
 _PAIRS_PER_ENTRY, _FREE_PAIRS = 12, 20_000
+_CACHED_SETS, _AHEAD = 20_000, 8
 
 
 class Observations(NamedTuple):
@@ -161,6 +162,22 @@ def _opens_cell(latest: NDArray[np.uint32], kc: int, student: int) -> bool:
     return bool(is_new)
 
 
+@subroutine
+def _rows_to_fetch_ahead(data: Observations) -> int:
+    """With many sets, each row would otherwise wait for memory that is in no cache."""
+    return len(data.row_sets) - 3 * _AHEAD if len(data.set_starts) > _CACHED_SETS else 0
+
+
+@subroutine
+def _fetch_ahead(data: Observations, row: int, row_starts: Indices, latest: Indices) -> None:
+    """Each of three look-ups waits for the one before it, so they are begun at three distances."""
+    farthest = data.row_sets[row + 3 * _AHEAD]
+    prefetch(row_starts, farthest)
+    prefetch(data.set_starts, farthest)
+    prefetch(data.set_kcs, data.set_starts[data.row_sets[row + 2 * _AHEAD]])
+    prefetch(latest, 3 * data.set_kcs[data.set_starts[data.row_sets[row + _AHEAD]]])
+
+
 @kernel
 def _count(
     data: Observations,
@@ -177,9 +194,13 @@ def _count(
     """
     student_starts, row_sets, set_starts, set_kcs, correct, counts, kcs, bounded = data
     slopes, entry = len(bounded) - 1, np.uint32(0)
+    fetching = _rows_to_fetch_ahead(data)
     for student in range(len(student_starts) - 1):
         right = 0
         for row in range(student_starts[student], student_starts[student + 1]):
+            if row < fetching:
+                _fetch_ahead(data, row, row_starts, latest)
+                prefetch(cell_starts, 2 * set_kcs[set_starts[row_sets[row + _AHEAD]]] + 1)
             kc_set = row_sets[row]
             row_starts[kc_set + 1] += 1
             right += correct[row]
@@ -205,11 +226,32 @@ def _count(
 
 
 @subroutine
-def _place_in_set(earlier: np.int64, rows: np.int64) -> np.int64:
-    """Neighbouring rows often add to one sum and would wait for each other, so a chunk's halves alternate."""
+def _next_of_set(rows: Rows, of_sets: Indices, kc_set: int) -> tuple[np.uint32, np.uint32]:
+    """Where its next row goes, and that row's first entry.
+
+    Neighbouring rows often add to one sum and would wait for each other, so a chunk's halves alternate.
+    """
+    first_row, size = rows.row_starts[kc_set], rows.set_starts[kc_set + 1] - rows.set_starts[kc_set]
+    earlier, in_set = np.int64(of_sets[kc_set, 0]), np.int64(rows.row_starts[kc_set + 1] - first_row)
     within = earlier % ROWS_AT_ONCE
-    half = (min(int(rows - (earlier - within)), ROWS_AT_ONCE) + 1) // 2
-    return earlier + within - (within >= half) * (2 * half - 1)
+    half = (min(int(in_set - (earlier - within)), ROWS_AT_ONCE) + 1) // 2
+    at = earlier + within - (within >= half) * (2 * half - 1)
+    return np.uint32(first_row + at), np.uint32(of_sets[kc_set, 1] + np.uint32(at) * size)
+
+
+@subroutine
+def _fetch_destinations(
+    data: Observations, source: int, rows: Rows, of_sets: Indices, of_cells: Indices
+) -> None:
+    prefetch(of_sets, 2 * data.row_sets[source + 3 * _AHEAD])
+    kc_set = data.row_sets[source + _AHEAD]
+    row, entry = _next_of_set(rows, of_sets, kc_set)
+    prefetch(of_cells, 4 * data.set_kcs[data.set_starts[kc_set]])
+    prefetch(rows.sources, row)
+    prefetch(rows.students, row)
+    prefetch(rows.correct, row)
+    prefetch(rows.entry_cells, entry)
+    prefetch(rows.counts, entry * (len(data.bounded) - 1))
 
 
 @kernel
@@ -237,14 +279,14 @@ def _scatter(
         of_cells[2 * kc, 0], of_cells[2 * kc, 1] = wide, value
         of_cells[2 * kc + 1, 0], of_cells[2 * kc + 1, 1] = narrow, value + (narrow - wide) * len(bounded)
     spare = len(rows.cell_students) - 1
+    fetching = _rows_to_fetch_ahead(data)
     for student in range(len(student_starts) - 1):
         for source in range(student_starts[student], student_starts[student + 1]):
+            if source < fetching:
+                _fetch_ahead(data, source, rows.row_starts, latest)
+                _fetch_destinations(data, source, rows, of_sets, of_cells)
             kc_set = row_sets[source]
-            first_row, size = rows.row_starts[kc_set], set_starts[kc_set + 1] - set_starts[kc_set]
-            at = _place_in_set(
-                np.int64(of_sets[kc_set, 0]), np.int64(rows.row_starts[kc_set + 1] - first_row)
-            )
-            row, entry = np.uint32(first_row + at), np.uint32(of_sets[kc_set, 1] + np.uint32(at) * size)
+            row, entry = _next_of_set(rows, of_sets, kc_set)
             of_sets[kc_set, 0] += 1
             rows.sources[row], rows.students[row], rows.correct[row] = source, student, correct[source]
             for place in range(set_starts[kc_set], set_starts[kc_set + 1]):

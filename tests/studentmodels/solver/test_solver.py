@@ -262,3 +262,23 @@ def test_vector_exponential_is_accurate(precision, error):
     values[:] = x = np.linspace(-50, 50, values.size, dtype=precision).reshape(values.shape)
     apply(values)
     np.testing.assert_allclose(values, np.exp(x.astype(float)), rtol=error)
+
+
+@pytest.mark.parametrize("sets", [300, structure._CACHED_SETS + 300])
+def test_grouping_by_set_keeps_each_row_whole(sets):
+    rng, rows, kcs = np.random.default_rng(sets), 50_000, 400
+    sizes = rng.integers(1, 4, sets)
+    set_starts = np.append(0, np.cumsum(sizes))
+    set_kcs = np.repeat(rng.integers(kcs - 2, size=sets) - set_starts[:-1], sizes) + np.arange(sizes.sum())
+    student, row_sets = np.sort(rng.integers(50, size=rows)), rng.integers(sets, size=rows)
+    correct, entry_rows = rng.integers(2, size=rows, dtype=np.uint8), np.repeat(range(rows), sizes[row_sets])
+    layout = (np.searchsorted(student, range(51)), row_sets, set_starts, set_kcs)
+    # Each entry's count is the number of its row, which shows where the entry went.
+    columns = (correct, entry_rows.astype(np.float32), kcs, (False, True))
+    grouped = structure.group_by_set(Observations(*(each.astype(np.uint32) for each in layout), *columns))
+    sources = grouped.sources
+    assert np.array_equal(np.sort(sources), range(rows))
+    assert np.array_equal(row_sets[sources], np.repeat(range(sets), np.diff(grouped.row_starts)))
+    assert np.array_equal(grouped.students, student[sources])
+    assert np.array_equal(grouped.correct, correct[sources])
+    assert np.array_equal(grouped.counts[: len(entry_rows)], np.repeat(sources, sizes[row_sets[sources]]))
