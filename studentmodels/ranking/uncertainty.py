@@ -23,6 +23,7 @@ _SAME_RMSE = 1e-7
 _SOLVER_ERROR = 1e-5
 _FROZEN_BY_PYTHON = 1000
 _collecting = threading.Lock()
+_seen_frozen = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -85,14 +86,20 @@ def _holm(p_values: tuple[float, ...]) -> list[float]:
 
     # statsmodels ends with a full garbage collection, which is slow unless existing objects are frozen.
     with _collecting:
-        was_frozen = gc.get_freeze_count() > _FROZEN_BY_PYTHON
-        if not was_frozen:
+        if not (was_frozen := _program_has_frozen_objects()):
             gc.freeze()
         try:
             return multipletests(p_values, method="holm")[1].tolist()
         finally:
             if not was_frozen:
                 gc.unfreeze()
+
+
+def _program_has_frozen_objects() -> bool:
+    """Counting them is nearly as slow as collecting them, so a yes is remembered."""
+    if not _seen_frozen.is_set() and gc.get_freeze_count() > _FROZEN_BY_PYTHON:
+        _seen_frozen.set()
+    return _seen_frozen.is_set()
 
 
 def _exactly_summable(sums: NDArray[np.number]) -> NDArray[np.float64]:

@@ -1,3 +1,4 @@
+import gc
 from dataclasses import replace
 
 import numpy as np
@@ -90,6 +91,16 @@ def test_equal_models_do_not_differ_and_some_cannot_be_compared():
 def test_holm_matches_statsmodels():
     p_values = np.random.default_rng(0).random(40).round(1) ** 5
     assert holm(p_values) == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_holm_counts_a_servers_frozen_objects_at_most_once_and_leaves_them_frozen(monkeypatch):
+    gc.freeze()
+    count, calls = gc.get_freeze_count, []
+    monkeypatch.setattr(gc, "get_freeze_count", lambda: calls.append(1) or count())
+    for p_values in np.random.default_rng(1).random((5, 3)):
+        holm(p_values)
+    assert len(calls) <= 1
+    assert count() > 10_000
 
 
 def test_the_board_compares_each_model_with_the_best_of_each_scheme():
