@@ -72,9 +72,13 @@ def group_rows(*keys: Integers) -> Groups:
         key, span = _from_zero(key)
         if span == 1:
             continue
+        # The earlier keys are often sorted, so they are the cheaper to make small.
         if size * span > _LARGEST_KEY:
-            left, right = _number(packed, size), _number(key, span)
-            packed, size, key, span = left.of_row, left.count, right.of_row, right.count
+            left = _number(packed, size)
+            packed, size = left.of_row, left.count
+        if size * span > _LARGEST_KEY:
+            right = _number(key, span)
+            key, span = right.of_row, right.count
         packed, size = key if size == 1 else _packed(packed, key, span), size * span
     return _number(packed, size)
 

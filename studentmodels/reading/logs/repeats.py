@@ -16,6 +16,8 @@ from studentmodels.support.coded import Coded, Uncoded
 from studentmodels.support.grouping import Groups, Integers, count_earlier, group_rows, run_starts
 from studentmodels.support.wording import counted
 
+_ROWS_TRIED_FIRST = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Merged:
@@ -93,16 +95,20 @@ def _has_only_dates(rows: Rows) -> bool:
     """Equal rows with a date but no time of day are as likely to be practice as copies."""
     if "time" not in rows or "order" in rows:
         return False
-    times = rows["time"][~np.isnat(rows["time"])]
-    return bool((times == times.astype("datetime64[D]")).all())
+    return all(
+        (np.isnat(times) | (times == times.astype("datetime64[D]"))).all()
+        for times in np.split(rows["time"], [_ROWS_TRIED_FIRST])
+    )
 
 
 def _copies(
     cells: Cells, event: Integers, kcs: Integers, sources: Integers, is_exact: NDArray[np.bool_]
 ) -> NDArray[np.bool_]:
     """The rows that equal an earlier one. Without an exact time or an id, that must be in another sample."""
-    visit = np.where(is_exact, 0, count_earlier(event, kcs, cells.role("sample").codes[sources]))
-    return count_earlier(event, kcs, _contents(cells, cells.fields.others, sources).of_row, visit) > 0
+    keys = [event, kcs, _contents(cells, cells.fields.others, sources).of_row]
+    if not is_exact.all():
+        keys.append(np.where(is_exact, 0, count_earlier(event, kcs, cells.role("sample").codes[sources])))
+    return count_earlier(*keys) > 0
 
 
 def _suspects(rows: Rows, cells: Cells) -> tuple[NDArray[np.bool_], Integers]:

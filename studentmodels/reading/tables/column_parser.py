@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
@@ -31,6 +30,7 @@ Column = Coded | Times | WholeNumbers
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _LEAST_WITH_DIGITS = np.array([0, 0, *(10**power for power in range(1, 19)), 2**63 - 1], np.int64)
 """By the number of digits, the least number that has no leading zero."""
+_ZERO = np.uint8(ord("0"))
 _MERGING_MARGIN = 1.03
 _TEXTS_SAMPLED, _FEWEST_DISTINCT = 2000, 0.99
 """Such a sample has that share of distinct texts when it is drawn from about 100,000."""
@@ -239,7 +239,11 @@ class TextTable:
         try:
             table = pyarrow.csv.read_csv(
                 pa.BufferReader(text or b"\n"),
-                pyarrow.csv.ReadOptions(column_names=[str(at) for at in range(width)], block_size=piece),
+                pyarrow.csv.ReadOptions(
+                    use_threads=piece < len(text),
+                    column_names=[str(at) for at in range(width)],
+                    block_size=piece,
+                ),
                 pyarrow.csv.ParseOptions(
                     delimiter=self.header.separator, quote_char=quotes and '"', newlines_in_values=quotes
                 ),
@@ -317,27 +321,35 @@ def _from_arrow(column: pa.ChunkedArray, at: int, expected: Expected) -> list[Co
         return list(map(_coded, column.chunks))
     if column.type != pa.string():
         return [chunk.to_numpy(zero_copy_only=False) for chunk in column.chunks]
-    if at in expected.numbers and (numbers := whole_numbers(column)) is not None:
-        return [numbers]
+    if at in expected.numbers:
+        numbers: list[Column] = [each for each in map(whole_numbers, column.chunks) if each is not None]
+        if len(numbers) == column.num_chunks:
+            return numbers
     if at in expected.lists or (at in expected.varied and _seldom_repeats(column)):
         return list(map(_uncoded, column.chunks))
     return [_coded(column.dictionary_encode().combine_chunks())]
 
 
 def _seldom_repeats(texts: pa.ChunkedArray) -> bool:
-    sample = texts.take(np.arange(0, len(texts), len(texts) // _TEXTS_SAMPLED + 1))
+    stride = len(texts) // _TEXTS_SAMPLED + 1
+    # Arrow would join the chunks in order to take from them all at once.
+    sample = pa.chunked_array(
+        [each.take(np.arange(0, len(each), stride)) for each in texts.chunks], texts.type
+    )
     return len(sample.unique()) >= _FEWEST_DISTINCT * len(sample)
 
 
-def whole_numbers(texts: pa.Array | pa.ChunkedArray) -> WholeNumbers | None:
+def whole_numbers(texts: pa.Array) -> WholeNumbers | None:
     """None unless the numbers can give back the very same texts, which rules out `007` and `+7`."""
-    if not pc.all(pc.ascii_is_decimal(texts), skip_nulls=False, min_count=0).as_py():
+    written, offsets = bytes_of(texts)
+    digits = np.diff(offsets)
+    # Arrow is slow to fail on many texts, and would take `0x10` for a number.
+    if texts.null_count or not digits.all() or (written[offsets[0] :] - _ZERO).max(initial=0) > 9:
         return None
     try:
         numbers = texts.cast(pa.int64()).to_numpy()
     except pa.ArrowInvalid:
         return None
-    digits = pc.binary_length(texts).to_numpy()
     return numbers if (numbers >= _LEAST_WITH_DIGITS.take(digits, mode="clip")).all() else None
 
 

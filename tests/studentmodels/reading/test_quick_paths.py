@@ -8,6 +8,7 @@ import pytest
 
 from studentmodels import InputError
 from studentmodels.reading.tables import source
+from studentmodels.reading.tables.column_parser import whole_numbers
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import group_rows, in_use, look_up, rank_rows, sort_order
 
@@ -23,6 +24,13 @@ def test_ids_keep_their_spelling_where_one_is_no_number_that_a_float_holds(read,
     ids = [*map(str, range(1, 20)), "020", odd]
     log = read("order_id,user_id,problem_id,correct", *(f"{each},ann,a,1" for each in ids))
     assert log.rows["attempt_id"].to_pylist() == ids
+
+
+@pytest.mark.parametrize("odd", ["", None, "007", "+7", "-7", " 7", "7.0", "0x5AF3107A4000", "٧", "9" * 19])
+def test_whole_numbers_are_only_those_that_give_back_their_text(odd):
+    texts = pa.array([odd, "0", "10", str(2**63 - 1)], pa.string())
+    assert whole_numbers(texts) is None
+    assert whole_numbers(texts[1:]).tolist() == [0, 10, 2**63 - 1]
 
 
 def test_whole_numbers_order_practice(read, answers):
