@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studentmodels.reading.logs.ordering import clock
+from studentmodels.reading.logs.ordering import are_only_dates, clock
 from studentmodels.support.compiled import kernel
 from studentmodels.support.grouping import Integers, count_earlier, group_rows, run_starts
 from studentmodels.versions.names import ABSENT, pair_off
@@ -68,7 +68,7 @@ def _lasting_ids(pair: LogPair) -> Integers | None:
         return ids if 2 * confirmed >= _count_pairs(split, *keys) else None
     # Beside a date an id may be a time of day, which recurs. Beside a full time, a repeat must keep its id.
     times = pair.column("time")
-    if (times == times.astype("datetime64[D]"))[~np.isnat(times)].all():
+    if are_only_dates(times):
         return ids
     return (
         ids

@@ -12,6 +12,7 @@ Rows = dict[str, NDArray[Any]]
 """Columns of equal length, by role. `source` is each row's position among the file's cells."""
 
 _STEP_TIMES = ("time", "correct_time", "end_time", "first_time", "start_time")
+_ROWS_TRIED_FIRST = 100
 
 
 def select(rows: Rows, chosen: Selection) -> Rows:
@@ -29,6 +30,14 @@ def step_times(rows: Rows) -> Times | None:
         if (missing := np.isnat(times)).any():
             times = np.where(missing, column, times)
     return times
+
+
+def are_only_dates(times: Times) -> bool:
+    """Whether none has a time of day. The first few rows settle that for most logs."""
+    return all(
+        (np.isnat(some) | (some == some.astype("datetime64[D]"))).all()
+        for some in np.split(times, [_ROWS_TRIED_FIRST])
+    )
 
 
 def clock(student: Integers, times: Times) -> NDArray[np.int64]:

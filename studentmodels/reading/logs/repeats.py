@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from studentmodels.reading.logs.account import Account
 from studentmodels.reading.logs.cells import Cells
-from studentmodels.reading.logs.ordering import Rows, clock, select
+from studentmodels.reading.logs.ordering import Rows, are_only_dates, clock, select
 from studentmodels.reading.logs.steps import NO_STEP
 from studentmodels.reading.tables.column_parser import Column
 from studentmodels.support.coded import Coded, Uncoded
 from studentmodels.support.grouping import Groups, Integers, count_earlier, group_rows, run_starts
 from studentmodels.support.wording import counted
-
-_ROWS_TRIED_FIRST = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +91,7 @@ def _has_equal_pairs(events: Integers, kcs: Integers) -> bool:
 
 def _has_only_dates(rows: Rows) -> bool:
     """Equal rows with a date but no time of day are as likely to be practice as copies."""
-    if "time" not in rows or "order" in rows:
-        return False
-    return all(
-        (np.isnat(times) | (times == times.astype("datetime64[D]"))).all()
-        for times in np.split(rows["time"], [_ROWS_TRIED_FIRST])
-    )
+    return "time" in rows and "order" not in rows and are_only_dates(rows["time"])
 
 
 def _copies(

@@ -18,7 +18,7 @@ from studentmodels.reading.logs.cells import Cells
 from studentmodels.reading.logs.mapping import SECONDS_IN, MappingNeededError
 from studentmodels.reading.tables.column_parser import Column, Times, as_written
 from studentmodels.reading.tables.spellings import is_missing, matches
-from studentmodels.reading.tables.text_bytes import Bytes, Offsets, bytes_of, texts_of
+from studentmodels.reading.tables.text_bytes import DIGIT_ZERO, Bytes, Offsets, bytes_of, texts_of
 from studentmodels.support.coded import Coded
 from studentmodels.support.grouping import Integers, look_up
 from studentmodels.support.wording import quoted
@@ -40,7 +40,6 @@ _SPREADSHEET_EPOCH = 25_569
 _MOST_BAD_DAYS = 1000
 _LONGEST_DAY = 60
 _TIMES_TRIED = 10
-_ZERO = np.uint8(ord("0"))
 _MOST_DIGITS = 15
 """Of a fraction of a second. A float holds no more."""
 
@@ -150,7 +149,7 @@ def _split(cells: Cells, at: int) -> _SplitTimes:
     shapes = _shapes(written, offsets)
     missing = look_up(is_missing(shapes.values), shapes.codes)
     bare = look_up(matches(shapes.values, r"^\d{1,19}([.,]\d+)?$"), shapes.codes)
-    spans, rest = pc.extract_regex_span(shapes.values, _CLOCK), np.append(written, _ZERO)
+    spans, rest = pc.extract_regex_span(shapes.values, _CLOCK), np.append(written, DIGIT_ZERO)
     hour, minute, second, fraction = (
         _take_numbers(rest, offsets, shapes.codes, spans.field(name), is_fraction=name == "fraction")
         for name in ("hour", "minute", "second", "fraction")
@@ -176,7 +175,7 @@ def _split(cells: Cells, at: int) -> _SplitTimes:
 
 def _shapes(written: Bytes, offsets: Offsets) -> Coded:
     """The texts with every digit made 0, which changes neither whether `_CLOCK` matches nor where."""
-    digits = written - _ZERO
+    digits = written - DIGIT_ZERO
     digits *= digits < 10
     return Coded.of(texts_of(np.subtract(written, digits, out=digits), offsets))
 
@@ -200,8 +199,8 @@ def _take_numbers(
         if not present.all():
             np.minimum(places, len(written) - 1, out=places)
         numbers *= 10
-        numbers += written.take(places) - _ZERO
-        written[places] = _ZERO
+        numbers += written.take(places) - DIGIT_ZERO
+        written[places] = DIGIT_ZERO
     return numbers / 10**longest if is_fraction else numbers
 
 

@@ -17,7 +17,7 @@ from studentmodels.reading.tables.limits import COLUMN_TEXT_BYTES, size_in_words
 from studentmodels.reading.tables.names import with_plain_names
 from studentmodels.reading.tables.r_tables import with_blanks_for_na, with_doubled_quotes
 from studentmodels.reading.tables.source import Source
-from studentmodels.reading.tables.text_bytes import bytes_of, trimmed
+from studentmodels.reading.tables.text_bytes import DIGIT_ZERO, bytes_of, trimmed
 from studentmodels.support.coded import Coded, Uncoded, narrow
 from studentmodels.support.grouping import look_up
 from studentmodels.support.progress import Progress, ignore_progress
@@ -30,7 +30,6 @@ Column = Coded | Times | WholeNumbers
 _CODED = pa.dictionary(pa.int32(), pa.string())
 _LEAST_WITH_DIGITS = np.array([0, 0, *(10**power for power in range(1, 19)), 2**63 - 1], np.int64)
 """By the number of digits, the least number that has no leading zero."""
-_ZERO = np.uint8(ord("0"))
 _MERGING_MARGIN = 1.03
 _TEXTS_SAMPLED, _FEWEST_DISTINCT = 2000, 0.99
 """Such a sample has that share of distinct texts when it is drawn from about 100,000."""
@@ -344,7 +343,7 @@ def whole_numbers(texts: pa.Array) -> WholeNumbers | None:
     written, offsets = bytes_of(texts)
     digits = np.diff(offsets)
     # Arrow is slow to fail on many texts, and would take `0x10` for a number.
-    if texts.null_count or not digits.all() or (written[offsets[0] :] - _ZERO).max(initial=0) > 9:
+    if texts.null_count or not digits.all() or (written[offsets[0] :] - DIGIT_ZERO).max(initial=0) > 9:
         return None
     try:
         numbers = texts.cast(pa.int64()).to_numpy()

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 Offsets = NDArray[np.int32]
 """Where each text starts, and where the last one ends."""
+DIGIT_ZERO = np.uint8(ord("0"))
 
 
 def bytes_of(texts: pa.Array) -> tuple[Bytes, Offsets]:
